@@ -166,6 +166,12 @@ fn a_listing_explains_the_code_and_its_data() {
 }
 
 #[test]
+fn a_listing_has_the_clauses_of_a_handler() {
+    let source = "(define-effect (ask))\n(define (f g) (handle (g) ((ask) k (k (read)))))";
+    assert!(dump("asm", &[], source).contains("; main.scm:2:39 (read)"));
+}
+
+#[test]
 fn every_command_takes_the_deepest_program() {
     let source = format!("(define x '{}{})", "(".repeat(9990), ")".repeat(9990));
     let folder = Folder::with(&[("main.scm", &source)]);

@@ -30,12 +30,22 @@ pub fn listing(image: &Image, globals: &FxHashMap<u32, Symbol>) -> String {
     });
     let ends = image.procedures.iter().skip(1).map(|next| next.offset as usize);
     let procedures = image.procedures.iter().zip(ends.chain([image.code.len()])).enumerate();
-    let own = procedures.filter(|&(index, (procedure, _))| {
-        Some(index) != support && !procedure.span.as_ref().is_some_and(|span| span.source.builtin)
+    let own = procedures.filter(|&(index, (procedure, end))| {
+        Some(index) != support && holds_users_code(image, procedure, end)
     });
     let texts: Vec<_> =
         own.map(|(_, (procedure, end))| listing.procedure(procedure, end)).collect();
     texts.join("\n")
+}
+
+/// The user's code may have been unfolded into a procedure of the libraries, such as a clause.
+fn holds_users_code(image: &Image, procedure: &Procedure, end: usize) -> bool {
+    let sites = &image.map.sites;
+    let [first, last] = [procedure.offset as usize, end]
+        .map(|bound| sites.partition_point(|&(offset, _)| (offset as usize) < bound));
+    let sites = sites[first..last].iter().filter_map(|(_, site)| site.as_ref());
+    procedure.span.as_ref().is_none_or(|span| !span.source.builtin)
+        || sites.flat_map(Site::chain).any(|site| !site.span().source.builtin)
 }
 
 /// What lies at each offset from the context.
