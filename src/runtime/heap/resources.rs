@@ -2,16 +2,33 @@
 //!
 //! Young and old owners are held apart, so a minor collection visits only the young.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::rc::Rc;
 
 use super::Heap;
 use crate::layout::object::Kind;
 use crate::runtime::Value;
+use crate::runtime::port::Port;
+
+/// A port is asked for at every character, so it needs no virtual call to say what it is.
+#[derive(Clone)]
+enum Resource {
+    Port(Rc<Port>),
+    Other(Rc<dyn Any>),
+}
+
+impl Resource {
+    fn into_any(self) -> Rc<dyn Any> {
+        match self {
+            Self::Port(port) => port,
+            Self::Other(other) => other,
+        }
+    }
+}
 
 #[derive(Default)]
 pub struct Resources {
-    by_number: Vec<Option<Rc<dyn Any>>>,
+    by_number: Vec<Option<Resource>>,
     free_numbers: Vec<usize>,
     /// Each owner, with the number of its resource.
     young: Vec<(Value, usize)>,
@@ -34,7 +51,7 @@ impl Resources {
             if let Some(owner) = moved(owner) {
                 self.old.push((owner, number));
             } else {
-                self.dead.extend(self.by_number[number].take());
+                self.dead.extend(self.by_number[number].take().map(Resource::into_any));
                 self.free_numbers.push(number);
             }
         }
@@ -57,7 +74,8 @@ impl Heap {
             table.by_number.push(None);
             table.by_number.len() - 1
         });
-        table.by_number[number] = Some(resource);
+        table.by_number[number] =
+            Some(resource.downcast().map_or_else(Resource::Other, Resource::Port));
         let owner = self.small_object(Kind::Resource, [number as u64]);
         self.resources.young.push((owner, number));
         if self.resources.young.len() >= RESOURCES_PER_COLLECTION {
@@ -69,16 +87,20 @@ impl Heap {
     /// The resource that `owner` owns, if it is a `T`.
     #[inline]
     pub fn resource_of<T: Any>(&self, owner: Value) -> Option<Rc<T>> {
-        self.any_resource(owner)?.clone().downcast().ok()
+        self.any_resource(owner)?.clone().into_any().downcast().ok()
     }
 
     #[inline(always)]
     pub fn resource_ref<T: Any>(&self, owner: Value) -> Option<&T> {
-        self.any_resource(owner)?.downcast_ref()
+        match self.any_resource(owner)? {
+            Resource::Port(port) => <dyn Any>::downcast_ref(&**port),
+            Resource::Other(_) if TypeId::of::<T>() == TypeId::of::<Port>() => None,
+            Resource::Other(other) => other.downcast_ref(),
+        }
     }
 
     #[inline]
-    fn any_resource(&self, owner: Value) -> Option<&Rc<dyn Any>> {
+    fn any_resource(&self, owner: Value) -> Option<&Resource> {
         self.resources.by_number[owner.as_raw_words(Kind::Resource)?[0].get() as usize].as_ref()
     }
 
@@ -88,6 +110,6 @@ impl Heap {
 
     /// Every resource of type `T` that has not been dropped.
     pub fn resources<T: Any>(&self) -> impl Iterator<Item = Rc<T>> {
-        self.resources.by_number.iter().filter_map(|each| each.clone()?.downcast().ok())
+        self.resources.by_number.iter().filter_map(|each| each.clone()?.into_any().downcast().ok())
     }
 }

@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use super::socket::Outbox;
 use super::{Charge, Connection, Console, Ports, explain, file_error};
-use crate::runtime::Failure;
+use crate::runtime::{Failure, Heap};
 
 /// The methods that write take `room`, the memory that all ports together may fill.
 pub struct Output(Sink);
@@ -65,10 +65,15 @@ impl Output {
     }
 
     #[inline(always)]
-    pub fn write(&mut self, bytes: &[u8], room: usize) -> Result<(), Failure> {
-        if let Sink::File(Some(file)) = &mut self.0 {
-            return file.write(bytes).map_err(file_error);
+    pub fn write(&mut self, bytes: &[u8], heap: &Heap) -> Result<(), Failure> {
+        match &mut self.0 {
+            Sink::File(Some(file)) => file.write(bytes).map_err(file_error),
+            _ => self.write_elsewhere(bytes, heap.room()),
         }
+    }
+
+    #[inline]
+    fn write_elsewhere(&mut self, bytes: &[u8], room: usize) -> Result<(), Failure> {
         self.begin()?;
         self.put(bytes, room)?;
         self.finish()

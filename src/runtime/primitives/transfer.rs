@@ -8,7 +8,7 @@ use crate::datum::{Style, reader};
 use crate::runtime::failure::Cause;
 use crate::runtime::port::Content::{self, Binary, Textual};
 use crate::runtime::port::{Direction, Input, Output, Port};
-use crate::runtime::{ErrorKind, Failure, Runtime, Value};
+use crate::runtime::{ErrorKind, Failure, Heap, Runtime, Value};
 
 pub const TABLE: Table = &[
     ("eof-object", |_, _| Ok(Value::EOF)),
@@ -75,9 +75,9 @@ fn scanning(
     runtime: &Runtime,
     value: Value,
     content: Content,
-    action: impl FnOnce(&mut Input, usize) -> Outcome,
+    action: impl FnOnce(&mut Input, &Heap) -> Outcome,
 ) -> Outcome {
-    action(&mut *input_of(runtime.heap.resource_ref(value), value, content)?, runtime.heap.room())
+    action(&mut *input_of(runtime.heap.resource_ref(value), value, content)?, &runtime.heap)
 }
 
 /// Consumes the bytes that `value` was made from. If there were none, that was the end.
@@ -96,14 +96,26 @@ fn is_ready(runtime: &mut Runtime, input: &mut Input) -> Outcome {
 }
 
 #[inline(always)]
-fn peek_char(input: &mut Input, room: usize) -> Outcome {
-    Ok(input.character_at(0, room)?.map_or(Value::EOF, Value::from))
+fn peek_char(input: &mut Input, heap: &Heap) -> Outcome {
+    match input.ahead() {
+        &[ascii @ ..0x80, ..] => Ok(char::from(ascii).into()),
+        _ => decode_char(input, heap, false),
+    }
 }
 
-#[inline]
-fn read_char(input: &mut Input, room: usize) -> Outcome {
-    let next = peek_char(input, room)?;
-    deliver(input, next.as_character().map_or(0, char::len_utf8), next)
+#[inline(always)]
+fn read_char(input: &mut Input, heap: &Heap) -> Outcome {
+    match input.ahead() {
+        &[ascii @ ..0x80, ..] => deliver(input, 1, char::from(ascii).into()),
+        _ => decode_char(input, heap, true),
+    }
+}
+
+#[inline(never)]
+fn decode_char(input: &mut Input, heap: &Heap, consumes: bool) -> Outcome {
+    let next = input.character_at(0, heap.room())?;
+    let value = next.map_or(Value::EOF, Value::from);
+    if consumes { deliver(input, next.map_or(0, char::len_utf8), value) } else { Ok(value) }
 }
 
 fn string_ahead(runtime: &mut Runtime, input: &Input, bytes: usize) -> Outcome {
@@ -126,14 +138,14 @@ fn read_string(runtime: &mut Runtime, args: &[Value]) -> Outcome {
 }
 
 #[inline]
-fn peek_u8(input: &mut Input, room: usize) -> Outcome {
-    let next = input.bytes(1, room)?.first();
+fn peek_u8(input: &mut Input, heap: &Heap) -> Outcome {
+    let next = input.bytes(1, heap.room())?.first();
     Ok(next.map_or(Value::EOF, |&byte| usize::from(byte).into()))
 }
 
 #[inline]
-fn read_u8(input: &mut Input, room: usize) -> Outcome {
-    let next = peek_u8(input, room)?;
+fn read_u8(input: &mut Input, heap: &Heap) -> Outcome {
+    let next = peek_u8(input, heap)?;
     deliver(input, usize::from(next != Value::EOF), next)
 }
 
@@ -242,7 +254,7 @@ fn write(runtime: &Runtime, port: Value, content: Content, bytes: &[u8]) -> Outc
         port,
         Some(content),
         #[inline(always)]
-        |output| output.write(bytes, runtime.heap.room()),
+        |output| output.write(bytes, &runtime.heap),
     )
 }
 
