@@ -60,9 +60,22 @@ pub struct Encoder {
     code: VecAssembler<X64Relocation>,
     labels: Labels,
     depths: Depths,
-    /// The slow halves of this procedure's write barriers: the entry, the word, the way back, and
-    /// the depth of the stack.
-    barriers: Vec<(DynamicLabel, Memory, DynamicLabel, i32)>,
+    /// What is put off to the end of this procedure.
+    detours: Vec<Detour>,
+}
+
+/// The rare half of an operation.
+struct Detour {
+    work: RareWork,
+    entry: DynamicLabel,
+    back: DynamicLabel,
+    stack_depth: i32,
+}
+
+enum RareWork {
+    Remember(Memory),
+    /// Divides rax by this register, in 64 bits.
+    Divide(u8),
 }
 
 impl Encoder {
@@ -72,7 +85,7 @@ impl Encoder {
             code: VecAssembler::new(0),
             labels: Labels::default(),
             depths: Depths::default(),
-            barriers: Vec::new(),
+            detours: Vec::new(),
         }
     }
 }
@@ -135,11 +148,17 @@ impl Target for Encoder {
     }
 
     fn end_procedure(&mut self) {
-        for (entry, word, back, depth) in std::mem::take(&mut self.barriers) {
-            self.depths.set(self.offset(), depth);
+        for Detour { work, entry, back, stack_depth } in std::mem::take(&mut self.detours) {
+            self.depths.set(self.offset(), stack_depth);
             emit!(self; =>entry);
-            self.address_into_rax(word);
-            emit!(self; call QWORD [r14 + Routine::Remember.offset() as i32]; jmp =>back);
+            match work {
+                RareWork::Remember(word) => {
+                    self.address_into_rax(word);
+                    emit!(self; call QWORD [r14 + Routine::Remember.offset() as i32]);
+                }
+                RareWork::Divide(divisor) => emit!(self; cqo; idiv Rq(divisor)),
+            }
+            emit!(self; jmp =>back);
         }
         self.labels.forget_local();
         self.code.align(16, 0xcc);
@@ -161,6 +180,13 @@ impl Target for Encoder {
 impl Encoder {
     fn label(&mut self, label: Label) -> DynamicLabel {
         self.labels.get(label, || self.code.new_dynamic_label())
+    }
+
+    /// Gives the label that starts the work, and the one that it comes back to.
+    fn detour(&mut self, work: RareWork) -> [DynamicLabel; 2] {
+        let [entry, back] = [(); 2].map(|()| self.code.new_dynamic_label());
+        self.detours.push(Detour { work, entry, back, stack_depth: self.depths.current() });
+        [entry, back]
     }
 
     /// The call itself pushes the frame's first word.

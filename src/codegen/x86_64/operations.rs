@@ -3,7 +3,7 @@
 use dynasmrt::{DynasmApi, DynasmLabelApi};
 
 use super::operands::{CONTEXT, HEAP_TOP, Memory, RAX, RDX, emit_at, immediate, number};
-use super::{ARGUMENTS, Encoder, NURSERY};
+use super::{ARGUMENTS, Encoder, NURSERY, RareWork};
 use crate::codegen::graph::{FloatOp, IntegerOp, Op, Width};
 use crate::codegen::machine::{FLOAT_SCRATCH, Place};
 use crate::layout::WORD;
@@ -97,10 +97,9 @@ impl Encoder {
     fn assign(&mut self, to: Memory, value: Place, barrier: bool) {
         self.store(to, value);
         if barrier {
-            let (slow, back) = (self.code.new_dynamic_label(), self.code.new_dynamic_label());
+            let [slow, back] = self.detour(RareWork::Remember(to));
             self.load(RAX, value);
             emit!(self; sub rax, [BYTE r14 + NURSERY]; cmp rax, NURSERY_SPAN as i32; jb =>slow; =>back);
-            self.barriers.push((slow, to, back, self.depths.current()));
         }
     }
 
@@ -143,12 +142,11 @@ impl Encoder {
             }
             Quotient | Remainder => {
                 let divisor = number(right).expect("division by a constant is a multiplication");
-                let [wide, done] = [(); 2].map(|()| self.code.new_dynamic_label());
+                let [wide, done] = self.detour(RareWork::Divide(divisor));
                 // Many processors divide 32 bits three times as fast as 64.
                 emit!(self
-                    ; mov rdx, rax; or rdx, Rq(divisor); shr rdx, 32; jnz BYTE =>wide
-                    ; div Rd(divisor); jmp BYTE =>done
-                    ; =>wide; cqo; idiv Rq(divisor)
+                    ; mov rdx, rax; or rdx, Rq(divisor); shr rdx, 32; jnz =>wide
+                    ; div Rd(divisor)
                     ; =>done
                 );
                 work = if op == Quotient { RAX } else { RDX };
