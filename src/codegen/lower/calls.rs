@@ -166,6 +166,10 @@ impl Builder<'_, '_> {
         operands: &[Expr],
         site: &Site,
     ) -> Prepared {
+        if primitive.name() == "%seldom" {
+            self.graph.blocks[self.current].unlikely = self.current != 0;
+            return Prepared::Done(Operand::Word(word::UNSPECIFIED));
+        }
         if let name @ ("%call-marked" | "%call-merged") = primitive.name()
             && let Some(prepared) = self.prepare_marked(operands, name == "%call-merged", site)
         {

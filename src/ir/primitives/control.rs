@@ -36,6 +36,8 @@ pub const ROWS: &[Row] = &[
     // (%captured procedure index)
     ("%captured", Arity::exactly(2), Effect::None),
     ("%fixnum+", Arity::exactly(2), Effect::None),
+    // (%seldom) moves the branch that it stands in out of the way of the others.
+    ("%seldom", Arity::exactly(0), Effect::Writes),
     // The stack, as `scheme/core/marks.scm` describes it.
     ("%top-mark", Arity::exactly(0), Effect::None),
     ("%mark-tag", Arity::exactly(1), Effect::None),

@@ -14,15 +14,26 @@
        (define name-holder (list 'name))
        (define (name argument ...)
          (%declare-operation)
-         (let search ((mark (%top-mark)))
-           (cond ((eq? (%mark-tag mark) effects-tag)
-                  (let try ((clauses (%mark-payload mark)))
-                    (cond ((not (pair? clauses)) (search (%mark-previous mark)))
-                          ((eq? (car clauses) name) ((car (cdr clauses)) mark argument ...))
-                          (else (try (cdr (cdr clauses)))))))
-                 ((eq? (%mark-tag mark) (hiding-tag)) (search (%mark-previous (%mark-payload mark))))
-                 ((no-mark? (%mark-previous mark)) (unhandled name-holder))
-                 (else (search (%mark-previous mark))))))))))
+         ;; The first clause of the innermost handler needs no loop.
+         (let* ((top (%top-mark))
+                (mark (if (eq? (%mark-tag top) (hiding-tag)) (%mark-previous (%mark-payload top)) top))
+                (clauses (%mark-payload mark)))
+           (if (and (eq? (%mark-tag mark) effects-tag) (pair? clauses) (eq? (car clauses) name))
+               ((car (cdr clauses)) mark argument ...)
+               (search-handlers mark name name-holder (argument ...)))))))))
+
+(define-syntax search-handlers
+  (syntax-rules ()
+    ((_ start name name-holder (argument ...))
+     (let search ((mark start))
+       (cond ((eq? (%mark-tag mark) effects-tag)
+              (let try ((clauses (%mark-payload mark)))
+                (cond ((not (pair? clauses)) (search (%mark-previous mark)))
+                      ((eq? (car clauses) name) ((car (cdr clauses)) mark argument ...))
+                      (else (try (cdr (cdr clauses)))))))
+             ((eq? (%mark-tag mark) (hiding-tag)) (search (%mark-previous (%mark-payload mark))))
+             ((no-mark? (%mark-previous mark)) (unhandled name-holder))
+             (else (search (%mark-previous mark))))))))
 
 (define (unhandled name-holder)
   (violation "no handler in the continuation for the effect" (car name-holder)))
@@ -123,7 +134,9 @@
 
 (define-syntax as-if-suspended
   (syntax-rules ()
-    ((_ mark form) (begin (when crossing-hook (crossing-hook mark #f)) (with-hidden mark form)))))
+    ((_ mark form)
+     (begin (when crossing-hook (%seldom) (crossing-hook mark #f))
+            (with-hidden mark form)))))
 
 ;; What a direct clause does in place of resuming.
 (define (leave-clause thunk)
