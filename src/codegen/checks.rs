@@ -22,9 +22,30 @@ struct Assured {
     heap_bytes: usize,
 }
 
+/// Decides which direct tail calls must poll, so that every cycle of them has one that does.
+#[derive(Default)]
+pub struct TailCalls {
+    /// For each procedure so far, whether it goes to a later one without polling.
+    goes_forward: Vec<bool>,
+}
+
+impl TailCalls {
+    /// Procedures come in order of their ids.
+    pub fn begin_procedure(&mut self) {
+        self.goes_forward.push(false);
+    }
+
+    /// A cycle that goes forward must come back, and somewhere turn forward again.
+    fn must_poll(&mut self, callee: ProcedureId) -> bool {
+        let (callee, current) = (callee as usize, self.goes_forward.len() - 1);
+        self.goes_forward[current] |= callee > current;
+        callee == current || callee < current && self.goes_forward[callee]
+    }
+}
+
 /// `site` stands for the procedure in a backtrace that begins at one of the checks. The top
 /// level has none, and uses the last loop that it began.
-pub fn insert(graph: &mut Graph, procedure: ProcedureId, site: Option<&Site>) {
+pub fn insert(graph: &mut Graph, tail_calls: &mut TailCalls, site: Option<&Site>) {
     let order = order::reverse_postorder(graph);
     let position = order::positions(graph, &order);
     let mut on_entry: Vec<Option<Assured>> = vec![None; graph.blocks.len()];
@@ -32,6 +53,7 @@ pub fn insert(graph: &mut Graph, procedure: ProcedureId, site: Option<&Site>) {
         for next in
             graph.blocks[id].successors().into_iter().filter(|&next| position[next] <= position[id])
         {
+            debug_assert!(matches!(graph.blocks[id].exit, Exit::Jump(_)), "only jumps poll");
             on_entry[next] = Some(Assured { stack: true, heap_bytes: 0 });
         }
     }
@@ -63,10 +85,10 @@ pub fn insert(graph: &mut Graph, procedure: ProcedureId, site: Option<&Site>) {
             {
                 cursor.check_stack(0, site.as_ref());
             }
-            // A cycle of direct calls cannot go only to later procedures.
+            Exit::TailCall(_) if cursor.assured.stack => {}
             Exit::TailCall(Call { callee: Callee::Direct(callee, _), .. })
-                if callee > procedure => {}
-            Exit::TailCall(_) if !cursor.assured.stack => cursor.poll(&mut interrupted),
+                if !tail_calls.must_poll(callee) => {}
+            Exit::TailCall(_) => cursor.poll(&mut interrupted),
             _ => {}
         }
         let Cursor { block, assured, .. } = cursor;

@@ -21,6 +21,7 @@ mod specialize;
 #[allow(clippy::useless_conversion, reason = "dynasm converts every register number")]
 mod x86_64;
 
+use checks::TailCalls;
 use graph::{Action, Graph, Op, ProcedureId};
 use liveness::Liveness;
 use lower::{Lowered, Lowering};
@@ -51,6 +52,7 @@ pub fn compile(
     let mut image =
         Image { architecture, entry: slots.procedure(lower::SUPPORT), ..Image::default() };
     let (mut lowering, mut mapper) = (Lowering::new(unit), Mapper::default());
+    let mut tail_calls = TailCalls::default();
     while let Some(procedure) = lowering.next(slots) {
         let lambda = procedure.lambda.as_deref();
         image.procedures.push(Procedure {
@@ -62,7 +64,8 @@ pub fn compile(
         image.most_arguments = image
             .most_arguments
             .max(procedure.graphs.iter().map(most_arguments).max().unwrap_or(0));
-        let steps = procedure_steps(&procedure, slots, target.registers(), optimize);
+        let steps =
+            procedure_steps(&procedure, slots, &mut tail_calls, target.registers(), optimize);
         let steps = if strategy.traced { noting_calls(steps) } else { steps };
         target.begin_procedure(&steps);
         for step in steps {
@@ -104,15 +107,17 @@ fn trailing_data(step: &Step) -> Option<Data> {
 fn procedure_steps(
     procedure: &Lowered,
     slots: &Slots,
+    tail_calls: &mut TailCalls,
     registers: Registers,
     optimize: bool,
 ) -> Vec<Step> {
     let site =
         procedure.lambda.as_ref().map(|lambda| Site::new(lambda.span.clone(), lambda.name.clone()));
     let (mut steps, mut labels) = (vec![Step::Label(Label::Procedure(procedure.id))], 0);
+    tail_calls.begin_procedure();
     for (index, (graph, arity)) in procedure.graphs.iter().zip(arities(procedure)).enumerate() {
         let mut graph = specialize::specialize(graph, slots, optimize);
-        checks::insert(&mut graph, procedure.id, site.as_ref());
+        checks::insert(&mut graph, tail_calls, site.as_ref());
         let (order, liveness) = fit_frame(&mut graph, site.as_ref());
         let next_clause = clause_entry(procedure.id, index, arity, &mut labels, &mut steps);
         let first_label = labels;

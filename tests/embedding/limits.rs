@@ -58,6 +58,35 @@ fn another_thread_stops_a_loop_a_sleep_and_a_stubborn_callback() {
     }
 }
 
+/// Only some direct tail calls poll, by the order in which their procedures are compiled.
+#[test]
+fn every_cycle_of_tail_calls_can_be_interrupted() {
+    let engine = Engine::new().unwrap();
+    let interrupter = engine.interrupter();
+    let interrupt = move |_: &Engine, (): ()| {
+        let interrupter = interrupter.clone();
+        std::thread::spawn(move || {
+            std::thread::sleep(Duration::from_millis(20));
+            interrupter.interrupt();
+        });
+        Ok(())
+    };
+    engine.define_function("interrupt-soon", interrupt).unwrap();
+    for [a, b, c, d] in ["bcda", "bdac", "cdba", "cadb", "dcab", "dabc"]
+        .map(|callees| <[u8; 4]>::try_from(callees.as_bytes()).unwrap().map(char::from))
+    {
+        let text = format!(
+            "(letrec ((a (lambda () (declare (inline #f)) ({a})))
+                      (b (lambda () (declare (inline #f)) ({b})))
+                      (c (lambda () (declare (inline #f)) ({c})))
+                      (d (lambda () (declare (inline #f)) ({d}))))
+               (interrupt-soon)
+               ((car (dynamic (list a b c d)))))"
+        );
+        assert_eq!(engine.eval::<()>(&text).unwrap_err().kind(), ErrorKind::Interrupted, "{text}");
+    }
+}
+
 #[test]
 fn an_interrupt_never_leaves_a_library_half_defined() {
     let engine = Engine::new().unwrap();
