@@ -3,7 +3,7 @@
 //! An expansion handles only the common cases. For the rest it calls the primitive's one Rust
 //! definition, which also words every error.
 
-use super::facts::Type;
+use super::facts::{Facts, Type};
 use super::path::{Emitter, Path};
 use crate::codegen::graph::{
     Action, BlockId, Call, Callee, Exit, Inlined, IntegerOp, Op, Operand, Operands, Relation, Temp,
@@ -96,8 +96,8 @@ pub fn value(
     } else {
         expansion.object()
     }
-    if let Some(slow) = expansion.slow {
-        expansion.path = expansion.call_rust(slow);
+    if let Some(path) = expansion.slow_call() {
+        expansion.path = path;
         expansion.finish(None);
     }
     expansion.close().into_iter().map(|(path, _)| path)
@@ -115,8 +115,8 @@ pub fn predicate(
     let result = out.graph.temp();
     let mut expansion = Expansion::new(out, path, inlined, operands, result);
     expansion.predicate();
-    if let Some(slow) = expansion.slow {
-        expansion.path = expansion.call_rust(slow);
+    if let Some(path) = expansion.slow_call() {
+        expansion.path = path;
         expansion
             .decide(Test::Integers(Relation::Equal), &[result.into(), Operand::Word(word::TRUE)]);
     }
@@ -176,6 +176,22 @@ impl<'a, 'out> Expansion<'a, 'out> {
         let call = Call { callee: Callee::Routine(Routine::Primitive), passes_closure: true, site };
         self.out.graph.push(block, Action::Call(call), Some(self.result), &operands);
         path
+    }
+
+    /// Fills the slow block, if there is one, and gives the path after its call. Versions with no
+    /// unboxed float share a call that assumes nothing, and only the first goes on from it.
+    fn slow_call(&mut self) -> Option<Path> {
+        let slow = self.slow?;
+        let has_unboxed = self.start.facts.iter().any(|(_, known)| known == Type::Unboxed);
+        if has_unboxed || !self.out.graph.blocks[slow].unlikely {
+            return Some(self.call_rust(slow));
+        }
+        let Emitter { graph, slow_calls, .. } = self.out;
+        let fresh = graph.blocks.len();
+        let shared = *slow_calls.entry(self.inlined).or_insert_with(|| graph.unlikely_block());
+        graph.end(slow, Exit::Jump(shared), &[]);
+        self.start.facts = Facts::default();
+        (shared == fresh).then(|| self.call_rust(shared))
     }
 
     /// The block that leaves the whole job to Rust.

@@ -26,6 +26,8 @@ pub struct Emitter<'a> {
     pub expects_floats: bool,
     /// For a use of a primitive in the source, the block that reports wrong operands.
     pub failures: FxHashMap<*const Inlined, BlockId>,
+    /// The same for the block that leaves the whole job to Rust.
+    pub slow_calls: FxHashMap<*const Inlined, BlockId>,
 }
 
 /// The register that holds a temporary's value.
@@ -49,7 +51,8 @@ impl<'a> Emitter<'a> {
         let mut graph = Graph { blocks, expanding: None, ..*source };
         graph.block();
         graph.blocks[0].parameters = source.blocks[0].parameters.clone();
-        Self { graph, slots, expects_floats, failures: FxHashMap::default() }
+        let (failures, slow_calls) = Default::default();
+        Self { graph, slots, expects_floats, failures, slow_calls }
     }
 
     pub fn type_of(&self, path: &Path, operand: Operand) -> Option<Type> {
