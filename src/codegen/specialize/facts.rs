@@ -32,41 +32,51 @@ impl Type {
     }
 }
 
-/// Sorted by temporary.
+/// How the test that begins a loop came out. Its operands have not changed since.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Verdict {
+    pub header: u32,
+    pub holds: bool,
+}
+
 #[derive(Debug, Default, PartialEq, Eq)]
-pub struct Facts(SmallVec<[(Temp, Type); 6]>);
+pub struct Facts {
+    /// Sorted by temporary.
+    types: SmallVec<[(Temp, Type); 6]>,
+    pub verdict: Option<Verdict>,
+}
 
 /// The derived one would copy element by element.
 impl Clone for Facts {
     fn clone(&self) -> Self {
-        Self(SmallVec::from_slice(&self.0))
+        Self { types: SmallVec::from_slice(&self.types), ..*self }
     }
 }
 
 impl Facts {
     fn position(&self, temp: Temp) -> Result<usize, usize> {
-        self.0.binary_search_by_key(&temp, |&(temp, _)| temp)
+        self.types.binary_search_by_key(&temp, |&(temp, _)| temp)
     }
 
     pub fn get(&self, temp: Temp) -> Option<Type> {
-        self.position(temp).ok().map(|index| self.0[index].1)
+        self.position(temp).ok().map(|index| self.types[index].1)
     }
 
     pub fn set(&mut self, temp: Temp, known: Option<Type>) {
         match (self.position(temp), known) {
-            (Ok(index), Some(known)) => self.0[index].1 = known,
-            (Ok(index), None) => _ = self.0.remove(index),
-            (Err(index), Some(known)) => self.0.insert(index, (temp, known)),
+            (Ok(index), Some(known)) => self.types[index].1 = known,
+            (Ok(index), None) => _ = self.types.remove(index),
+            (Err(index), Some(known)) => self.types.insert(index, (temp, known)),
             (Err(_), None) => {}
         }
     }
 
     pub fn retain(&mut self, mut keep: impl FnMut(Temp, Type) -> bool) {
-        self.0.retain(|&mut (temp, known)| keep(temp, known));
+        self.types.retain(|&mut (temp, known)| keep(temp, known));
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Temp, Type)> {
-        self.0.iter().copied()
+        self.types.iter().copied()
     }
 
     /// Whether the same temporaries are fixnums, boxed floats and unboxed floats in both.
@@ -78,15 +88,17 @@ impl Facts {
     /// Whether a path with these facts can enter code that assumes `other`, boxing or unboxing
     /// on the way.
     pub fn implies(&self, other: &Self) -> bool {
-        other.iter().all(|(temp, assumed)| {
+        let has_type = |(temp, assumed): (Temp, Type)| {
             self.get(temp)
                 .is_some_and(|known| known == assumed || known.is_float() && assumed.is_float())
-        })
+        };
+        (other.verdict.is_none() || other.verdict == self.verdict) && other.iter().all(has_type)
     }
 
     /// Keeps what also holds in `other`.
     pub fn meet(&mut self, other: &Self) {
-        self.0.retain(|(temp, known)| match other.get(*temp) {
+        self.verdict.take_if(|verdict| other.verdict != Some(*verdict));
+        self.types.retain(|(temp, known)| match other.get(*temp) {
             Some(theirs) if theirs != *known && theirs.is_float() && known.is_float() => {
                 *known = Type::Unboxed;
                 true

@@ -15,6 +15,7 @@ mod facts;
 mod objects;
 mod path;
 mod predicates;
+mod verdicts;
 
 use std::collections::BTreeMap;
 
@@ -23,8 +24,7 @@ use facts::{Facts, Type};
 use path::{Emitter, Path};
 
 use super::graph::{
-    Action, Block, BlockId, Call, Callee, Exit, Graph, Instruction, Op, Operand, Operands,
-    Relation, Test,
+    Action, BlockId, Call, Callee, Exit, Graph, Instruction, Op, Operand, Operands, Relation, Test,
 };
 use super::liveness::Liveness;
 use super::order;
@@ -54,6 +54,8 @@ struct Specializer<'a> {
     liveness: Liveness,
     position: Vec<usize>,
     is_loop_header: Vec<bool>,
+    /// The loop headers whose test some turn may skip.
+    keeps_verdict: Vec<bool>,
     most_versions: usize,
     /// By position, so that a block's turn comes after that of all its forward predecessors.
     arrivals: BTreeMap<usize, (BlockId, Vec<Arrival>)>,
@@ -66,9 +68,13 @@ pub fn specialize(source: &Graph, slots: &Slots, optimize: bool) -> Graph {
     let order = order::reverse_postorder(source);
     let position = order::positions(source, &order);
     let mut is_loop_header = vec![false; source.blocks.len()];
+    let mut keeps_verdict = is_loop_header.clone();
     for &id in &order {
-        for next in source.blocks[id].successors() {
-            is_loop_header[next] |= position[next] <= position[id];
+        let block = &source.blocks[id];
+        for next in block.successors().into_iter().filter(|&next| position[next] <= position[id]) {
+            is_loop_header[next] = true;
+            keeps_verdict[next] |=
+                optimize && verdicts::may_stand(&source.blocks[next], &block.exit_operands);
         }
     }
     let mut specializer = Specializer {
@@ -76,12 +82,13 @@ pub fn specialize(source: &Graph, slots: &Slots, optimize: bool) -> Graph {
         liveness: Liveness::of(source, &order),
         position,
         is_loop_header,
+        keeps_verdict,
         most_versions: if optimize { MOST_VERSIONS } else { 0 },
         arrivals: BTreeMap::new(),
         versions: source.blocks.iter().map(|_| Vec::new()).collect(),
         out: Emitter::new(source, slots),
     };
-    specializer.copy(&source.blocks[0], Path { block: 0, facts: Facts::default(), cold: false });
+    specializer.copy(0, Path { block: 0, facts: Facts::default(), cold: false });
     while let Some((_, (id, arrivals))) = specializer.arrivals.pop_first() {
         specializer.join(id, arrivals);
     }
@@ -89,21 +96,22 @@ pub fn specialize(source: &Graph, slots: &Slots, optimize: bool) -> Graph {
 }
 
 impl Specializer<'_> {
-    fn copy(&mut self, block: &Block, path: Path) {
+    fn copy(&mut self, id: BlockId, path: Path) {
         let (mut paths, mut further) = (vec![path], Vec::new());
-        for instruction in &block.instructions {
+        for instruction in &self.source.blocks[id].instructions {
             for path in paths.drain(..) {
                 self.instruction(instruction, path, &mut further);
             }
             std::mem::swap(&mut paths, &mut further);
         }
         for path in paths {
-            self.exit(block, path);
+            self.exit(id, path);
         }
     }
 
     fn instruction(&mut self, instruction: &Instruction, mut path: Path, paths: &mut Vec<Path>) {
         let Instruction { action, result, operands, .. } = instruction;
+        result.inspect(|&result| self.void_verdict(&mut path.facts, result));
         if let (Action::Inline(inlined), Some(result)) = (action, *result) {
             return paths.extend(expansion::value(&mut self.out, path, inlined, operands, result));
         }
@@ -143,7 +151,8 @@ impl Specializer<'_> {
         }
     }
 
-    fn exit(&mut self, block: &Block, mut path: Path) {
+    fn exit(&mut self, id: BlockId, mut path: Path) {
+        let block = &self.source.blocks[id];
         let operands = &block.exit_operands;
         let (outcomes, yes, no) = match block.exit {
             Exit::Jump(target) => return self.arrive(target, path, operands),
@@ -163,12 +172,16 @@ impl Specializer<'_> {
                 return self.out.graph.end(path.block, leaving.clone(), &operands);
             }
         };
-        for (path, holds) in outcomes {
+        for (mut path, holds) in outcomes {
+            self.note_verdict(&mut path.facts, id, holds);
             self.arrive(if holds { yes } else { no }, path, &[]);
         }
     }
 
     fn arrive(&mut self, id: BlockId, mut path: Path, arguments: &[Operand]) {
+        if let Some(next) = self.skip_test(&mut path, id, arguments) {
+            return self.arrive(next, path, &[]);
+        }
         if let Some(next) = self.foregone_branch(id, arguments) {
             self.out.copy(&mut path, self.source.blocks[id].parameters[0], arguments[0]);
             return self.arrive(next, path, &[]);
@@ -244,7 +257,7 @@ impl Specializer<'_> {
             let copy = &mut self.out.graph.blocks[block];
             copy.parameters = parameters.collect();
             (copy.unlikely, copy.site) = (source.unlikely, source.site.clone());
-            self.copy(source, Path { block, facts: assumes.clone(), cold });
+            self.copy(id, Path { block, facts: assumes.clone(), cold });
         }
     }
 
