@@ -194,7 +194,7 @@ impl Specializer<'_> {
         if !closure.shared && !closure.needed {
             return true;
         }
-        if self.depth() >= SILENT_DEPTH && !self.place.staged || self.is_inside(&closure.lambda) {
+        if self.is_too_deep_for(&closure.lambda) || self.is_inside(&closure.lambda) {
             return false;
         }
         let is_code = |argument| matches!(argument, &Value::Closure(_) | &Value::Escape(..));
@@ -203,6 +203,15 @@ impl Specializer<'_> {
         let allowance =
             if self.place.staged { &mut self.budget.staged } else { &mut self.budget.silent };
         size <= limit && allowance.spend(size.max(1))
+    }
+
+    /// The depth starts afresh in a `lambda`, so that the library's small procedures unfold there.
+    /// The program's own go on counting, or a chain of them would unfold through each `let/ec`.
+    fn is_too_deep_for(&self, lambda: &Lambda) -> bool {
+        let is_own = |lambda: &Lambda| !lambda.span.source.builtin;
+        let mut own = self.unfoldings().filter(|each| each.call.is_some() && is_own(&each.lambda));
+        !self.place.staged
+            && (self.depth() >= SILENT_DEPTH || is_own(lambda) && own.nth(SILENT_DEPTH).is_some())
     }
 
     /// A small recursion is unfolded once into its own code, which halves its calls and frames.
