@@ -245,7 +245,8 @@ pub enum Exit {
 #[derive(Clone, Debug, Default)]
 pub struct Block {
     pub parameters: Vec<Temp>,
-    pub instructions: Vec<Instruction>,
+    /// Once checks have split them, most blocks have one at most.
+    pub instructions: SmallVec<[Instruction; 1]>,
     pub exit: Exit,
     pub exit_operands: Operands,
     /// As [`Instruction::site`].

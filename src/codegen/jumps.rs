@@ -23,29 +23,30 @@ pub fn straighten(mut steps: Vec<Step>, labels: u32) -> Vec<Step> {
         }
     }
 
-    let mut kept: Vec<Step> = Vec::with_capacity(steps.len());
-    let mut reachable = true;
-    for step in steps {
-        if let Step::Label(label) = step {
+    let (mut kept, mut reachable) = (0, true);
+    for index in 0..steps.len() {
+        if let Step::Label(label) = steps[index] {
             if matches!(label, Label::Local(number) if !is_used[number as usize]) {
                 continue;
             }
-            fall_into(label, &mut kept);
+            kept -= usize::from(falls_into(label, &mut steps[..kept]));
             reachable = true;
         }
         if reachable {
             reachable = !matches!(
-                step,
+                steps[index],
                 Step::Jump(_)
                     | Step::Return
                     | Step::Unreachable
                     | Step::Call { descriptor: None, .. }
             );
-            kept.push(step);
-            poll_last(&mut kept);
+            steps.swap(kept, index);
+            kept += 1;
+            poll_last(&mut steps[..kept]);
         }
     }
-    kept
+    steps.truncate(kept);
+    steps
 }
 
 fn target(step: &mut Step) -> Option<&mut Label> {
@@ -67,13 +68,15 @@ fn poll_last(kept: &mut [Step]) {
     }
 }
 
-fn fall_into(label: Label, kept: &mut Vec<Step>) {
-    match &mut kept[..] {
-        [.., Step::Jump(target)] if *target == label => {}
+/// Whether the last step is a jump that is needless before this label, perhaps once the branch
+/// before it has been turned round.
+fn falls_into(label: Label, kept: &mut [Step]) -> bool {
+    match kept {
+        [.., Step::Jump(target)] if *target == label => true,
         [.., Step::Branch { when, target, .. }, Step::Jump(other)] if *target == label => {
             (*when, *target) = (!*when, *other);
+            true
         }
-        _ => return,
+        _ => false,
     }
-    kept.pop();
 }

@@ -35,14 +35,16 @@ struct Uses {
 }
 
 pub fn run(unit: &mut Unit, state: &mut Optimizer) {
-    let mut has_call_cc = false;
-    for item in &unit.body {
+    let (mut has_call_cc, mut has_escape) = (false, vec![false; unit.body.len()]);
+    for (item, has_escape) in unit.body.iter().zip(&mut has_escape) {
         item.expr().walk(&mut |expr| {
-            has_call_cc |= expr.as_builtin() == Some("call-with-current-continuation")
+            let is_call_cc = expr.as_builtin() == Some("call-with-current-continuation");
+            has_call_cc |= is_call_cc;
+            *has_escape |= is_call_cc || expr.as_builtin() == Some("call-with-escape");
         });
     }
     let capture_free = if has_call_cc { CaptureFree::of(unit) } else { CaptureFree::default() };
-    for item in &mut unit.body {
+    for (item, _) in unit.body.iter_mut().zip(has_escape).filter(|&(_, has_escape)| has_escape) {
         item.expr_mut().rewrite(&mut |expr| {
             let (is_call_cc, site) = match expr.as_builtin_call() {
                 Some(("call-with-escape", [_, _, Expr::Lambda(_)], site)) => (false, site.clone()),

@@ -21,6 +21,9 @@ pub fn run(unit: &mut Unit) {
                 *expr = joined;
             }
         });
+        if tuples.is_empty() {
+            continue;
+        }
         // The expander uses a tuple in no other way.
         item.expr_mut().rewrite(&mut |expr| {
             if let Some((
