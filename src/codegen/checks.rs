@@ -65,35 +65,29 @@ pub fn insert(graph: &mut Graph, tail_calls: &mut TailCalls, site: Option<&Site>
         }
         let site = site.or(loop_site.as_ref());
         let successors = graph.blocks[id].successors();
-        let exit_site = graph.blocks[id].exit_site.take();
-        let Block { instructions, exit, exit_operands, .. } = &mut graph.blocks[id];
-        let (instructions, exit, operands) =
-            (std::mem::take(instructions), std::mem::take(exit), std::mem::take(exit_operands));
         let mut cursor =
             Cursor { graph, block: id, assured: on_entry[id].unwrap_or_default(), site };
-        instructions.into_iter().for_each(|instruction| cursor.instruction(instruction));
-        match exit {
+        cursor.instructions();
+        let has_stack = cursor.assured.stack;
+        match cursor.graph.blocks[cursor.block].exit {
             Exit::Jump(header) if position[header] <= position[id] => {
-                if on_entry[header].is_some_and(|assumed| assumed.stack) && !cursor.assured.stack {
+                if on_entry[header].is_some_and(|assumed| assumed.stack) && !has_stack {
                     cursor.check_stack(0, site);
                 } else {
                     cursor.poll(&mut interrupted);
                 }
             }
-            Exit::TailCall(Call { callee: Callee::Marked { .. }, ref site, .. })
-                if !cursor.assured.stack =>
-            {
+            Exit::TailCall(_) if has_stack => {}
+            Exit::TailCall(Call { callee: Callee::Marked { .. }, ref site, .. }) => {
+                let site = site.clone();
                 cursor.check_stack(0, site.as_ref());
             }
-            Exit::TailCall(_) if cursor.assured.stack => {}
             Exit::TailCall(Call { callee: Callee::Direct(callee, _), .. })
                 if !tail_calls.must_poll(callee) => {}
             Exit::TailCall(_) => cursor.poll(&mut interrupted),
             _ => {}
         }
-        let Cursor { block, assured, .. } = cursor;
-        graph.end(block, exit, &operands);
-        graph.blocks[block].exit_site = exit_site;
+        let assured = cursor.assured;
         for next in successors.into_iter().filter(|&next| position[next] > position[id]) {
             let before = on_entry[next].unwrap_or(assured);
             let heap_bytes = before.heap_bytes.min(assured.heap_bytes);
@@ -104,19 +98,15 @@ pub fn insert(graph: &mut Graph, tail_calls: &mut TailCalls, site: Option<&Site>
 
 /// Makes the clause begin by asking for a frame too large for the usual check, and keep it.
 pub fn reserve_frame(graph: &mut Graph, slots: usize, site: Option<&Site>) {
-    let exit_site = graph.blocks[0].exit_site.take();
-    let Block { instructions, exit, exit_operands, .. } = &mut graph.blocks[0];
-    let (instructions, exit, operands) =
-        (std::mem::take(instructions), std::mem::take(exit), std::mem::take(exit_operands));
+    let instructions = std::mem::take(&mut graph.blocks[0].instructions);
     let mut cursor = Cursor { graph, block: 0, assured: Assured::default(), site };
     cursor.check_stack(slots * WORD, site);
     let block = cursor.block;
     graph.push(block, Action::ReserveFrame(slots as u32), None, &[]);
     graph.blocks[block].instructions.extend(instructions);
-    graph.end(block, exit, &operands);
-    graph.blocks[block].exit_site = exit_site;
 }
 
+/// A check goes at the end of `block`, and moves the block's exit to a new one after it.
 struct Cursor<'a> {
     graph: &'a mut Graph,
     block: BlockId,
@@ -125,6 +115,16 @@ struct Cursor<'a> {
 }
 
 impl Cursor<'_> {
+    fn instructions(&mut self) {
+        let instructions = &mut self.graph.blocks[self.block].instructions;
+        let may_need_check = |instruction: &Instruction| {
+            matches!(instruction.action, Action::Call(_) | Action::Op(Op::Allocate { .. }))
+        };
+        if instructions.iter().any(may_need_check) {
+            std::mem::take(instructions).into_iter().for_each(|each| self.instruction(each));
+        }
+    }
+
     fn instruction(&mut self, instruction: Instruction) {
         match &instruction.action {
             Action::Op(Op::Allocate { .. }) => {
@@ -169,8 +169,15 @@ impl Cursor<'_> {
     }
 
     fn require(&mut self, test: Test, no: BlockId) {
-        let yes = self.graph.block();
-        self.graph.end(self.block, Exit::Branch { test, result: None, yes, no }, &[]);
+        let yes = self.graph.blocks.len();
+        let before = &mut self.graph.blocks[self.block];
+        let after = Block {
+            exit: std::mem::replace(&mut before.exit, Exit::Branch { test, result: None, yes, no }),
+            exit_operands: std::mem::take(&mut before.exit_operands),
+            exit_site: before.exit_site.take(),
+            ..Block::default()
+        };
+        self.graph.blocks.push(after);
         self.block = yes;
     }
 

@@ -258,6 +258,7 @@ pub struct Block {
 }
 
 impl Block {
+    #[inline]
     pub fn successors(&self) -> Successors {
         match self.exit {
             Exit::Unreachable | Exit::Return | Exit::TailCall(_) => SmallVec::new(),

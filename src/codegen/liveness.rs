@@ -77,7 +77,6 @@ impl Liveness {
                 .for_each(|temp| _ = live.insert(temp));
         }
         self.peak = self.peak.max(live.0.len());
-        self.parameters[id] = TempSet::default();
         for &parameter in block.parameters.iter().filter(|&&parameter| live.remove(parameter)) {
             self.parameters[id].insert(parameter);
         }

@@ -68,14 +68,14 @@ pub fn compile(
             procedure_steps(&procedure, slots, &mut tail_calls, target.registers(), optimize);
         let steps = if strategy.traced { noting_calls(steps) } else { steps };
         target.begin_procedure(&steps);
-        for step in steps {
-            target.emit(&step);
-            mapper.step(&step, target.offset(), target.depths());
-            image.data.extend(trailing_data(&step).map(|data| (target.offset(), data)));
+        for step in &steps {
+            target.emit(step);
+            mapper.step(step, target.offset(), target.depths());
+            image.data.extend(trailing_data(step).map(|data| (target.offset(), data)));
             if let Step::Call { site: Some(site), descriptor: Some(_), .. } | Step::NoteCall(site) =
                 step
             {
-                image.sites.push((target.offset(), site));
+                image.sites.push((target.offset(), site.clone()));
             }
         }
         mapper.end_procedure(target.offset());

@@ -9,7 +9,8 @@ use super::graph::{BlockId, Graph, Successors};
 /// Each reachable block after its predecessors, but for those that close a loop.
 pub fn reverse_postorder(graph: &Graph) -> Vec<BlockId> {
     let (mut seen, mut order) = (vec![false; graph.blocks.len()], Vec::new());
-    search(0, &mut seen, &mut order, |id| graph.blocks[id].successors());
+    order.reserve(graph.blocks.len());
+    search(0, &mut seen, &mut order, &mut Vec::new(), |id| graph.blocks[id].successors());
     order
 }
 
@@ -25,9 +26,9 @@ pub fn positions(graph: &Graph, order: &[BlockId]) -> Vec<usize> {
 pub fn layout(graph: &Graph, order: &[BlockId]) -> (Vec<BlockId>, usize) {
     let depth = loop_depths(graph, order);
     let (mut seen, mut roots) = (vec![false; graph.blocks.len()], VecDeque::from([0]));
-    let (mut layout, mut likely) = (Vec::new(), None);
+    let (mut layout, mut path, mut likely) = (Vec::with_capacity(order.len()), Vec::new(), None);
     while let Some(root) = roots.pop_front() {
-        search(root, &mut seen, &mut layout, |id| {
+        search(root, &mut seen, &mut layout, &mut path, |id| {
             let mut successors = graph.blocks[id].successors();
             roots.extend(successors.iter().filter(|&&next| graph.blocks[next].unlikely));
             successors.retain(|&mut next| !graph.blocks[next].unlikely);
@@ -63,16 +64,18 @@ fn loop_depths(graph: &Graph, order: &[BlockId]) -> Vec<Option<usize>> {
 }
 
 /// Appends the reverse postorder of the unseen blocks under `root`, earlier successors first.
+/// `path` is room to work in.
 fn search(
     root: BlockId,
     seen: &mut [bool],
     order: &mut Vec<BlockId>,
+    path: &mut Vec<(BlockId, Successors)>,
     mut successors: impl FnMut(BlockId) -> Successors,
 ) {
     if std::mem::replace(&mut seen[root], true) {
         return;
     }
-    let (start, mut path) = (order.len(), SmallVec::<[_; 8]>::new());
+    let start = order.len();
     path.push((root, successors(root)));
     while let Some((id, waiting)) = path.last_mut() {
         match waiting.pop() {

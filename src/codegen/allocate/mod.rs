@@ -16,7 +16,7 @@ use shuffle::{Moves, shuffle};
 use smallvec::SmallVec;
 use state::State;
 
-use super::graph::{Action, BlockId, Call, Exit, Graph, Instruction, Op, Operand, Temp};
+use super::graph::{Action, Block, BlockId, Call, Exit, Graph, Instruction, Op, Operand, Temp};
 use super::liveness::{Liveness, TempSet};
 use super::machine::{CLOSURE, FLOAT_SCRATCH, Label, Place, Places, RESULT, Registers, Step};
 use super::order;
@@ -138,7 +138,13 @@ impl Allocator<'_> {
         let block = &self.graph.blocks[id];
         self.state = self.on_entry[id].clone().expect("the layout puts a predecessor first");
         self.steps.push(Step::Label(self.label(id)));
+        if !block.instructions.is_empty() {
+            self.instructions(block);
+        }
+        self.exit(block);
+    }
 
+    fn instructions(&mut self, block: &Block) {
         // For each instruction, from the last: the operands and the result that die with it.
         let mut live = self.liveness.before_exit(block);
         let mut deaths = SmallVec::<[TempSet; 2]>::new();
@@ -160,7 +166,9 @@ impl Allocator<'_> {
             self.instruction(instruction, dying);
             dying.iter().for_each(|temp| self.state.forget(temp));
         }
+    }
 
+    fn exit(&mut self, block: &Block) {
         let operands = &block.exit_operands;
         match &block.exit {
             Exit::Unreachable => self.steps.push(Step::Unreachable),

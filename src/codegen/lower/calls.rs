@@ -213,16 +213,17 @@ impl Builder<'_, '_> {
         Some(Prepared::Call { call, operands, may_be_tail: true })
     }
 
-    /// A record's type stays a slot, by which `specialize` knows it again. A variable that no other
-    /// operand can assign is not copied, so what a check finds out holds for its later uses too.
+    /// A record's type stays a slot, by which `specialize` knows it again, and `eq?` compares with
+    /// one in place. A variable that no other operand can assign is not copied, so what a check
+    /// finds out holds for its later uses too.
     fn primitive_operands(&mut self, primitive: Primitive, operands: &[Expr]) -> Vec<Operand> {
-        let of_records = primitive.name().starts_with("%record");
-        let type_position = usize::from(primitive.name() != "%record");
+        let takes_slot = primitive.name().starts_with("%record") || primitive.name() == "eq?";
+        let slot_position = usize::from(primitive.name() != "%record");
         let in_place =
             operands.iter().all(|operand| matches!(operand, Expr::Local(_) | Expr::Constant(_)));
         let lower = |(position, operand): (usize, &Expr)| match operand {
             Expr::Global(global, _)
-                if of_records && position == type_position && global.is_fixed() =>
+                if takes_slot && position == slot_position && global.is_fixed() =>
             {
                 Operand::Slot(self.slots.global(global))
             }

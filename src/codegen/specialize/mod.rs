@@ -97,6 +97,9 @@ pub fn specialize(source: &Graph, slots: &Slots, optimize: bool) -> Graph {
 
 impl Specializer<'_> {
     fn copy(&mut self, id: BlockId, path: Path) {
+        if self.source.blocks[id].instructions.is_empty() {
+            return self.exit(id, path);
+        }
         let (mut paths, mut further) = (vec![path], Vec::new());
         for instruction in &self.source.blocks[id].instructions {
             for path in paths.drain(..) {

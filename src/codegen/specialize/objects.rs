@@ -140,6 +140,8 @@ impl Expansion<'_, '_> {
                 self.finish_with(load(PROCEDURE_TAG, field), &[procedure], None);
             }
             ("%fixnum+", terms) => self.finish_with(Op::Integer(Add), terms, Some(Type::Fixnum)),
+            ("%known-pair", &[pair]) => self.finish_as(pair, Some(Type::Pair)),
+            ("%known-procedure", &[code]) => self.finish_as(code, Some(Type::Procedure)),
 
             // A mark's address is aligned, so it passes for a fixnum.
             ("%top-mark", _) => self.finish_with(Op::TopMark, &[], None),

@@ -36,6 +36,9 @@ pub const ROWS: &[Row] = &[
     // (%captured procedure index)
     ("%captured", Arity::exactly(2), Effect::None),
     ("%fixnum+", Arity::exactly(2), Effect::None),
+    // These give their argument, and spare its users a check.
+    ("%known-pair", Arity::exactly(1), Effect::None),
+    ("%known-procedure", Arity::exactly(1), Effect::None),
     // (%seldom) moves the branch that it stands in out of the way of the others.
     ("%seldom", Arity::exactly(0), Effect::Writes),
     // The stack, as `scheme/core/marks.scm` describes it.

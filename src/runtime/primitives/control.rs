@@ -41,6 +41,8 @@ pub const TABLE: Table = &[
         Ok(captures[index(args[1])].get())
     }),
     ("%fixnum+", |_, args| Ok(Value::from_word(args[0].word().wrapping_add(args[1].word())))),
+    ("%known-pair", |_, args| Ok(args[0])),
+    ("%known-procedure", |_, args| Ok(args[0])),
     ("%seldom", |_, _| Ok(Value::UNSPECIFIED)),
     ("%set-mark-payload!", |rt, args| {
         rt.stack.set_payload(args[0].word(), args[1]);

@@ -19,8 +19,11 @@
                 (mark (if (eq? (%mark-tag top) (hiding-tag)) (%mark-previous (%mark-payload top)) top))
                 (clauses (%mark-payload mark)))
            (if (and (eq? (%mark-tag mark) effects-tag) (pair? clauses) (eq? (car clauses) name))
-               ((car (cdr clauses)) mark argument ...)
+               ((first-clause clauses) mark argument ...)
                (search-handlers mark name name-holder (argument ...)))))))))
+
+(define-syntax first-clause
+  (syntax-rules () ((_ clauses) (%known-procedure (car (%known-pair (cdr clauses)))))))
 
 (define-syntax search-handlers
   (syntax-rules ()
@@ -29,8 +32,8 @@
        (cond ((eq? (%mark-tag mark) effects-tag)
               (let try ((clauses (%mark-payload mark)))
                 (cond ((not (pair? clauses)) (search (%mark-previous mark)))
-                      ((eq? (car clauses) name) ((car (cdr clauses)) mark argument ...))
-                      (else (try (cdr (cdr clauses)))))))
+                      ((eq? (car clauses) name) ((first-clause clauses) mark argument ...))
+                      (else (try (cdr (%known-pair (cdr clauses))))))))
              ((eq? (%mark-tag mark) (hiding-tag)) (search (%mark-previous (%mark-payload mark))))
              ((no-mark? (%mark-previous mark)) (unhandled name-holder))
              (else (search (%mark-previous mark))))))))
