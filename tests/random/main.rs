@@ -9,13 +9,13 @@ mod tree;
 
 use std::cell::Cell;
 use std::env;
-use std::os::unix::process::CommandExt;
-use std::process::Command;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Command, Output};
 
 use batch::{Batch, Batches};
 use common::Folder;
 use proptest::test_runner::{
-    Config, RngSeed, TestCaseError, TestError, TestRunner, contextualize_config,
+    Config, RngSeed, TestCaseError, TestCaseResult, TestError, TestRunner, contextualize_config,
 };
 
 const PROGRAMS_PER_FILE: usize = 50;
@@ -46,10 +46,10 @@ fn segue(arguments: &str) -> Command {
     command
 }
 
-/// What the command prints, if it succeeds. Wrong code may loop, so processor time is limited.
-fn output(mut command: Command, folder: &Folder) -> Result<String, String> {
-    let seconds = if common::is_emulated() { 600 } else { 60 };
-    let limit = libc::rlimit { rlim_cur: seconds, rlim_max: seconds };
+/// Wrong code may loop, so processor time is limited.
+fn run(mut command: Command, folder: &Folder, seconds: u64) -> Output {
+    let seconds = if common::is_emulated() { 10 * seconds } else { seconds };
+    let limit = libc::rlimit { rlim_cur: seconds, rlim_max: seconds + 1 };
     // SAFETY: `setrlimit` is one system call, so it is safe between `fork` and `exec`.
     unsafe {
         command.pre_exec(move || {
@@ -57,31 +57,40 @@ fn output(mut command: Command, folder: &Folder) -> Result<String, String> {
             Ok(())
         })
     };
-    let output = command.current_dir(folder.path()).output().unwrap();
-    let [stdout, stderr] =
-        [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
-    match output.status.success() {
+    command.current_dir(folder.path()).output().unwrap()
+}
+
+/// What the run printed, if it succeeded.
+fn printed_by(name: &str, run: &Output) -> Result<String, TestCaseError> {
+    let [stdout, stderr] = [&run.stdout, &run.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    match run.status.success() {
         true => Ok(stdout.into()),
-        false => Err(format!("{command:?} ended with {}:\n{stderr}", output.status)),
+        false => Err(TestCaseError::fail(format!("{name} ended with {}:\n{stderr}", run.status))),
     }
 }
 
 /// Runs the batch in the interpreter, which prints a line for each program, and in the others.
-fn compare(batch: &Batch, others: impl IntoIterator<Item = Command>) -> Result<(), String> {
+fn compare(batch: &Batch, others: impl IntoIterator<Item = Command>) -> TestCaseResult {
     let folder =
         Folder::with(&[("main.scm", &format!("{}{batch:?}", include_str!("prelude.scm")))]);
-    let expected = output(segue("run --interpret main.scm"), &folder)?;
+    let oracle = run(segue("run --interpret main.scm"), &folder, 10);
+    // A rare program doubles its work with each resumption.
+    if oracle.status.signal() == Some(libc::SIGXCPU) {
+        return Err(TestCaseError::reject("the interpreter takes too long"));
+    }
+    let expected = printed_by("the interpreter", &oracle)?;
     if expected.lines().count() != batch.0.len() {
-        return Err(format!("the interpreter printed:\n{expected}"));
+        return Err(TestCaseError::fail(format!("the interpreter printed:\n{expected}")));
     }
     for command in others {
         let name = format!("{command:?}");
-        let printed = output(command, &folder)?;
+        let printed = printed_by(&name, &run(command, &folder, 120))?;
         if printed != expected {
             let mut lines = expected.lines().zip(printed.lines());
             let (expected, printed) =
                 lines.find(|(left, right)| left != right).unwrap_or((&expected, &printed));
-            return Err(format!("{name} printed\n{printed}\nbut the interpreter\n{expected}"));
+            let reason = format!("{name} printed\n{printed}\nbut the interpreter\n{expected}");
+            return Err(TestCaseError::fail(reason));
         }
     }
     Ok(())
@@ -97,15 +106,23 @@ fn commands_under_test() -> Vec<Command> {
 #[test]
 fn every_way_to_run_a_program_agrees() {
     let (agreed, shrinking) = (Cell::new(0), Cell::new(false));
-    let mut runner = TestRunner::new(contextualize_config(config()));
+    let config = contextualize_config(config());
+    let mut runner = TestRunner::new(Config { max_global_rejects: config.cases / 100, ..config });
     let outcome = runner.run(&Batches(PROGRAMS_PER_FILE), |batch| {
         let outcome = compare(&batch, commands_under_test());
-        shrinking.set(shrinking.get() || outcome.is_err());
-        if !shrinking.get() {
-            agreed.set(agreed.get() + batch.0.len());
-            println!("{} programs agree", agreed.get());
+        match &outcome {
+            _ if shrinking.get() => {}
+            Ok(()) => {
+                agreed.set(agreed.get() + batch.0.len());
+                println!("{} programs agree", agreed.get());
+            }
+            Err(TestCaseError::Reject(reason)) => println!("a file is left out: {reason}"),
+            Err(TestCaseError::Fail(reason)) => {
+                println!("shrinking a failure: {reason}");
+                shrinking.set(true);
+            }
         }
-        outcome.map_err(TestCaseError::fail)
+        outcome
     });
     if let Err(TestError::Fail(reason, batch)) = &outcome {
         panic!("{reason}\nfor tests/random/prelude.scm followed by:{batch:?}");
@@ -127,7 +144,6 @@ fn a_failure_shrinks_to_one_small_program() {
 
 #[test]
 fn a_command_that_prints_something_else_disagrees() {
-    let outcome = runner(1)
-        .run(&Batches(1), |batch| compare(&batch, [segue("eval 0")]).map_err(TestCaseError::fail));
+    let outcome = runner(1).run(&Batches(1), |batch| compare(&batch, [segue("eval 0")]));
     assert!(outcome.unwrap_err().to_string().contains("printed\n0\nbut the interpreter\n("));
 }
