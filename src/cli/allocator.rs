@@ -3,6 +3,7 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 
 use super::Status;
+use crate::runtime::rescue_output;
 
 /// The system's allocator, except that it ends the process when it fails.
 pub struct Allocator;
@@ -12,9 +13,10 @@ fn granted(memory: *mut u8) -> *mut u8 {
     if memory.is_null() { give_up() } else { memory }
 }
 
-/// Nothing may allocate or unwind here, and a port may be half way through a write.
+/// Nothing may unwind here, or count on getting memory.
 #[cold]
 fn give_up() -> ! {
+    rescue_output();
     let message = b"error: out of memory: the system refuses more\n";
     // SAFETY: `write` reads only the message, and `_exit` runs nothing.
     unsafe {

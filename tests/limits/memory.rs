@@ -90,6 +90,18 @@ mod under_ulimit {
     }
 
     #[test]
+    fn a_refused_allocation_loses_no_output() {
+        let program = r#"(define log (open-output-file "log"))
+                         (display "to the file" log)
+                         (display "to the pipe")
+                         (load "/dev/zero")"#;
+        let folder = Folder::with(&[("main.scm", program)]);
+        let run = limited("-d 80000", &folder, &["main.scm"]);
+        assert_eq!(run.expect(70, &["the system refuses more"]).stdout, "to the pipe");
+        assert_eq!(std::fs::read_to_string(folder.path().join("log")).unwrap(), "to the file");
+    }
+
+    #[test]
     fn a_refused_mapping_is_an_error() {
         let folder = Folder::with(&[]);
         let refusals: [(_, &[_], _); 6] = [

@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::io::{self, BufRead, BufWriter, IsTerminal, Stdout, Write};
 
-use super::explain;
+use super::{Unsent, explain};
 
 const OUTPUT_BUFFER: usize = 32 << 10;
 
@@ -90,6 +90,14 @@ impl Console {
         self.lines_read.update(|lines| lines + usize::from(chunk[..count].ends_with(b"\n")));
         stdin.consume(count);
         Ok(count)
+    }
+}
+
+impl Unsent for Console {
+    fn rescue(&self) {
+        if let Ok(mut output) = self.output.try_borrow_mut() {
+            output.flush().ok();
+        }
     }
 }
 

@@ -8,6 +8,7 @@ mod console;
 mod input;
 mod output;
 mod reactor;
+mod rescue;
 mod socket;
 
 use std::cell::{Cell, OnceCell, RefCell};
@@ -18,12 +19,13 @@ use console::Console;
 pub use input::Input;
 pub use output::Output;
 use reactor::Reactor;
+use rescue::Unsent;
+pub use rescue::{rescue_output, watched};
 pub use socket::{Connection, Listener};
 
 use super::{ErrorKind, Failure, Runtime};
 
 /// What the ports of one runtime share.
-#[derive(Default)]
 pub struct Ports {
     console: Rc<Console>,
     /// The bytes that ports in memory hold. They count against the heap's limit.
@@ -32,6 +34,13 @@ pub struct Ports {
     lost_output: Rc<Cell<Option<io::Error>>>,
     /// Made for the first socket, or the first sleep.
     reactor: OnceCell<Rc<Reactor>>,
+}
+
+impl Default for Ports {
+    fn default() -> Self {
+        let (memory, lost_output, reactor) = Default::default();
+        Self { console: watched(Console::default()), memory, lost_output, reactor }
+    }
 }
 
 pub struct Port {
@@ -95,6 +104,16 @@ impl Port {
         let content = if self.content == Content::Binary { "binary " } else { "" };
         let direction = if self.is_input() { "input" } else { "output" };
         format!("{state}{content}{direction} port")
+    }
+}
+
+impl Unsent for Port {
+    fn rescue(&self) {
+        if let Direction::Output(output) = &self.direction
+            && let Ok(mut output) = output.try_borrow_mut()
+        {
+            output.hand_over().ok();
+        }
     }
 }
 
