@@ -39,8 +39,8 @@ pub const ROWS: &[Row] = &[
     // These give their argument, and spare its users a check.
     ("%known-pair", Arity::exactly(1), Effect::None),
     ("%known-procedure", Arity::exactly(1), Effect::None),
-    // (%seldom) moves the branch that it stands in out of the way of the others.
-    ("%seldom", Arity::exactly(0), Effect::Writes),
+    // (%seldom) moves the branch that it stands in out of the way. Its effect keeps it there.
+    ("%seldom", Arity::exactly(0), Effect::Raises),
     // The stack, as `scheme/core/marks.scm` describes it.
     ("%top-mark", Arity::exactly(0), Effect::None),
     ("%mark-tag", Arity::exactly(1), Effect::None),

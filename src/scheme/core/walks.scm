@@ -18,17 +18,20 @@
     ((_ who variable ...)
      (begin (unless (procedure? variable) (expected who "a procedure" variable)) ...))))
 
+;; Only a long walk pays to look for a cycle, and only once.
+(define-syntax unless-long
+  (syntax-rules () ((_ steps check) (or (not (eq? steps 10000)) (begin (%seldom) check)))))
+
 ;; A loop over the whole of the variable `items`. In `step`, (next value ...) goes on to the
 ;; following element with new values for the variables; it need not be a tail call.
-;; Only a long walk pays to look for a cycle, and only once.
 (define-syntax walk-list
   (syntax-rules ()
     ((_ (who items) (next element (variable initial) ...) step finish)
      (let loop ((rest items) (steps 0) (variable initial) ...)
-       (cond ((and (pair? rest) (or (not (eq? steps 10000)) (list? rest)))
+       (cond ((and (pair? rest) (unless-long steps (list? rest)))
               (let ((element (car rest)))
                 (let-syntax ((next (syntax-rules ()
-                                     ((_ . updates) (loop (cdr rest) (+ steps 1) . updates)))))
+                                     ((_ . updates) (loop (cdr rest) (%fixnum+ steps 1) . updates)))))
                   step)))
              ((null? rest) finish)
              (else (expected who "a list" items)))))))
@@ -43,8 +46,8 @@
               (let-syntax ((next (syntax-rules ()
                                    ((_ . updates)
                                     (if (eq? steps due)
-                                        (loop (cdr pair) pair 0 (+ due due) . updates)
-                                        (loop (cdr pair) milestone (+ steps 1) due . updates))))))
+                                        (loop (cdr pair) pair 0 (%fixnum+ due due) . updates)
+                                        (loop (cdr pair) milestone (%fixnum+ steps 1) due . updates))))))
                 step))
              ((null? pair) finish)
              (else (expected who "a list" items)))))))
@@ -87,12 +90,13 @@
   (syntax-rules ()
     ((_ (who xs ys) (next x y (variable initial) ...) step finish)
      (let loop ((x-rest xs) (y-rest ys) (steps 0) (variable initial) ...)
-       (when (eq? steps 10000) (checked-lists who (list xs ys)))
+       (unless-long steps (checked-lists who (list xs ys)))
        (cond ((and (pair? x-rest) (pair? y-rest))
               (let ((x (car x-rest)) (y (car y-rest)))
                 (let-syntax ((next (syntax-rules ()
                                      ((_ . updates)
-                                      (loop (cdr x-rest) (cdr y-rest) (+ steps 1) . updates)))))
+                                      (loop (cdr x-rest) (cdr y-rest) (%fixnum+ steps 1)
+                                            . updates)))))
                   step)))
              ((or (null? x-rest) (null? y-rest)) finish)
              (else (expected who "a list" (if (pair? x-rest) ys xs))))))))
