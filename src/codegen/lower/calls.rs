@@ -4,7 +4,7 @@ use super::{Builder, Destination, Home, Known, Passing};
 use crate::codegen::graph::{Action, Call, Callee, Exit, Inlined, Op, Operand};
 use crate::codegen::specialize::{Inlining, inlining};
 use crate::datum::Site;
-use crate::ir::{Constant, Effect, Expr, NEVER_RETURN, Primitive};
+use crate::ir::{Constant, Effect, Expr, Global, Linkage, NEVER_RETURN, Primitive};
 use crate::layout::context::{REGISTER_ARGUMENTS, Routine};
 use crate::layout::word;
 
@@ -213,18 +213,13 @@ impl Builder<'_, '_> {
         Some(Prepared::Call { call, operands, may_be_tail: true })
     }
 
-    /// A record's type stays a slot, by which `specialize` knows it again, and `eq?` compares with
-    /// one in place. A variable that no other operand can assign is not copied, so what a check
-    /// finds out holds for its later uses too.
+    /// A variable that no other operand can assign is not copied, so what a check finds out holds
+    /// for its later uses too.
     fn primitive_operands(&mut self, primitive: Primitive, operands: &[Expr]) -> Vec<Operand> {
-        let takes_slot = primitive.name().starts_with("%record") || primitive.name() == "eq?";
-        let slot_position = usize::from(primitive.name() != "%record");
         let in_place =
             operands.iter().all(|operand| matches!(operand, Expr::Local(_) | Expr::Constant(_)));
         let lower = |(position, operand): (usize, &Expr)| match operand {
-            Expr::Global(global, _)
-                if takes_slot && position == slot_position && global.is_fixed() =>
-            {
+            Expr::Global(global, _) if self.stays_a_slot(global, primitive, position) => {
                 Operand::Slot(self.slots.global(global))
             }
             Expr::Local(variable) if in_place => match self.homes.get(variable) {
@@ -234,6 +229,20 @@ impl Builder<'_, '_> {
             _ => self.value(operand),
         };
         operands.iter().enumerate().map(lower).collect()
+    }
+
+    /// `specialize` knows a record's type again by its slot. `eq?` compares with one in place, but
+    /// not if a continuation could run its definition again, with another value.
+    fn stays_a_slot(&self, global: &Global, primitive: Primitive, position: usize) -> bool {
+        global.is_fixed()
+            && match (primitive.name(), position) {
+                ("%record", 0) | ("%record?" | "%record-ref" | "%record-set!", 1) => true,
+                ("eq?", 1) => {
+                    global.linkage() == Linkage::Builtin
+                        || self.unit.known_globals.contains_key(global)
+                }
+                _ => false,
+            }
     }
 
     /// Ends the block after an operation whose paths differ by type, so that they can meet again.

@@ -50,3 +50,17 @@
           ((< x 1.0) (loop #t x))
           (else (loop done (/ x 2.0))))))
 (print ((dynamic halving) 12))
+
+;; A definition runs again while the loop is suspended.
+(define define-again #f)
+(define paused #f)
+(define wanted (call/cc (lambda (k) (set! define-again k) 'first)))
+(define (watch item pause)
+  (let loop ((n 0))
+    (cond ((eq? item wanted) n)
+          ((< n 3) (pause) (loop (+ n 1)))
+          (else 'missed))))
+(unless paused
+  (set! paused (reset ((dynamic watch) 'second (lambda () (unless paused (shift k k))))))
+  (define-again 'second))
+(print (paused #f))
