@@ -66,11 +66,12 @@ fn assert_flat(count: usize, make: impl Fn() -> Engine) {
 
 #[test]
 fn engines_come_and_go_and_leave_nothing() {
-    let scale = if common::is_emulated() { 10 } else { 1 };
+    // Primes, so that leftovers which are swept at intervals show too.
+    let (from_images, from_source) = if common::is_emulated() { (1009, 11) } else { (10_007, 101) };
     let image = common::image_of(&format!("{PROGRAM} (define (peek) kept)"), &[]);
     // SAFETY: `segue build` has just written it.
-    assert_flat(10_000 / scale, || unsafe { Engine::from_image(&image, Options::new()) }.unwrap());
-    assert_flat(100 / scale, || {
+    assert_flat(from_images, || unsafe { Engine::from_image(&image, Options::new()) }.unwrap());
+    assert_flat(from_source, || {
         let engine = Engine::new().unwrap();
         engine.eval::<()>(PROGRAM).unwrap();
         engine

@@ -19,8 +19,8 @@ use console::Console;
 pub use input::Input;
 pub use output::Output;
 use reactor::Reactor;
-use rescue::Unsent;
-pub use rescue::{rescue_output, watched};
+pub use rescue::rescue_output;
+use rescue::{Unsent, Watchlist};
 pub use socket::{Connection, Listener};
 
 use super::{ErrorKind, Failure, Runtime};
@@ -34,12 +34,15 @@ pub struct Ports {
     lost_output: Rc<Cell<Option<io::Error>>>,
     /// Made for the first socket, or the first sleep.
     reactor: OnceCell<Rc<Reactor>>,
+    pub watchlist: Watchlist,
 }
 
 impl Default for Ports {
     fn default() -> Self {
         let (memory, lost_output, reactor) = Default::default();
-        Self { console: watched(Console::default()), memory, lost_output, reactor }
+        let watchlist = Watchlist::new();
+        let console = watchlist.watch(Console::default());
+        Self { console, memory, lost_output, reactor, watchlist }
     }
 }
 

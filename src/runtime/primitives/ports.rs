@@ -9,7 +9,7 @@ use std::rc::Rc;
 use super::arguments::{bytevector, symbol, text};
 use super::{Outcome, Table};
 use crate::runtime::port::Content::{self, Binary, Textual};
-use crate::runtime::port::{Direction, Input, Output, Port, explain, file_error, watched};
+use crate::runtime::port::{Direction, Input, Output, Port, explain, file_error};
 use crate::runtime::{Failure, Runtime, Value};
 
 pub const TABLE: Table = &[
@@ -113,7 +113,7 @@ fn read_file(runtime: &mut Runtime, path: Value, content: Content) -> Outcome {
 fn write_file(runtime: &mut Runtime, path: Value, content: Content) -> Outcome {
     let (name, file) = on_file("create", path, File::create)?;
     let port = Port::output(content, Output::file(&runtime.ports, name, file));
-    Ok(runtime.heap.resource(watched(port)))
+    Ok(runtime.heap.resource(runtime.ports.watchlist.watch(port)))
 }
 
 fn delete_file(_: &mut Runtime, args: &[Value]) -> Outcome {
