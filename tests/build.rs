@@ -250,6 +250,25 @@ fn a_stripped_runtime_will_do() {
     assert_eq!(built.run(&[]).output(), "hello");
 }
 
+/// GNU `ld` leaves that header out of a static executable. A dynamic one does without it if its
+/// loader is run by name.
+#[test]
+fn a_program_finds_its_image_without_pt_phdr() {
+    let built = Built::from_source(HELLO);
+    let (mut bytes, little) = (built.bytes(), Endianness::Little);
+    let file = parse(&bytes);
+    assert_eq!(file.elf_program_headers()[0].p_type(little), elf::PT_PHDR);
+    let first_header = file.elf_header().e_phoff.get(little) as usize;
+    // Its type becomes `PT_NULL`.
+    bytes[first_header..][..4].fill(0);
+    fs::write(built.path(), bytes).unwrap();
+
+    let maps = fs::read_to_string("/proc/self/maps").unwrap();
+    let loader = maps.split_whitespace().find(|word| word.contains("/ld-")).unwrap();
+    let run = Run::of(common::executable(loader).arg(built.path()), "");
+    assert_eq!(run.output(), "hello");
+}
+
 #[test]
 fn nothing_is_writable_and_executable() {
     let built = Built::from_source(
