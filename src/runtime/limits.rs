@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use super::cgroup;
 use crate::layout::Strategy;
 
 #[derive(Clone, Copy, Debug)]
@@ -24,22 +25,34 @@ impl Limits {
     /// More than any machine can address.
     pub const MOST_BYTES: usize = 1 << 47;
 
-    /// The memory that there is to share out: the machine's, or less under `ulimit -v` or `-d`.
+    /// The memory that there is to share out: the machine's, or less in a container or under
+    /// `ulimit -v` or `-d`.
     pub fn allowance() -> usize {
         // SAFETY: `sysconf` only reads.
         let [pages, page] =
             [libc::_SC_PHYS_PAGES, libc::_SC_PAGESIZE].map(|name| unsafe { libc::sysconf(name) });
         // Each with what is taken before a program starts: the executable, and the nursery's span.
-        let granted = [(libc::RLIMIT_AS, 112 << 20), (libc::RLIMIT_DATA, 16 << 20)].map(
-            |(resource, taken)| {
-                let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: 0 };
-                // SAFETY: `getrlimit` writes only to `limit`.
-                unsafe { libc::getrlimit(resource, &raw mut limit) };
-                (limit.rlim_cur as usize).saturating_sub(taken)
-            },
-        );
-        granted.into_iter().fold(pages as usize * page as usize, usize::min).max(16 << 20)
+        let limits = [
+            (ulimit(libc::RLIMIT_AS as _), 112 << 20),
+            (ulimit(libc::RLIMIT_DATA as _), 16 << 20),
+            (cgroup::memory_limit(), 16 << 20),
+        ];
+        let granted = limits.into_iter().map(|(limit, taken)| limit.saturating_sub(taken));
+        granted.fold(pages as usize * page as usize, usize::min).max(16 << 20)
     }
+
+    /// What `ulimit -s` allows the first thread of the process.
+    pub fn process_stack() -> usize {
+        ulimit(libc::RLIMIT_STACK as _)
+    }
+}
+
+/// C libraries differ on the type of a resource's number.
+fn ulimit(resource: i32) -> usize {
+    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: 0 };
+    // SAFETY: `getrlimit` writes only to `limit`.
+    unsafe { libc::getrlimit(resource as _, &raw mut limit) };
+    limit.rlim_cur as usize
 }
 
 impl Default for Limits {

@@ -3,6 +3,7 @@
 //! It knows no compiler. Code arrives as an [`Image`](crate::image::Image), and `eval` reaches
 //! a compiler through the [`Host`](crate::runtime::host::Host).
 
+mod cgroup;
 mod datum;
 mod errors;
 mod failure;
