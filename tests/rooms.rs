@@ -6,11 +6,11 @@ use std::path::Path;
 
 const ROOMS: &[(&str, &[&str])] = &[
     ("layout", &[]),
-    ("datum", &[]),
+    ("datum", &["native"]),
     ("scheme", &[]),
     ("native", &[]),
     ("ir", &["datum", "layout"]),
-    ("syntax", &["datum", "ir"]),
+    ("syntax", &["datum", "ir", "native"]),
     ("optimize", &["datum", "ir"]),
     ("image", &["datum", "layout"]),
     ("codegen", &["datum", "ir", "layout", "image"]),
@@ -28,6 +28,7 @@ const ROOMS: &[(&str, &[&str])] = &[
             "runtime",
             "interpreter",
             "scheme",
+            "native",
         ],
     ),
     ("engine", &["datum", "layout", "image", "native", "runtime", "driver"]),

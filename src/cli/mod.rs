@@ -16,7 +16,7 @@ use std::process::ExitCode;
 use std::rc::Rc;
 
 use crate::datum::{self, Datum, Source};
-use crate::driver::{Compiler, Options, with_deep_stack};
+use crate::driver::{Compiler, Options, with_deep_stack, with_usual_stack};
 use crate::image::executable::Resident;
 use crate::ir::{self, Unit};
 pub use allocator::Allocator;
@@ -46,9 +46,11 @@ pub fn main() -> ExitCode {
     panics::silence();
     // SAFETY: ignoring a signal runs no code. A write past `ulimit -f` then fails as any other does.
     unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
-    let outcome = panics::contain(|| match Resident::find() {
-        Some(program) => run::standalone(program),
-        None => perform(arguments::parse().map_err(usage)?),
+    let outcome = panics::contain(|| {
+        with_usual_stack(|| match Resident::find() {
+            Some(program) => run::standalone(program),
+            None => perform(arguments::parse().map_err(usage)?),
+        })
     });
     outcome.err().unwrap_or(Status::SUCCESS).0.into()
 }

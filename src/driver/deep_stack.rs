@@ -2,8 +2,7 @@
 
 use std::io;
 
-use memmap2::MmapMut;
-
+use crate::native::{USUAL_STACK_BYTES, on_stack, on_unpooled_stack};
 use crate::runtime::{ErrorKind, Failure, Limits};
 
 /// About twice what the hungriest pass takes for one level of a tree in a debug build.
@@ -19,16 +18,24 @@ pub fn levels() -> usize {
 }
 
 fn run<T>(work: impl FnOnce() -> T) -> io::Result<T> {
-    let bytes = bytes();
-    // `stacker` panics if the system refuses, so ask first, for its guard pages too.
-    drop(MmapMut::map_anon(bytes + (1 << 20))?);
-    // The caller may be on a coroutine, where there is no telling how much room is left.
-    Ok(stacker::grow(bytes, work))
+    on_unpooled_stack(bytes(), work)
+}
+
+fn throw<T>(cause: io::Error) -> T {
+    std::panic::resume_unwind(Box::new(cause))
+}
+
+/// Runs the whole command or built program, on a stack of its own if `ulimit -s` is less than usual.
+pub fn with_usual_stack<T>(work: impl FnOnce() -> T) -> T {
+    if Limits::process_stack() >= USUAL_STACK_BYTES {
+        return work();
+    }
+    on_stack(USUAL_STACK_BYTES, work).unwrap_or_else(throw)
 }
 
 /// For a command, which cannot go on without it. It throws as the collector does.
 pub fn with_deep_stack<T>(work: impl FnOnce() -> T) -> T {
-    run(work).unwrap_or_else(|cause| std::panic::resume_unwind(Box::new(cause)))
+    run(work).unwrap_or_else(throw)
 }
 
 /// For a program or an engine, which can.

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 pub use compiler::{Compiler, Reporter};
-pub use deep_stack::{try_with_deep_stack, with_deep_stack};
+pub use deep_stack::{try_with_deep_stack, with_deep_stack, with_usual_stack};
 pub use recipe::{Compiled, LazyCompiler, Product};
 pub use standalone::Standalone;
 

@@ -10,6 +10,13 @@ use crate::native::hiding_marks;
 use crate::runtime::host::{Held, Reply};
 use crate::runtime::{self, Failure, Runtime, Stop};
 
+impl Error {
+    #[cold]
+    pub(super) fn no_room() -> Self {
+        Self::of(ErrorKind::Exhausted, "stack overflow: the host's stack is nearly used up")
+    }
+}
+
 impl Engine {
     #[inline]
     pub(super) fn with<T>(&self, work: impl FnOnce(&mut Runtime) -> T) -> Result<T> {
@@ -127,6 +134,7 @@ impl Engine {
             Reply::TooDeep => {
                 Err(Error::of(ErrorKind::Exhausted, "host functions are nested too deeply"))
             }
+            Reply::NoRoom => Err(Error::no_room()),
             Reply::Stopped(stop) => Err(self.stopped(stop)),
             Reply::Panicked(panic) => resume_unwind(panic),
         }

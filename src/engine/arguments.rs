@@ -129,7 +129,8 @@ macro_rules! tuples {
         impl<$($name: FromScheme),+> FromScheme for ($($name,)+) {
             fn from_scheme(value: Value, engine: &Engine) -> Result<Self> {
                 let mut parts = convert::elements(&value, engine, Some($count))?.into_iter();
-                Ok(($($name::from_scheme(parts.next().expect("it was counted"), engine)?,)+))
+                let mut part = || parts.next().expect("it was counted");
+                convert::descend(|| Ok(($($name::from_scheme(part(), engine)?,)+)))
             }
         }
     };

@@ -4,9 +4,10 @@ use std::any::{Any, type_name};
 use std::cell::Cell;
 use std::rc::Rc;
 
-use super::{Arguments, Engine, Result, Value};
+use super::{Arguments, Engine, Error, Result, Value};
 use crate::datum::Number;
 use crate::layout::object::Kind;
+use crate::native::within_room;
 use crate::runtime::host::Held;
 use crate::runtime::{self, Slot};
 
@@ -43,7 +44,8 @@ pub trait IntoScheme {
 /// A Rust type that a Scheme value can become.
 ///
 /// The types are the owned ones of [`IntoScheme`]. `()` takes anything, a float takes any real
-/// number, and a `Vec` or a tuple takes a list, a vector or several values.
+/// number, and a `Vec` or a tuple takes a list, a vector or several values. A type may be
+/// recursive: a value that is circular, or too deep for the stack, is an error.
 ///
 /// ```
 /// # use segue::{Engine, FromScheme, Result, Value};
@@ -178,7 +180,7 @@ conversions! { FromScheme:
     };
     impl<T: FromScheme> for Vec<T>, |value, engine| {
         let elements = elements(&value, engine, None)?.into_iter();
-        elements.map(|element| T::from_scheme(element, engine)).collect()
+        descend(|| elements.map(|element| T::from_scheme(element, engine)).collect())
     };
     impl<T: FromScheme> for Vector<T>, |value, engine| {
         engine.inspect(&value, "a vector", |_, it| it.as_vector().map(drop))?;
@@ -188,7 +190,7 @@ conversions! { FromScheme:
         let [car, cdr] = engine.inspect(&value, "a pair", |runtime, it| {
             it.as_pair().map(|pair| [pair.car(), pair.cdr()].map(|part| Value(runtime.hold(part))))
         })?;
-        Ok(Self(A::from_scheme(car, engine)?, B::from_scheme(cdr, engine)?))
+        descend(|| Ok(Self(A::from_scheme(car, engine)?, B::from_scheme(cdr, engine)?)))
     };
     impl<T: Any> for Rc<T>, |value, engine| {
         engine.inspect(&value, format_args!("host data of the type {}", type_name::<T>()), |runtime, it| {
@@ -225,6 +227,11 @@ fn wide<T: TryFrom<dashu_int::IBig>>(value: &Value, engine: &Engine, what: &str)
 
 pub(super) fn list(elements: impl Arguments, engine: &Engine) -> Result<Value> {
     engine.compound(elements, |runtime, parts| Ok(runtime.heap.list(parts)))
+}
+
+/// Converts the parts of a value. They may nest to any depth, or hold the value itself.
+pub(super) fn descend<T>(convert: impl FnOnce() -> Result<T>) -> Result<T> {
+    within_room(convert).unwrap_or_else(|| Err(Error::no_room()))
 }
 
 /// Those of a list, a vector or several values.

@@ -8,11 +8,11 @@ use corosensei::{Coroutine, CoroutineResult, Yielder};
 use super::{
     Arguments, Engine, Error, ErrorKind, FromScheme, IntoScheme, Parameters, Result, Value,
 };
-use crate::native::Stack;
+use crate::native::{Room, Stack, room};
 use crate::runtime::Runtime;
 use crate::runtime::host::{Callback, HostFrame, Reply, Step};
 
-/// Room for the deepest nesting of plain callbacks. Only the pages that are touched cost memory.
+/// Only the pages that are touched cost memory.
 const STACK_BYTES: usize = 1 << 20;
 /// What each waiting function counts for against the limit on memory.
 const CHARGE_BYTES: usize = 16 << 10;
@@ -65,6 +65,8 @@ impl Caller<'_> {
         } else if self.depth.get() != Some(self.engine.shared.runtime.depth()) {
             let message = "only a suspendable function itself may call through its caller";
             return Err(Error::of(ErrorKind::Misuse, message));
+        } else if room() == Room::UsedUp {
+            return Err(Error::no_room());
         }
         self.depth.set(None);
         let Some(reply) = self.yielder.suspend(callback) else {

@@ -39,19 +39,25 @@
 //! must not be extended or dropped once that state has gone.
 
 mod continuation;
+mod guard;
 mod mark;
 pub(crate) mod memcheck;
 mod place;
+mod room;
 mod stack;
 
 use std::convert::Infallible;
 use std::io;
 
 pub use continuation::Continuation;
+pub(crate) use guard::{GUARD_BYTES, install_guard};
 pub use mark::Mark;
 #[cfg(feature = "capi")]
 pub(crate) use place::here;
 pub(crate) use place::hiding_marks;
+pub(crate) use room::{
+    Room, USUAL_STACK_BYTES, on_stack, on_unpooled_stack, room, with_room, within_room,
+};
 pub(crate) use stack::Stack;
 
 /// The size of the stack that [`let_ec`] gives a body. Only the pages that it touches cost memory.

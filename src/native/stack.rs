@@ -5,14 +5,10 @@
 //!        ^ limit         ^ base
 //! ```
 //!
-//! Linux allows a process about 65,000 mappings, and a guard made by `mprotect` splits one in
-//! three. Since 6.13 a guard can be a marker in the page table, and a slab stays one mapping.
-//!
 //! Whoever holds a slot keeps its slab mapped, so a stack that is leaked is never reused.
 
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, VecDeque};
-use std::ffi::c_int;
 use std::mem::ManuallyDrop;
 use std::ops::Range;
 use std::rc::{Rc, Weak};
@@ -21,12 +17,12 @@ use std::{io, ptr};
 use corosensei::stack::valgrind::ValgrindStackRegistration;
 use corosensei::stack::{MIN_STACK_SIZE, StackPointer};
 
+use super::guard::{GUARD_BYTES, advise, install_guard, protect};
+use super::room::forget_measurement;
+
 const SLAB_BYTES: usize = 16 << 20;
-/// Wider than a page, because C compilers do not probe a large frame page by page.
-const GUARD_BYTES: usize = 64 << 10;
 /// How many idle stacks a thread keeps with their memory.
 const WARM_STACKS: usize = 16;
-const MADV_GUARD_INSTALL: c_int = 102;
 
 thread_local! {
     /// Idle slots that still have their memory, the newest first.
@@ -34,16 +30,30 @@ thread_local! {
     /// The slabs that have a slot to give, by their slots' size and their address.
     static OPEN: RefCell<BTreeMap<(usize, usize), Weak<Slab>>> =
         const { RefCell::new(BTreeMap::new()) };
+    /// The start and the slots' size of every slab, by its end. It has no destructor, so that the
+    /// destructors of other thread-locals can still find their stacks.
+    static MAPPED: ManuallyDrop<RefCell<BTreeMap<usize, (usize, usize)>>> =
+        const { ManuallyDrop::new(RefCell::new(BTreeMap::new())) };
+}
+
+/// The [`Stack::addresses`] that hold `frame`, if it is on a stack of this thread's.
+pub(super) fn stack_at(frame: usize) -> Option<Range<usize>> {
+    let (slab, slot_bytes) = MAPPED.with(|all| Some(*all.borrow().range(frame..).next()?.1))?;
+    let start = frame - frame.checked_sub(slab)? % slot_bytes;
+    Some(start + GUARD_BYTES..start + slot_bytes)
 }
 
 /// A stack with a guard below it. Dropping it returns it to the thread's pool.
-pub(crate) struct Stack(ManuallyDrop<Slot>);
+pub(crate) struct Stack {
+    slot: ManuallyDrop<Slot>,
+    is_pooled: bool,
+}
 
 impl Stack {
     /// A stack with room for at least `bytes`, of which only the pages that are touched cost memory.
     pub(crate) fn new(bytes: usize) -> io::Result<Stack> {
         let size = bytes.max(MIN_STACK_SIZE).checked_next_multiple_of(page_bytes());
-        let size = size.and_then(|size| size.checked_add(guard_bytes()));
+        let size = size.and_then(|size| size.checked_add(GUARD_BYTES));
         let size = size.ok_or(io::ErrorKind::OutOfMemory)?;
         let warm = WARM.try_with(|warm| {
             let mut warm = warm.borrow_mut();
@@ -54,12 +64,19 @@ impl Stack {
             Ok(Some(slot)) => slot,
             _ => Slab::with_room(size)?.take_slot()?,
         };
-        Ok(Stack(ManuallyDrop::new(slot)))
+        Ok(Stack { slot: ManuallyDrop::new(slot), is_pooled: true })
+    }
+
+    /// A stack that gives its memory back to the kernel as soon as it is dropped.
+    pub(super) fn unpooled(bytes: usize) -> io::Result<Stack> {
+        let mut stack = Stack::new(bytes)?;
+        stack.is_pooled = false;
+        Ok(stack)
     }
 
     /// The addresses that frames may occupy.
     pub(crate) fn addresses(&self) -> Range<usize> {
-        self.0.addresses()
+        self.slot.addresses()
     }
 }
 
@@ -68,19 +85,22 @@ impl Stack {
 unsafe impl corosensei::stack::Stack for Stack {
     #[inline]
     fn base(&self) -> StackPointer {
-        self.0.base
+        self.slot.base
     }
 
     #[inline]
     fn limit(&self) -> StackPointer {
-        StackPointer::new(self.0.start()).expect("nothing is mapped at zero")
+        StackPointer::new(self.slot.start()).expect("nothing is mapped at zero")
     }
 }
 
 impl Drop for Stack {
     fn drop(&mut self) {
         // SAFETY: this is the field's last use.
-        let slot = unsafe { ManuallyDrop::take(&mut self.0) };
+        let slot = unsafe { ManuallyDrop::take(&mut self.slot) };
+        if !self.is_pooled {
+            return;
+        }
         // If the thread is ending and its pool has gone, the slot is dropped with the closure.
         _ = WARM.try_with(|warm| {
             let mut warm = warm.borrow_mut();
@@ -103,7 +123,7 @@ impl Slot {
     }
 
     fn addresses(&self) -> Range<usize> {
-        self.start() + guard_bytes()..self.base.get()
+        self.start() + GUARD_BYTES..self.base.get()
     }
 }
 
@@ -150,6 +170,7 @@ impl Slab {
             uncarved: Cell::new(start),
             free: RefCell::default(),
         });
+        MAPPED.with(|all| all.borrow_mut().insert(slab.addresses.end, (start, slot_bytes)));
         slab.open();
         Ok(slab)
     }
@@ -169,17 +190,11 @@ impl Slab {
 
     fn carve(&self) -> io::Result<usize> {
         let start = self.uncarved.get();
-        let (guard, end) = (start..start + guard_bytes(), start + self.slot_bytes);
+        let end = start + self.slot_bytes;
         // SAFETY: an open slab without a free slot has an uncarved one, which nothing uses yet.
         unsafe {
             protect(start..end, libc::PROT_READ | libc::PROT_WRITE)?;
-            // An emulator may accept advice and ignore it, so see that reading the guard faults.
-            let is_guarded = advise(guard.clone(), MADV_GUARD_INSTALL).is_ok()
-                && advise(guard.clone(), libc::MADV_POPULATE_READ)
-                    .is_err_and(|error| error.raw_os_error() == Some(libc::EFAULT));
-            if !is_guarded {
-                protect(guard, libc::PROT_NONE)?;
-            }
+            install_guard(start)?;
         }
         self.uncarved.set(end);
         Ok(start)
@@ -201,6 +216,15 @@ impl Slab {
 impl Drop for Slab {
     fn drop(&mut self) {
         self.close();
+        MAPPED.with(|all| {
+            let mut all = all.borrow_mut();
+            all.remove(&self.addresses.end);
+            if all.is_empty() {
+                // Frees the last node, which nothing else would.
+                *all = BTreeMap::new();
+            }
+        });
+        forget_measurement();
         // SAFETY: every slot holds its slab, so none is left.
         unsafe { libc::munmap(self.addresses.start as _, self.addresses.len()) };
     }
@@ -209,28 +233,6 @@ impl Drop for Slab {
 fn page_bytes() -> usize {
     // SAFETY: `sysconf` has no precondition.
     unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
-}
-
-fn guard_bytes() -> usize {
-    GUARD_BYTES.max(page_bytes())
-}
-
-/// # Safety
-/// The pages are the caller's, and hold nothing that is needed.
-unsafe fn advise(pages: Range<usize>, advice: c_int) -> io::Result<()> {
-    // SAFETY: the caller's promise.
-    succeeded(unsafe { libc::madvise(pages.start as _, pages.len(), advice) })
-}
-
-/// # Safety
-/// As for [`advise`].
-unsafe fn protect(pages: Range<usize>, protection: c_int) -> io::Result<()> {
-    // SAFETY: the caller's promise.
-    succeeded(unsafe { libc::mprotect(pages.start as _, pages.len(), protection) })
-}
-
-fn succeeded(result: c_int) -> io::Result<()> {
-    if result == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
 }
 
 #[cfg(test)]
@@ -270,8 +272,10 @@ mod tests {
     #[test]
     fn only_slabs_with_a_warm_stack_outlive_their_stacks() {
         let stacks: Vec<_> = (0..1000).map(|_| Stack::new(1 << 16).unwrap()).collect();
-        let slabs: BTreeMap<_, _> =
-            stacks.iter().map(|stack| (stack.0.slab.key(), Rc::downgrade(&stack.0.slab))).collect();
+        let slabs: BTreeMap<_, _> = stacks
+            .iter()
+            .map(|stack| (stack.slot.slab.key(), Rc::downgrade(&stack.slot.slab)))
+            .collect();
         let mapped = || slabs.values().filter(|slab| slab.strong_count() > 0).count();
         assert_eq!(mapped(), 8);
         drop(stacks);

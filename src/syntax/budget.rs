@@ -88,5 +88,5 @@ impl Expander {
 
 /// Runs one level of a recursion, on more stack if need be: data can be of any depth.
 pub fn with_stack<T>(recur: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(128 << 10, 8 << 20, recur)
+    crate::native::with_room(recur)
 }

@@ -14,8 +14,11 @@ use common::{Folder, Run};
 
 /// `segue ARGUMENT ...` after `ulimit LIMIT`.
 fn limited(limit: &str, folder: &Folder, arguments: &[&str]) -> Run {
-    let segue = folder.command(arguments);
+    limited_command(limit, folder, &folder.command(arguments))
+}
+
+fn limited_command(limit: &str, folder: &Folder, command: &Command) -> Run {
     let mut shell = Command::new("sh");
     shell.current_dir(folder.path()).args(["-c", &format!("ulimit {limit} && exec \"$@\""), "sh"]);
-    Run::of(shell.arg(segue.get_program()).args(segue.get_args()), "")
+    Run::of(shell.arg(command.get_program()).args(command.get_args()), "")
 }

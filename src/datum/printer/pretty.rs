@@ -38,7 +38,7 @@ impl Page {
         let Shape::List(items) = &form.shape else { return self.put(&form.to_string()) };
         let room = WIDTH.saturating_sub(self.column);
         let fits = form.abridged(room).len() <= room;
-        stacker::maybe_grow(64 << 10, 1 << 20, || match (keyword(items), &**items) {
+        crate::native::with_room(|| match (keyword(items), &**items) {
             (Some("quote"), [_, quoted]) => {
                 self.put("'");
                 self.form(quoted);

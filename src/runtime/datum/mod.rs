@@ -8,5 +8,5 @@ mod view;
 
 /// Calls `walk` with room for one more level of a recursion over a tree.
 fn deeper<T>(walk: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(64 << 10, 1 << 20, walk)
+    crate::native::with_room(walk)
 }

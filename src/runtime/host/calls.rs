@@ -18,10 +18,11 @@ use serde::{Deserialize, Serialize};
 
 use super::Held;
 use crate::layout::context::Routine;
+use crate::native::{Room, room, within_room};
 use crate::runtime::machine::{Next, RETURN};
 use crate::runtime::{ErrorKind, Failure, Runtime, Stop, Uncaught, Value};
 
-/// Each plain callback takes some of the thread's stack, whose end is a signal.
+/// An error is described again at each host frame that it passes, which takes quadratic time.
 const MOST_NESTED: usize = 200;
 
 pub type Panic = Box<dyn Any + Send>;
@@ -75,6 +76,8 @@ pub enum Reply {
     /// Control is leaving the host function, and goes on when that returns.
     Escaping,
     TooDeep,
+    /// Too little is left of the host's stack.
+    NoRoom,
     Stopped(Stop),
     Panicked(Panic),
 }
@@ -145,6 +148,8 @@ impl Runtime {
             return Reply::Stopped(stop);
         } else if self.calls.depth > MOST_NESTED {
             return Reply::TooDeep;
+        } else if room() != Room::Enough {
+            return self.call_without_room(procedure, arguments);
         }
         let is_nested = self.calls.depth > 0;
         if is_nested && let Err(failure) = self.take_interrupt() {
@@ -157,6 +162,12 @@ impl Runtime {
         self.calls.depth -= 1;
         self.calls.stopped = ending.err().filter(|_| is_nested);
         self.reply(ending)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn call_without_room(&mut self, procedure: &Held, arguments: &[Held]) -> Reply {
+        within_room(|| self.call_for_host(procedure, arguments)).unwrap_or(Reply::NoRoom)
     }
 
     #[cold]

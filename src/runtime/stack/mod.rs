@@ -8,6 +8,7 @@
 //!    | frames ...   | <-.                 | frames ...   | <- sp        |
 //!    |              |   |                 |              | <- limit     |
 //!    | spare        |   |                 | spare        |              |
+//!    | guard        |   |                 | guard        |              |
 //!                       `-----------------------------------------------'
 //! ```
 //!
@@ -17,16 +18,18 @@
 
 mod capture;
 mod frame;
+mod guarded;
 mod survey;
 
 use std::io;
 use std::sync::atomic::{Ordering, fence};
 
 pub use frame::{Frame, Reader};
+use guarded::Guarded;
 pub use survey::Stretch;
 
 use super::heap::Tracer;
-use super::memory::{Address, Mapping, SharedContext};
+use super::memory::{Address, SharedContext};
 use super::{Limits, Value};
 use crate::layout::WORD;
 use crate::layout::context::Routine;
@@ -39,6 +42,9 @@ const SPARE_BYTES: usize = (64 << 10) + 4 * SMALL_FRAME + SHIFTS * SHIFT_BYTES;
 const FIRST_SEGMENT: usize = 64 << 10;
 /// A minor collection rescans the current segment, so doubling stops here.
 const LARGEST_SEGMENT: usize = 1 << 20;
+/// A guard may cost two of a process's 65,530 mappings, so a size that was asked for holds only for
+/// this many segments.
+const MOST_FIXED_SEGMENTS: usize = 8192;
 /// How much of an abandoned stack is kept for the next deep recursion.
 const MOST_SPARE_BYTES: usize = 32 << 20;
 /// What the handlers and cleanups of a stack overflow may use beyond the limit. Passing that is
@@ -54,7 +60,7 @@ const SHIFTS: usize = 8;
 const SHIFT_BYTES: usize = 1024;
 
 struct Segment {
-    memory: Mapping,
+    memory: Guarded,
     overflows: usize,
     /// Nothing has run on it since a collection traced it, so it points to nothing young.
     clean: bool,
@@ -65,7 +71,7 @@ pub struct Stack {
     pub reader: Reader,
     /// Oldest first. The last is current.
     segments: Vec<Segment>,
-    spares: Vec<Mapping>,
+    spares: Vec<Guarded>,
     spare_bytes: usize,
     bytes: usize,
     fixed_size: Option<usize>,
@@ -109,7 +115,7 @@ impl Segment {
     }
 }
 
-fn usable(memory: &Mapping) -> usize {
+fn usable(memory: &Guarded) -> usize {
     memory.bytes() - SPARE_BYTES
 }
 
@@ -221,8 +227,8 @@ impl Stack {
 
     fn push_segment(&mut self, needed: usize) -> io::Result<()> {
         let doubled = self.bytes.clamp(FIRST_SEGMENT, LARGEST_SEGMENT);
-        let size =
-            self.fixed_size.unwrap_or(doubled).min(self.max_bytes).max(needed + 2 * SMALL_FRAME);
+        let fixed = self.fixed_size.filter(|_| self.segments.len() < MOST_FIXED_SEGMENTS);
+        let size = fixed.unwrap_or(doubled).min(self.max_bytes).max(needed + 2 * SMALL_FRAME);
         let memory = match self.spares.pop_if(|spare| usable(spare) >= size) {
             Some(spare) => {
                 self.spare_bytes -= usable(&spare);
@@ -231,7 +237,7 @@ impl Stack {
             }
             None => {
                 self.segments_mapped += 1;
-                Mapping::new(SPARE_BYTES + size.next_multiple_of(2 * WORD))?
+                Guarded::new(SPARE_BYTES + size.next_multiple_of(2 * WORD))?
             }
         };
         self.bytes += usable(&memory);
@@ -338,5 +344,36 @@ impl Stack {
             }
             self.segments[index].clean = index + 1 < self.segments.len();
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::fd::AsRawFd;
+
+    use super::*;
+
+    fn stack_of(segments: usize, segment_size: Option<usize>) -> Stack {
+        let limits = Limits { segment_size, max_stack: 1 << 30, ..Limits::default() };
+        let mut stack = Stack::new(SharedContext::new().unwrap(), &limits);
+        (0..segments).for_each(|_| stack.push_segment(0).unwrap());
+        stack
+    }
+
+    #[test]
+    fn a_guard_lies_under_every_segment() {
+        let (_reader, writer) = io::pipe().unwrap();
+        // SAFETY: the kernel checks the address.
+        let faults = |at: u64| unsafe { libc::write(writer.as_raw_fd(), at as _, 1) == -1 };
+        for segment in &stack_of(8, None).segments {
+            let lowest = segment.memory.start().bits();
+            assert_eq!([lowest, lowest - 1, lowest - 60_000].map(faults), [false, true, true]);
+        }
+    }
+
+    #[test]
+    fn small_segments_do_not_use_up_the_mappings() {
+        let stack = stack_of(MOST_FIXED_SEGMENTS + 1, Some(16 << 10));
+        assert_eq!(usable(&stack.current().memory), LARGEST_SEGMENT);
     }
 }

@@ -1,0 +1,105 @@
+//! How much is left of the running stack, and how to get more.
+//!
+//! The stack is found by address: it is one of Segue's own, or the thread's, or unknown. So a switch
+//! between coroutines, of any library, has nothing to update.
+
+use std::cell::{Cell, LazyCell};
+use std::mem::MaybeUninit;
+use std::ops::Range;
+use std::{io, ptr};
+
+use super::place::here;
+use super::stack::{Stack, stack_at};
+
+/// A quarter of a stack is kept for whatever runs between two questions, within these bounds.
+const LEAST_RESERVE: usize = 64 << 10;
+const MOST_RESERVE: usize = 256 << 10;
+/// Under `ulimit -s unlimited` a thread's stack seems to reach far down, among other mappings.
+const MOST_THREAD_BYTES: usize = 1 << 30;
+/// What Linux gives a process by default.
+pub(crate) const USUAL_STACK_BYTES: usize = 8 << 20;
+
+thread_local! {
+    /// The start and length of what lies above the reserve, on the stack that was measured last.
+    static ROOMY: Cell<(usize, usize)> = const { Cell::new((0, 0)) };
+    static THREAD_STACK: LazyCell<Option<Range<usize>>> = const { LazyCell::new(thread_stack) };
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Room {
+    Enough,
+    /// Only the reserve is left.
+    UsedUp,
+    /// The stack is another library's, of unknown size, or is too small to hold a reserve.
+    Unreliable,
+}
+
+/// The room under the caller's frame.
+#[inline]
+pub(crate) fn room() -> Room {
+    let (start, bytes) = ROOMY.get();
+    if here().wrapping_sub(start) < bytes { Room::Enough } else { measure(here()) }
+}
+
+#[cold]
+fn measure(frame: usize) -> Room {
+    let stack = stack_at(frame).or_else(|| THREAD_STACK.with(|stack| (**stack).clone()));
+    let is_fit = |stack: &Range<usize>| stack.contains(&frame) && stack.len() >= 2 * LEAST_RESERVE;
+    let Some(stack) = stack.filter(is_fit) else { return Room::Unreliable };
+    let roomy = stack.start + (stack.len() / 4).clamp(LEAST_RESERVE, MOST_RESERVE)..stack.end;
+    ROOMY.set((roomy.start, roomy.len()));
+    if roomy.contains(&frame) { Room::Enough } else { Room::UsedUp }
+}
+
+/// For when a stack is unmapped, since another may then get its addresses.
+pub(super) fn forget_measurement() {
+    ROOMY.set((0, 0));
+}
+
+fn thread_stack() -> Option<Range<usize>> {
+    let (mut attributes, mut start, mut bytes) = (MaybeUninit::uninit(), ptr::null_mut(), 0);
+    // SAFETY: the attributes are used only once the first call has filled them in.
+    unsafe {
+        if libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr()) != 0 {
+            return None;
+        }
+        libc::pthread_attr_getstack(attributes.as_ptr(), &raw mut start, &raw mut bytes);
+        libc::pthread_attr_destroy(attributes.as_mut_ptr());
+    }
+    let end = start.addr() + bytes;
+    Some(end - bytes.min(MOST_THREAD_BYTES)..end)
+}
+
+/// Runs `work` on a stack from the thread's pool.
+pub(crate) fn on_stack<T>(bytes: usize, work: impl FnOnce() -> T) -> io::Result<T> {
+    Ok(corosensei::on_stack(Stack::new(bytes)?, work))
+}
+
+/// As [`on_stack`], for a stack so large that it should be unmapped afterwards.
+pub(crate) fn on_unpooled_stack<T>(bytes: usize, work: impl FnOnce() -> T) -> io::Result<T> {
+    Ok(corosensei::on_stack(Stack::unpooled(bytes)?, work))
+}
+
+/// Runs one level of a recursion, on more stack if need be. If the system refuses that, it throws
+/// the `io::Error`, as the collector does.
+#[inline]
+pub(crate) fn with_room<T>(recur: impl FnOnce() -> T) -> T {
+    #[cold]
+    #[inline(never)]
+    fn grow<T>(recur: impl FnOnce() -> T) -> T {
+        on_stack(4 * MOST_RESERVE, recur)
+            .unwrap_or_else(|cause| std::panic::resume_unwind(Box::new(cause)))
+    }
+    if room() == Room::Enough { recur() } else { grow(recur) }
+}
+
+/// Runs one level of a recursion that may have no end, or gives none if the stack is used up. It
+/// leaves a stack on which that cannot be told.
+#[inline]
+pub(crate) fn within_room<T>(recur: impl FnOnce() -> T) -> Option<T> {
+    match room() {
+        Room::Enough => Some(recur()),
+        Room::UsedUp => None,
+        Room::Unreliable => on_stack(USUAL_STACK_BYTES, recur).ok(),
+    }
+}
