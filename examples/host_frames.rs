@@ -27,7 +27,10 @@ fn hanoi(
 
 fn for_each_move(caller: &Caller<'_>, (disks, visit): (u32, Value)) -> Result<()> {
     let _journal = Journal(disks);
-    hanoi(disks, ['A', 'B', 'C'], &|from, to| caller.call(&visit, (format!("{from}{to}"),)))
+    hanoi(disks, ['A', 'B', 'C'], &|from, to| {
+        // SAFETY: neither this function nor `hanoi` borrows from the thread.
+        unsafe { caller.call(&visit, (format!("{from}{to}"),)) }
+    })
 }
 
 fn main() -> Result<()> {

@@ -8,11 +8,16 @@ use segue::native::{Continuation, Mark, Outcome, let_ec};
 struct Generator<T>(Option<Continuation<(), Option<T>>>);
 
 impl<T: 'static> Generator<T> {
-    fn new(body: impl FnOnce(&dyn Fn(T)) + 'static) -> Self {
+    /// # Safety
+    /// `body` never gives a value from inside a call that borrows from the thread, such as
+    /// `LocalKey::with`.
+    unsafe fn new(body: impl FnOnce(&dyn Fn(T)) + 'static) -> Self {
         let outcome = let_ec(|mark: Mark<(), Option<T>>| {
+            // SAFETY: the caller's promise.
+            let pause = |value| unsafe { mark.suspend(value) };
             // Nothing runs until the first value is wanted.
-            mark.suspend(None);
-            body(&|value| mark.suspend(Some(value)));
+            pause(None);
+            body(&|value| pause(Some(value)));
         });
         let Outcome::Suspended(_, rest) = outcome else { unreachable!("it suspends first") };
         Generator(Some(rest))
@@ -46,7 +51,8 @@ fn walk(tree: &Tree, visit: &dyn Fn(u32)) {
 
 fn leaves(tree: &Rc<Tree>) -> Generator<u32> {
     let tree = tree.clone();
-    Generator::new(move |give| walk(&tree, give))
+    // SAFETY: `walk` borrows nothing from the thread.
+    unsafe { Generator::new(move |give| walk(&tree, give)) }
 }
 
 struct Farewell;
@@ -65,14 +71,16 @@ fn main() {
     println!("leaves: {:?}", Vec::from_iter(leaves(&leans_left)));
     println!("same fringe: {}", leaves(&leans_left).eq(leaves(&leans_right)));
 
-    let fibonacci = Generator::new(|give| {
+    let endless = |give: &dyn Fn(u64)| {
         let _farewell = Farewell;
         let (mut this, mut next) = (0_u64, 1);
         loop {
             give(this);
             (this, next) = (next, this + next);
         }
-    });
+    };
+    // SAFETY: the loop borrows nothing from the thread.
+    let fibonacci = unsafe { Generator::new(endless) };
     let first: Vec<_> = fibonacci.take(10).collect();
     println!("fibonacci: {first:?}");
 }

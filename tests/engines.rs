@@ -6,6 +6,7 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::fs;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use common::call_back;
 use segue::{Continuation, Engine, Options, Value};
 
 struct Counting;
@@ -40,7 +41,7 @@ fn exercise(engine: &Engine) {
     let cycle = run.clone();
     engine
         .define_suspendable("host", move |caller, (f,): (Value,)| {
-            caller.call::<()>(&f, ()).map(|()| cycle.clone())
+            call_back::<()>(caller, &f, ()).map(|()| cycle.clone())
         })
         .unwrap();
     engine.define("kept", engine.call::<Continuation>(&run, ()).unwrap()).unwrap();

@@ -42,6 +42,12 @@ impl<F: FnMut()> Drop for OnDrop<F> {
 }
 
 #[track_caller]
+fn suspend<R, Y, I>(mark: &Mark<R, Y, I>, value: Y) -> I {
+    // SAFETY: no body in this file suspends while it borrows from the thread.
+    unsafe { mark.suspend(value) }
+}
+
+#[track_caller]
 fn suspended<R, Y, I>(outcome: Outcome<R, Y, I>) -> (Y, Continuation<R, Y, I>) {
     let Outcome::Suspended(value, rest) = outcome else { panic!("it returned") };
     (value, rest)
@@ -84,7 +90,7 @@ const INNERMOST_FIRST: [&str; 3] = ["inner", "middle", "outer"];
 fn values_of_any_size_travel_both_ways() {
     let large = [7_u64; 1000];
     let outcome = let_ec(move |mark: Mark<String, [u64; 1000], String>| {
-        mark.suspend(large) + &mark.suspend([8; 1000])
+        suspend(&mark, large) + &suspend(&mark, [8; 1000])
     });
     let (first, rest) = suspended(outcome);
     let (second, rest) = suspended(rest.extend("one ".into()));
@@ -95,7 +101,7 @@ fn values_of_any_size_travel_both_ways() {
 #[test]
 fn a_suspension_takes_inner_marks_along() {
     let log = Log::default();
-    let (one, rest) = suspended(nested(&log, |outer| outer.suspend(outer.suspend(1))));
+    let (one, rest) = suspended(nested(&log, |outer| suspend(&outer, suspend(&outer, 1))));
     let (two, rest) = suspended(rest.extend(2));
     assert_eq!((one, two, log.take()), (1, 2, vec![]));
     assert_eq!(returned(rest.extend(3)), 113);
@@ -112,7 +118,7 @@ fn an_escape_runs_destructors_innermost_first() {
 #[test]
 fn abandonment_runs_destructors_innermost_first() {
     let log = Log::default();
-    drop(suspended(nested(&log, |outer| outer.suspend(0))));
+    drop(suspended(nested(&log, |outer| suspend(&outer, 0))));
     assert_eq!(log.take(), INNERMOST_FIRST);
 }
 
@@ -120,7 +126,7 @@ fn abandonment_runs_destructors_innermost_first() {
 fn a_panic_reaches_the_extender() {
     let log = Log::default();
     let (_, rest) = suspended(nested(&log, |outer| {
-        outer.suspend(0);
+        suspend(&outer, 0);
         panic!("from inside")
     }));
     assert_eq!(panic_message(|| rest.extend(0)), "from inside");
@@ -131,7 +137,7 @@ fn a_panic_reaches_the_extender() {
 fn a_panic_abandons_the_continuations_that_it_passes() {
     let log = Log::default();
     let message = panic_message(|| {
-        let _held = nested(&log, |outer| outer.suspend(0));
+        let _held = nested(&log, |outer| suspend(&outer, 0));
         panic!("outside")
     });
     assert_eq!((message, log.take()), ("outside", INNERMOST_FIRST.into()));
@@ -141,7 +147,7 @@ fn a_panic_abandons_the_continuations_that_it_passes() {
 fn marks_in_a_suspended_slice_are_dead_until_it_is_extended() {
     let outcome = let_ec(|outer: Mark<i32, Mark<i32>>| {
         1 + returned(let_ec(move |inner: Mark<i32>| {
-            outer.suspend(inner.clone());
+            suspend(&outer, inner.clone());
             inner.escape(1)
         }))
     });
@@ -155,8 +161,8 @@ fn marks_in_a_suspended_slice_are_dead_until_it_is_extended() {
 fn a_finished_mark_is_dead_even_on_its_old_stack() {
     struct Leaked(Mark<Option<Leaked>, ()>);
     let Leaked(old) = returned(let_ec(|mark| Some(Leaked(mark)))).unwrap();
-    assert_eq!(panic_message(|| old.suspend(())), DEAD);
-    assert_eq!(returned(let_ec(move |_: Mark<_>| panic_message(|| old.suspend(())))), DEAD);
+    assert_eq!(panic_message(|| suspend(&old, ())), DEAD);
+    assert_eq!(returned(let_ec(move |_: Mark<_>| panic_message(|| suspend(&old, ())))), DEAD);
 }
 
 #[test]
@@ -173,7 +179,7 @@ fn a_slice_sees_the_marks_of_whoever_extends_it() {
     let (_, probe): (_, Probe) = suspended(let_ec(|mark| {
         let mut marks: Vec<Mark<Handover>> = Vec::new();
         loop {
-            marks = mark.suspend(marks.iter().map(Mark::is_live).collect());
+            marks = suspend(&mark, marks.iter().map(Mark::is_live).collect());
         }
     }));
     let Handover(live, probe, marks) = extend_in_a_new_mark(probe, Vec::new());
@@ -208,7 +214,7 @@ fn catching_an_escape_only_delays_it() {
     let outcome = let_ec(move |mark: Mark<i32, ()>| {
         assert!(panic::catch_unwind(AssertUnwindSafe(|| mark.escape(1))).is_err());
         assert!(!mark.is_live());
-        assert!(panic::catch_unwind(AssertUnwindSafe(|| mark.suspend(()))).is_err());
+        assert!(panic::catch_unwind(AssertUnwindSafe(|| suspend(&mark, ()))).is_err());
         inside.note("carried on");
         2
     });
@@ -218,7 +224,7 @@ fn catching_an_escape_only_delays_it() {
 #[test]
 fn a_panic_after_a_caught_abandonment_reaches_the_dropper() {
     let outcome = let_ec(|mark: Mark<(), ()>| {
-        _ = panic::catch_unwind(AssertUnwindSafe(|| mark.suspend(())));
+        _ = panic::catch_unwind(AssertUnwindSafe(|| suspend(&mark, ())));
         panic!("too late")
     });
     assert_eq!(panic_message(|| drop(outcome)), "too late");
@@ -231,7 +237,7 @@ fn a_destructor_may_panic_or_suspend() {
 
     let outcome = let_ec(|outer: Mark<i32, &str>| {
         returned(let_ec(move |inner: Mark<i32>| {
-            let _pause = OnDrop(|| outer.suspend("while unwinding"));
+            let _pause = OnDrop(|| suspend(&outer, "while unwinding"));
             inner.escape(9)
         }))
     });
@@ -244,7 +250,7 @@ fn a_forgotten_continuation_keeps_its_stack_beyond_its_thread() {
     let address = thread::spawn(|| {
         let (address, rest) = suspended(let_ec(|mark: Mark<(), usize>| {
             let pinned = [0xa5_u8; 64];
-            mark.suspend(black_box(&pinned).as_ptr().expose_provenance());
+            suspend(&mark, black_box(&pinned).as_ptr().expose_provenance());
         }));
         mem::forget(rest);
         returned(let_ec(|_: Mark<()>| _ = black_box([0_u8; 4096])));
@@ -264,7 +270,7 @@ fn the_operators_work_while_a_thread_ends() {
         KEPT.set(Some(let_ec(move |mark| {
             let late = || returned(nested(&Log::default(), |outer| outer.escape(4)));
             let _last = OnDrop(|| sender.send(late()).unwrap());
-            mark.suspend(())
+            suspend(&mark, ())
         })));
     });
     thread.join().unwrap();
@@ -272,10 +278,28 @@ fn the_operators_work_while_a_thread_ends() {
 }
 
 #[test]
+fn an_escape_ends_a_borrow_from_the_thread_before_it_arrives() {
+    thread_local!(static DATA: Vec<u8> = vec![7]);
+    let (sender, receiver) = std::sync::mpsc::channel();
+    let (release, released) = std::sync::mpsc::channel::<()>();
+    returned(let_ec(move |mark: Mark<()>| {
+        DATA.with(|data| {
+            thread::scope(|scope| {
+                // Only unwinding drops this, so the reader still runs when the escape starts.
+                let _release = release;
+                scope.spawn(move || released.recv().or_else(|_| sender.send(data[0])));
+                mark.escape(())
+            })
+        })
+    }));
+    assert_eq!(receiver.try_recv(), Ok(7));
+}
+
+#[test]
 fn a_thousand_marks_nest() {
     fn nest(depth: u32, outer: Mark<u32, (), u32>) -> u32 {
         match depth {
-            0 => outer.suspend(()),
+            0 => suspend(&outer, ()),
             _ => 1 + returned(let_ec(move |_: Mark<u32>| nest(depth - 1, outer))),
         }
     }
@@ -317,7 +341,7 @@ fn page_bytes() -> usize {
 fn park(number: usize) -> std::io::Result<(usize, Continuation<usize, usize>)> {
     let body = move |mark: Mark<usize, usize>| {
         let local = number;
-        mark.suspend(std::ptr::from_ref(black_box(&local)).expose_provenance());
+        suspend(&mark, std::ptr::from_ref(black_box(&local)).expose_provenance());
         local
     };
     try_let_ec(STACK_BYTES, body).map(suspended)

@@ -50,13 +50,33 @@ impl Caller<'_> {
     /// # use segue::{Engine, Value};
     /// let engine = Engine::new()?;
     /// engine.define_suspendable("add-one-to", |caller, (thunk,): (Value,)| {
-    ///     Ok(caller.call::<i64>(&thunk, ())? + 1)
+    ///     // SAFETY: these frames borrow nothing from the thread.
+    ///     Ok(unsafe { caller.call::<i64>(&thunk, ()) }? + 1)
     /// })?;
     /// engine.eval::<()>("(define k (reset (add-one-to (lambda () (shift k k)))))")?;
     /// assert_eq!(engine.eval::<i64>("(k 41)")?, 42);
     /// # Ok::<(), segue::Error>(())
     /// ```
-    pub fn call<T: FromScheme>(&self, procedure: &Value, arguments: impl Arguments) -> Result<T> {
+    ///
+    /// # Safety
+    ///
+    /// No frame between the start of the suspendable function and this call is inside
+    /// `LocalKey::with` or another call that
+    /// [borrows from the thread](crate::native#borrows-from-the-thread). The script decides how long
+    /// the frames wait, and here they might go on once `DATA` has gone:
+    ///
+    /// ```compile_fail,E0133
+    /// thread_local!(static DATA: Vec<u8> = vec![7]);
+    /// segue::Engine::new()?.suspendable("lend", |caller, (f,): (segue::Value,)| {
+    ///     DATA.with(|data| caller.call::<()>(&f, ()).map(|()| data[0]))
+    /// })?;
+    /// # Ok::<(), segue::Error>(())
+    /// ```
+    pub unsafe fn call<T: FromScheme>(
+        &self,
+        procedure: &Value,
+        arguments: impl Arguments,
+    ) -> Result<T> {
         self.engine.check_own(procedure)?;
         let arguments = arguments.give(self.engine)?.into();
         let callback = Callback { procedure: procedure.0.clone(), arguments };
@@ -131,7 +151,8 @@ impl Engine {
     /// # use segue::{Engine, Value};
     /// let engine = Engine::new()?;
     /// let each_word = engine.suspendable("each-word", |caller, (text, f): (String, Value)| {
-    ///     text.split(' ').try_for_each(|word| caller.call(&f, (word,)))
+    ///     // SAFETY: these frames borrow nothing from the thread.
+    ///     text.split(' ').try_for_each(|word| unsafe { caller.call(&f, (word,)) })
     /// })?;
     /// engine.define("each-word", each_word)?;
     /// let words: Vec<String> = engine.eval(
@@ -169,7 +190,10 @@ impl Engine {
     ///
     /// ```
     /// let engine = segue::Engine::new()?;
-    /// engine.define_suspendable("run", |caller, (f,): (segue::Value,)| caller.call::<i64>(&f, ()))?;
+    /// engine.define_suspendable("run", |caller, (f,): (segue::Value,)| {
+    ///     // SAFETY: these frames borrow nothing from the thread.
+    ///     unsafe { caller.call::<i64>(&f, ()) }
+    /// })?;
     /// assert_eq!(engine.eval::<i64>("(let/ec e (run (lambda () (e 7))))")?, 7);
     /// # Ok::<(), segue::Error>(())
     /// ```

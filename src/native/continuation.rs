@@ -22,7 +22,8 @@ use super::{Mark, Outcome, Stack};
 /// let theirs = ours.clone();
 /// let suspended = let_ec(move |mark: Mark<(), ()>| {
 ///     let _held = theirs;
-///     mark.suspend(());
+///     // SAFETY: these frames borrow nothing from the thread.
+///     unsafe { mark.suspend(()) };
 /// });
 /// assert_eq!(Rc::strong_count(&ours), 2);
 /// drop(suspended);
@@ -72,7 +73,8 @@ impl<R, Y, I> Continuation<R, Y, I> {
     /// ```
     /// use segue::native::{Outcome, let_ec};
     ///
-    /// let outcome = let_ec(|mark| i32::saturating_add(1, mark.suspend(())));
+    /// // SAFETY: these frames borrow nothing from the thread.
+    /// let outcome = let_ec(|mark| i32::saturating_add(1, unsafe { mark.suspend(()) }));
     /// let Outcome::Suspended((), add_one) = outcome else { unreachable!() };
     /// assert!(matches!(add_one.extend(2), Outcome::Returned(3)));
     /// ```

@@ -25,7 +25,10 @@ pub(super) enum Exit<R, Y> {
 /// use segue::native::{Mark, Outcome, let_ec};
 ///
 /// let outcome = let_ec(|outer| {
-///     let Outcome::Returned(n) = let_ec(move |inner: Mark<i32>| inner.escape(outer.suspend(())));
+///     let Outcome::Returned(n) = let_ec(move |inner: Mark<i32>| {
+///         // SAFETY: these frames borrow nothing from the thread.
+///         inner.escape(unsafe { outer.suspend(()) })
+///     });
 ///     n + 1
 /// });
 /// let Outcome::Suspended((), both) = outcome else { unreachable!() };
@@ -63,7 +66,8 @@ impl<R, Y, I> Mark<R, Y, I> {
     }
 
     /// Leaves the body for good: runs the destructors of the frames up to the mark, and makes
-    /// `value` its result. See [unwinding](super#unwinding).
+    /// `value` its result. See [unwinding](super#unwinding). With `panic = "abort"` this is `unsafe`,
+    /// as [`suspend`](Self::suspend) is.
     ///
     /// ```
     /// use segue::native::{Mark, Outcome, let_ec};
@@ -78,9 +82,29 @@ impl<R, Y, I> Mark<R, Y, I> {
     /// # Panics
     ///
     /// If the mark is not [live](Self::is_live).
+    #[cfg(panic = "unwind")]
     #[track_caller]
     pub fn escape(&self, value: R) -> ! {
-        self.leave(Exit::Escape(value));
+        // SAFETY: the extender unwinds the frames before anything else runs.
+        unsafe { self.leave(Exit::Escape(value)) };
+        unreachable!("a body that escapes is never extended")
+    }
+
+    /// Leaves the body for good, and makes `value` its result. With `panic = "abort"` nothing can
+    /// unwind, so the frames up to the mark stay paused for ever.
+    ///
+    /// # Safety
+    ///
+    /// As for [`suspend`](Self::suspend).
+    ///
+    /// # Panics
+    ///
+    /// If the mark is not [live](Self::is_live).
+    #[cfg(not(panic = "unwind"))]
+    #[track_caller]
+    pub unsafe fn escape(&self, value: R) -> ! {
+        // SAFETY: the caller's promise.
+        unsafe { self.leave(Exit::Escape(value)) };
         unreachable!("a body that escapes is never extended")
     }
 
@@ -90,7 +114,9 @@ impl<R, Y, I> Mark<R, Y, I> {
     /// ```
     /// use segue::native::{Outcome, let_ec};
     ///
-    /// let Outcome::Suspended(ping, rest) = let_ec(|mark| mark.suspend("ping")) else { panic!() };
+    /// // SAFETY: these frames borrow nothing from the thread.
+    /// let outcome = let_ec(|mark| unsafe { mark.suspend("ping") });
+    /// let Outcome::Suspended(ping, rest) = outcome else { unreachable!() };
     /// assert_eq!(ping, "ping");
     /// assert!(matches!(rest.extend("pong"), Outcome::Returned("pong")));
     /// ```
@@ -100,8 +126,21 @@ impl<R, Y, I> Mark<R, Y, I> {
     /// ```compile_fail,E0597
     /// let _ = segue::native::let_ec(|mark| {
     ///     let local = 1;
-    ///     let () = mark.suspend(&local);
+    ///     let () = unsafe { mark.suspend(&local) };
     /// });
+    /// ```
+    ///
+    /// # Safety
+    ///
+    /// No frame between the mark and this call, in the bodies of inner marks too, is inside
+    /// `LocalKey::with` or another call that [borrows from the thread](super#borrows-from-the-thread).
+    /// Another thread-local's destructor could drop these frames once `DATA` has gone:
+    ///
+    /// ```compile_fail,E0133
+    /// use segue::native::{Mark, let_ec};
+    ///
+    /// thread_local!(static DATA: Vec<u8> = vec![7]);
+    /// let _ = let_ec(|mark: Mark<(), ()>| DATA.with(|_data| mark.suspend(())));
     /// ```
     ///
     /// # Panics
@@ -111,8 +150,9 @@ impl<R, Y, I> Mark<R, Y, I> {
     /// [`Outcome::Suspended`]: super::Outcome::Suspended
     #[inline]
     #[track_caller]
-    pub fn suspend(&self, value: Y) -> I {
-        self.leave(Exit::Suspend(value))
+    pub unsafe fn suspend(&self, value: Y) -> I {
+        // SAFETY: the caller's promise.
+        unsafe { self.leave(Exit::Suspend(value)) }
     }
 
     /// Whether the caller runs inside the mark's body. It does not while the body is suspended, once
@@ -133,9 +173,11 @@ impl<R, Y, I> Mark<R, Y, I> {
         !self.place.is_cut.get() && self.place.encloses_caller()
     }
 
+    /// # Safety
+    /// As for [`Self::suspend`], unless the frames are unwound at once.
     #[inline]
     #[track_caller]
-    fn leave(&self, exit: Exit<R, Y>) -> I {
+    unsafe fn leave(&self, exit: Exit<R, Y>) -> I {
         // A cut mark passes: whoever is abandoning the body will unwind it again.
         assert!(self.place.encloses_caller(), "the mark is not in the current continuation");
         // SAFETY: we run inside the body, so its stack is there and its extender is waiting. If we

@@ -10,7 +10,10 @@
 //! ```
 //! use segue::native::{Outcome, let_ec};
 //!
-//! let mut outcome = let_ec(|mark| ["width", "height"].map(|side| mark.suspend(side)));
+//! let mut outcome = let_ec(|mark| {
+//!     // SAFETY: these frames borrow nothing from the thread.
+//!     ["width", "height"].map(|side| unsafe { mark.suspend(side) })
+//! });
 //! let sides = loop {
 //!     match outcome {
 //!         Outcome::Suspended(question, rest) => outcome = rest.extend(question.len()),
@@ -32,11 +35,37 @@
 //!
 //! With `panic = "abort"` nothing can unwind, so those frames and their stacks are leaked.
 //!
-//! # Thread-local borrows
+//! # Borrows from the thread
 //!
-//! The compiler cannot see a suspension inside a function that lends out a thread's state, such as
-//! [`LocalKey::with`](std::thread::LocalKey::with). As with any stackful coroutine, such frames
-//! must not be extended or dropped once that state has gone.
+//! [`LocalKey::with`](std::thread::LocalKey::with) lends a thread-local to a closure, and is sound
+//! because the closure returns before the thread ends. Paused frames break that order, and neither
+//! the compiler nor Segue can see what they hold. So whatever pauses frames is `unsafe`, and its
+//! caller promises that **none of those frames is inside a call that borrows from the thread**:
+//!
+//! - `LocalKey::with`, or one of its like such as `with_borrow`;
+//! - a call that sets or lends a scoped thread-local, as those of the crate `scoped-tls` do;
+//! - [`process::exit`](std::process::exit), which destroys the thread-locals.
+//!
+//! Such a call that has returned does no harm, and nor does one outside the paused frames. They may
+//! be inside [`thread::scope`](std::thread::scope), whose threads can then borrow only from the
+//! frames themselves. Extending, dropping and forgetting them is safe, even while the thread ends.
+//!
+//! No check on extending or dropping could take the promise's place. Here the frames never run
+//! again, and yet the scoped thread would read `DATA` after it has been freed:
+//!
+//! ```compile_fail,E0133
+//! use segue::native::{Mark, let_ec};
+//!
+//! thread_local!(static DATA: Vec<u8> = vec![7]);
+//! std::thread::spawn(|| {
+//!     std::mem::forget(let_ec(|mark: Mark<(), ()>| {
+//!         DATA.with(|data| std::thread::scope(|scope| {
+//!             scope.spawn(|| loop { println!("{data:?}") });
+//!             mark.suspend(())
+//!         }))
+//!     }))
+//! });
+//! ```
 
 mod continuation;
 mod guard;

@@ -146,3 +146,13 @@ pub fn image_of(source: &str, options: &[&str]) -> Vec<u8> {
     assert_eq!(run.stderr, "");
     fs::read(folder.path().join("image")).unwrap()
 }
+
+/// What the suspendable functions of the tests call Scheme with.
+pub fn call_back<T: segue::FromScheme>(
+    caller: &segue::Caller<'_>,
+    procedure: &segue::Value,
+    arguments: impl segue::Arguments,
+) -> segue::Result<T> {
+    // SAFETY: none of them does so while it borrows from the thread.
+    unsafe { caller.call(procedure, arguments) }
+}

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use segue::{Engine, Error, ErrorKind, Value};
 
+use crate::common::call_back;
 use crate::{engine, show};
 
 fn panic_of(work: impl FnOnce()) -> &'static str {
@@ -50,7 +51,7 @@ fn an_error_keeps_its_object_cause_and_backtrace_through_host_frames() {
     let engine = engine();
     engine.define_function("plain", |engine, (f,): (Value,)| engine.call::<Value>(&f, ())).unwrap();
     engine
-        .define_suspendable("soft", |caller, (f,): (Value,)| caller.call::<Value>(&f, ()))
+        .define_suspendable("soft", |caller, (f,): (Value,)| call_back::<Value>(caller, &f, ()))
         .unwrap();
     engine.define_function("fail", |_, ()| Err::<(), _>(Error::new(std::fmt::Error))).unwrap();
     engine.eval::<()>("(define (through f)\n(list (plain (lambda ()\n(list (soft f))))))").unwrap();
@@ -99,7 +100,7 @@ fn a_panic_passes_every_frame_runs_cleanups_and_leaves_the_engine_usable() {
     engine
         .define_suspendable("soft", move |caller, (f,): (Value,)| {
             let _held = weak.upgrade();
-            caller.call::<()>(&f, ())
+            call_back::<()>(caller, &f, ())
         })
         .unwrap();
     let text = "(define log '()) (define (note x) (set! log (cons x log)))

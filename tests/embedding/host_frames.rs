@@ -6,6 +6,7 @@ use std::rc::Rc;
 use segue::native::{self, Mark, Outcome};
 use segue::{Continuation, Engine, ErrorKind, Options, Result, Value};
 
+use crate::common::call_back;
 use crate::show;
 
 const RESUMED: &str =
@@ -53,7 +54,7 @@ fn setup_with(options: Options) -> (Engine, Log) {
     let [a, b, c] = [(); 3].map(|()| log.clone());
     engine
         .define_suspendable("soft", move |caller, (name, count, f): Each| {
-            a.each(&name, count, |n| caller.call(&f, (n,)))
+            a.each(&name, count, |n| call_back(caller, &f, (n,)))
         })
         .unwrap();
     engine
@@ -211,6 +212,24 @@ fn abandoned_functions_end_after_a_collection_or_with_the_engine() {
 }
 
 #[test]
+fn an_engine_in_a_thread_local_abandons_its_functions_as_the_thread_ends() {
+    thread_local!(static ENGINE: Engine = crate::engine());
+    let (sender, receiver) = std::sync::mpsc::channel();
+    let wait = move |caller: &segue::Caller<'_>, (f,): (Value,)| {
+        let ending = call_back::<()>(caller, &f, ());
+        Ok(sender.send(ending.map_err(|error| error.kind())).is_ok())
+    };
+    let thread = std::thread::spawn(|| {
+        ENGINE.with(|engine| {
+            engine.define_suspendable("wait", wait)?;
+            engine.eval::<()>("(define k (reset (wait (lambda () (shift k k)))))")
+        })
+    });
+    thread.join().unwrap().unwrap();
+    assert_eq!(receiver.try_recv(), Ok(Err(ErrorKind::Escape)));
+}
+
+#[test]
 fn discontinuing_reaches_the_function_as_an_error() {
     let (engine, log) = setup();
     let text = r#"(guard (e (#t e)) (discontinue (let/ec e (soft "a" 2 (lambda (n) (suspend (d e) d)))) 'stop))"#;
@@ -235,7 +254,7 @@ fn a_suspendable_function_may_evaluate_and_collect() {
     let nested = format!("{}0{}", "(+ 1 ".repeat(500), ")".repeat(500));
     engine
         .define_suspendable("busy", move |caller, (f, text): (Value, Value)| {
-            caller.call::<()>(&f, ())?;
+            call_back::<()>(caller, &f, ())?;
             caller.engine().collect()?;
             Ok((caller.engine().eval::<i64>(&nested)?, text))
         })

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use segue::{Engine, ErrorKind, Options, Value};
 
-use crate::common::Folder;
+use crate::common::{Folder, call_back};
 use crate::show;
 
 #[test]
@@ -102,7 +102,7 @@ fn an_interrupt_may_come_at_any_instruction() {
     let engine = Engine::new().unwrap();
     engine.define_function("plain", |engine, (f,): (Value,)| engine.call::<Value>(&f, ())).unwrap();
     engine
-        .define_suspendable("soft", |caller, (f,): (Value,)| caller.call::<Value>(&f, ()))
+        .define_suspendable("soft", |caller, (f,): (Value,)| call_back::<Value>(caller, &f, ()))
         .unwrap();
     let nest =
         "(lambda () (guard (e (#f #f)) (plain (lambda () (soft (lambda () (plain list)))))))";

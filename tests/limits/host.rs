@@ -9,7 +9,7 @@ use corosensei::stack::StackPointer;
 use segue::native::{Mark, Outcome, try_let_ec};
 use segue::{Engine, ErrorKind, FromScheme, Options, Pair, Result, Value};
 
-use crate::common::{Folder, image_of};
+use crate::common::{Folder, call_back, image_of};
 use crate::{limited, limited_command};
 
 static OWN_STACK: AtomicUsize = AtomicUsize::new(0);
@@ -169,7 +169,7 @@ fn a_walk_that_a_script_leads_stops_before_the_stack_ends() {
     assert_no_room(walk(&cycle, &|value| engine.call(&car, (value,))));
     assert_no_room(walk(&cycle, &|value| engine.convert(value).map(|(part,)| part)));
     let inside = engine.suspendable("inside", move |caller, ()| {
-        walk(&cycle, &|value| caller.call(&car, (value,)))
+        walk(&cycle, &|value| call_back(caller, &car, (value,)))
     });
     assert_no_room(engine.call::<()>(&inside.unwrap(), ()));
 }

@@ -51,7 +51,8 @@ pub mod scheme {
         let engine = Engine::new().unwrap();
         engine
             .define_suspendable("repeat", |caller, (count, add): (u64, Value)| {
-                add_up(count, |total| caller.call(&add, (total, 1)))
+                // SAFETY: these frames borrow nothing from the thread.
+                add_up(count, |total| unsafe { caller.call(&add, (total, 1)) })
             })
             .unwrap();
         counting(engine, "(lambda (count) (repeat count (lambda (a b) (+ a b))))")

@@ -7,9 +7,11 @@ use segue::native::{Mark, Outcome, let_ec};
 
 pub fn segue(trips: u64) {
     let mut outcome = let_ec(|mark: Mark<(), u64, u64>| {
-        let mut number = mark.suspend(0);
+        // SAFETY: these frames borrow nothing from the thread.
+        let give = |number| unsafe { mark.suspend(number) };
+        let mut number = give(0);
         loop {
-            number = mark.suspend(number + 1);
+            number = give(number + 1);
         }
     });
     for _ in 0..trips {

@@ -220,6 +220,9 @@ pub unsafe extern "C" fn segue_define_suspendable(
 /// way, release what the function holds and return that status.
 ///
 /// Only the function that was given `caller` may use it. Otherwise it fails with `SEGUE_MISUSE`.
+///
+/// Freeing the engine makes it return too. If that happens as the thread ends, any thread-local that
+/// the function points to may already have been destroyed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn segue_caller_call(
     caller: *mut segue_caller,
