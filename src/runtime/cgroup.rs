@@ -1,6 +1,7 @@
 //! The limit on memory that a container, or a service manager, sets through control groups.
 
-use std::fs;
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -16,7 +17,7 @@ pub fn memory_limit() -> usize {
 /// A container may see its own group mounted at the top, while the process still has the group's
 /// full name. The folders on the way up are then missing, and the top one has the limit.
 fn limit_under(root: &Path) -> Option<usize> {
-    let groups = fs::read_to_string(root.join("proc/self/cgroup")).ok()?;
+    let groups = read(&root.join("proc/self/cgroup"))?;
     // A line is `NUMBER:CONTROLLERS:/GROUP`. Version 2 has whichever controllers no line names.
     let group_of = |controller| {
         groups.lines().find_map(|line| {
@@ -28,14 +29,24 @@ fn limit_under(root: &Path) -> Option<usize> {
         Some(group) => ("sys/fs/cgroup/memory", group, "memory.limit_in_bytes"),
         None => ("sys/fs/cgroup", group_of("")?, "memory.max"),
     };
-    let limits = group.ancestors().filter_map(|group| {
-        fs::read_to_string(root.join(mount).join(group).join(file)).ok()?.trim().parse().ok()
-    });
+    let limits = group
+        .ancestors()
+        .filter_map(|group| read(&root.join(mount).join(group).join(file))?.trim().parse().ok());
     limits.min()
+}
+
+/// These files claim to be empty, so `fs::read_to_string` would ask their size and then read them
+/// in small steps, which shows in a program's start-up.
+fn read(path: &Path) -> Option<String> {
+    let mut text = String::with_capacity(4096);
+    File::open(path).ok()?.take(u64::MAX).read_to_string(&mut text).ok()?;
+    Some(text)
 }
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     /// The limit of a process in `groups`, with these files under `/sys/fs/cgroup`.
