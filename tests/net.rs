@@ -2,14 +2,13 @@
 
 mod common;
 
-use std::io::{Read, Write};
-use std::net::Shutdown;
-use std::process::Command;
+use std::io::{self, Read, Write};
+use std::net::{Shutdown, TcpListener, TcpStream};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use common::server::{PATIENCE, Server};
-use common::{Folder, Run};
+use common::{Folder, Run, under_ulimit};
 
 /// Prints its port, and then a line whenever its last connection has ended.
 const ECHO: &str = "
@@ -163,10 +162,125 @@ fn unreachable_sockets_are_flushed_and_closed_before_descriptors_run_out() {
         (print (read kept-in))
         (print (guard (e ((file-error? e) 'too-many))
                  (let hoard ((all '())) (hoard (cons (tcp-listen 0) all)))))";
-    let folder = Folder::with(&[("main.scm", program)]);
-    let segue = folder.command(&["main.scm"]);
-    let mut limited = Command::new("sh");
-    limited.args(["-c", "ulimit -n 32 && exec \"$@\"", "sh"]).current_dir(folder.path());
-    limited.arg(segue.get_program()).args(segue.get_args());
-    assert_eq!(Run::of(&mut limited, "").output(), "last-words\ntoo-many\n");
+    assert_eq!(with_few_descriptors(program).output(), "last-words\ntoo-many\n");
+}
+
+fn with_few_descriptors(program: &str) -> Run {
+    let library = "(define-library (seven) (import (scheme base)) (export n) (begin (define n 7)))";
+    let folder = Folder::with(&[("main.scm", program), ("six.scm", "6"), ("seven.sld", library)]);
+    Run::of(&mut under_ulimit("-n 32", &folder.command(&["run", "-I", ".", "main.scm"])), "")
+}
+
+#[test]
+fn whatever_opens_a_descriptor_collects_when_there_is_none() {
+    let program = r#"(import (segue) (segue net))
+        (define hoard '())
+        (define (crowded thunk)
+          (guard (e ((file-error? e) (set! hoard '())))
+            (do () (#f) (set! hoard (cons (open-input-file "six.scm") hoard))))
+          (thunk))
+        (crowded (lambda () (sleep 0.001)))
+        (print (crowded (lambda () (read (open-input-file "six.scm")))))
+        (print (crowded (lambda () (read-u8 (open-binary-input-file "six.scm")))))
+        (crowded (lambda () (close-port (open-output-file "out"))))
+        (crowded (lambda () (close-port (open-binary-output-file "out"))))
+        (crowded (lambda () (load "six.scm")))
+        (print (crowded (lambda () (eval '(include "six.scm") (interaction-environment)))))
+        (print (crowded (lambda () (eval 'n (environment '(seven))))))
+        (define listener (crowded (lambda () (tcp-listen 0 "localhost"))))
+        (crowded (lambda () (tcp-connect "localhost" (tcp-listener-port listener))))
+        (crowded (lambda () (tcp-accept listener)))"#;
+    assert_eq!(with_few_descriptors(program).output(), "6\n54\n6\n7\n");
+}
+
+#[test]
+fn accepting_waits_for_a_descriptor_if_another_thread_could_free_one() {
+    let program = r#"(import (segue) (segue net))
+        (define listener (tcp-listen 0))
+        (define-values (in out) (tcp-connect "127.0.0.1" (tcp-listener-port listener)))
+        (define hoard '())
+        (guard (e ((file-error? e) #f))
+          (do () (#f) (set! hoard (cons (open-input-file "six.scm") hoard))))
+        (define (accept)
+          (guard (e ((timeout? e) 'timeout) ((file-error? e) 'refused))
+            (tcp-accept listener)
+            'accepted))
+        (print (accept))
+        (print (join (fork call-with-timeout 0.02 accept)))
+        (define acceptor (fork accept))
+        (for-each close-port hoard)
+        (print (join acceptor))
+        (close-port in)"#;
+    assert_eq!(with_few_descriptors(program).output(), "refused\ntimeout\naccepted\n");
+}
+
+const LONG: u64 = 20_000_000;
+
+/// Runs a program that writes `LONG` bytes to `peer` in one go, and then does the `rest`.
+fn sending<T: Send>(rest: &str, peer: impl FnOnce(TcpStream) -> T + Send) -> (Run, T) {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = listener.local_addr().unwrap().port();
+    let program = format!(
+        "(import (segue) (segue net))
+         (define in #f)
+         (define out #f)
+         (let-values (((i o) (tcp-connect \"127.0.0.1\" {port} 'binary))) (set! in i) (set! out o))
+         (write-bytevector (make-bytevector {LONG} 7) out)
+         {rest}"
+    );
+    thread::scope(|scope| {
+        let peer = scope.spawn(|| {
+            let (stream, _) = listener.accept().unwrap();
+            stream.set_read_timeout(Some(PATIENCE)).unwrap();
+            peer(stream)
+        });
+        (common::run_source(&[], &program), peer.join().unwrap())
+    })
+}
+
+fn count_bytes(mut stream: impl Read) -> u64 {
+    io::copy(&mut stream, &mut io::sink()).unwrap()
+}
+
+const FORGET_OUTPUT: &str = "(set! out #f) (do ((i 0 (+ i 1))) ((= i 300)) (make-vector 100000 0))";
+
+#[test]
+fn a_socket_gets_all_its_output_however_the_program_ends() {
+    for (ending, status) in [
+        ("", 0),
+        ("(emergency-exit 4)", 4),
+        ("(car 1)", 70),
+        ("(close-port out)", 0),
+        ("(close-port out) (close-port in)", 0),
+        (&format!("(set! in #f) {FORGET_OUTPUT}"), 0),
+    ] {
+        // Input that is never read makes a careless close reset the connection.
+        let (run, received) = sending(ending, |mut stream| {
+            stream.write_all(b"hello").unwrap();
+            count_bytes(stream)
+        });
+        assert_eq!((run.status, received), (status, LONG), "{ending}: {run:?}");
+    }
+}
+
+#[test]
+fn a_peer_that_answers_all_along_gets_all_the_output() {
+    let (run, echoed) = sending("", |stream| io::copy(&mut &stream, &mut &stream).unwrap());
+    assert_eq!((run.output(), echoed), ("", LONG));
+}
+
+#[test]
+fn a_collected_port_goes_on_sending_while_the_program_runs() {
+    let (run, ()) = sending(&format!("{FORGET_OUTPUT} (print (read-u8 in))"), |mut stream| {
+        assert_eq!(count_bytes((&stream).take(LONG)), LONG);
+        stream.write_all(&[42]).unwrap();
+    });
+    assert_eq!(run.output(), "42\n");
+}
+
+/// `runtime/port/drain.rs` tests a peer that stalls, with less patience than a program has.
+#[test]
+fn output_that_a_peer_never_took_fails_the_program() {
+    let (run, _) = sending("", |stream| count_bytes(stream.take(1)));
+    run.expect(70, &["cannot deliver output to 127.0.0.1:"]);
 }

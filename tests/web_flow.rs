@@ -4,17 +4,18 @@ mod common;
 
 use std::io::{Read, Write};
 use std::net::Shutdown;
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{fs, thread};
 
 use common::server::{PATIENCE, Server};
+
+const PROGRAM: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/web-flow/order.scm");
 
 struct Shop(Server);
 
 impl Shop {
     fn open(options: &[&str]) -> Self {
-        let program = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/web-flow/order.scm");
-        Self(Server::start(common::command().args([program, "--port", "0"]).args(options)))
+        Self(Server::start(common::command().args([PROGRAM, "--port", "0"]).args(options)))
     }
 
     fn send(&self, request: impl AsRef<[u8]>) -> String {
@@ -147,4 +148,19 @@ fn a_silent_client_times_out() {
     let (shop, mut response) = (Shop::open(&["--timeout", "0.05"]), String::new());
     shop.0.connect().read_to_string(&mut response).unwrap();
     assert_eq!(status(&response), "408");
+}
+
+#[test]
+fn more_idle_clients_than_descriptors_only_delay_the_rest() {
+    let mut command = common::command();
+    command.args([PROGRAM, "--port", "0", "--timeout", "1000"]);
+    let shop = Shop(Server::start(&mut common::under_ulimit("-n 256", &command)));
+    let idle: Vec<_> = (0..300).map(|_| shop.0.connect()).collect();
+    let (start, descriptors) = (Instant::now(), format!("/proc/{}/fd", shop.0.process.id()));
+    while fs::read_dir(&descriptors).unwrap().count() < 256 {
+        assert!(start.elapsed() < PATIENCE);
+        thread::sleep(Duration::from_millis(10));
+    }
+    drop(idle);
+    assert_eq!(status(&shop.get("/")), "303");
 }

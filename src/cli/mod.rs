@@ -19,6 +19,7 @@ use crate::datum::{self, Datum, Source};
 use crate::driver::{Compiler, Options, with_deep_stack, with_usual_stack};
 use crate::image::executable::Resident;
 use crate::ir::{self, Unit};
+use crate::runtime::Patient;
 pub use allocator::Allocator;
 use arguments::{Command, Stage};
 
@@ -122,11 +123,11 @@ fn dump(compiler: &Compiler, mut unit: Unit, stage: Stage) -> Outcome {
 }
 
 fn print(text: &str) -> Outcome {
-    sent(io::stdout().write_all(text.as_bytes()))
+    sent(Patient(io::stdout()).write_all(text.as_bytes()))
 }
 
 fn sent(written: io::Result<()>) -> Outcome {
-    run::written(written.and_then(|()| io::stdout().flush()).map_err(|cause| {
+    run::written(written.and_then(|()| Patient(io::stdout()).flush()).map_err(|cause| {
         io::Error::new(cause.kind(), format!("cannot write to standard output: {cause}"))
     }))
 }
@@ -141,7 +142,7 @@ fn read_program(file: &str) -> Outcome<Forms> {
 fn read_source(file: &str) -> Outcome<Rc<Source>> {
     let (name, bytes) = if file == "-" {
         let mut bytes = Vec::new();
-        (STANDARD_INPUT, io::stdin().read_to_end(&mut bytes).map(|_| bytes))
+        (STANDARD_INPUT, Patient(io::stdin()).read_to_end(&mut bytes).map(|_| bytes))
     } else {
         (file, std::fs::read(file))
     };

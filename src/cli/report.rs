@@ -8,13 +8,13 @@ use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snip
 use super::Status;
 use crate::datum::{Diagnostic, Site, Span, Symbol};
 use crate::driver::Reporter;
-use crate::runtime::{Backtrace, Uncaught};
+use crate::runtime::{Backtrace, Patient, Uncaught};
 
 pub const REPORTER: Reporter = Reporter { uncaught, info, warning };
 
 /// Writes a line. If standard error is closed, there is nobody to tell.
 pub fn line(text: impl Display) {
-    io::stderr().write_all(format!("{text}\n").as_bytes()).ok();
+    Patient(io::stderr()).write_all(format!("{text}\n").as_bytes()).ok();
 }
 
 /// An error that has no place in the program.

@@ -56,7 +56,8 @@ fn supervise<T>(
     let outcome = panics::contain_with(owner, work, |owner| {
         flush(runtime(owner)).ok();
     });
-    let flushed = flush(runtime(owner));
+    let flushed =
+        flush(runtime(owner)).and(runtime(owner).drain_sockets().map_err(report::failure));
     if stats {
         for (name, count) in runtime(owner).statistics() {
             report::line(format_args!("{name}: {count}"));

@@ -10,8 +10,8 @@ use super::build::{spare_inputs, unwritable};
 use super::{Outcome, Status, read_forms, read_source, report, run};
 use crate::driver::Halt;
 use crate::inspect::{self, Document};
-use crate::runtime::Interrupter;
 use crate::runtime::trace::Window;
+use crate::runtime::{Interrupter, Patient};
 
 type Format = fn(&Document<'_>) -> String;
 
@@ -114,8 +114,8 @@ fn stop_on_ctrl_c(interrupter: Interrupter) -> Outcome {
 }
 
 impl Output {
-    fn write(mut self, document: &Document<'_>) -> Outcome {
-        match self.file.write_all((self.format)(document).as_bytes()) {
+    fn write(self, document: &Document<'_>) -> Outcome {
+        match Patient(&self.file).write_all((self.format)(document).as_bytes()) {
             Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
                 Err(unwritable(&self.name, cause))
             }

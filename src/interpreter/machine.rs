@@ -185,7 +185,7 @@ impl<'a> Machine<'a> {
 
     fn apply_primitive(&mut self, procedure: Value) -> Result<Step, Failure> {
         let value = match self.runtime.apply_primitive(procedure, &self.arguments) {
-            Err(failure) if failure.is_out_of_memory() => {
+            Err(failure) if failure.wants_collection() => {
                 let Step::Apply(moved) = self.collect(true, Step::Apply(procedure))? else {
                     unreachable!("collecting changes no step's kind")
                 };

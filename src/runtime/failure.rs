@@ -8,8 +8,15 @@ pub struct Failure(pub(super) Box<Cause>);
 
 #[derive(Debug)]
 pub(super) enum Cause {
-    /// Raise an error object.
-    Error { kind: ErrorKind, message: String, irritants: Vec<Value>, blamed: bool },
+    /// Raise an error object. With `collect_first`, do so only if the primitive fails again after a
+    /// collection.
+    Error {
+        kind: ErrorKind,
+        message: String,
+        irritants: Vec<Value>,
+        blamed: bool,
+        collect_first: bool,
+    },
     /// Collect and call the primitive once more; if it fails again, raise `Exhaustion`.
     OutOfMemory,
     /// Park the thread until an event of the reactor, and then make the same call again.
@@ -62,7 +69,13 @@ impl Failure {
     #[cold]
     pub fn new(kind: ErrorKind, message: impl Into<String>, irritants: &[Value]) -> Self {
         let (message, irritants) = (message.into(), irritants.into());
-        Self(Box::new(Cause::Error { kind, message, irritants, blamed: false }))
+        Self(Box::new(Cause::Error {
+            kind,
+            message,
+            irritants,
+            blamed: false,
+            collect_first: false,
+        }))
     }
 
     #[cold]
@@ -88,11 +101,27 @@ impl Failure {
     /// An error whose message names no primitive.
     pub fn plain(kind: ErrorKind, message: impl Into<String>, irritants: &[Value]) -> Self {
         let (message, irritants) = (message.into(), irritants.into());
-        Self(Box::new(Cause::Error { kind, message, irritants, blamed: true }))
+        Self(Box::new(Cause::Error {
+            kind,
+            message,
+            irritants,
+            blamed: true,
+            collect_first: false,
+        }))
     }
 
-    pub fn is_out_of_memory(&self) -> bool {
-        matches!(*self.0, Cause::OutOfMemory)
+    /// Whether to collect and call the primitive once more.
+    pub fn wants_collection(&self) -> bool {
+        matches!(*self.0, Cause::OutOfMemory | Cause::Error { collect_first: true, .. })
+    }
+
+    /// For the failure of a primitive that opens a file or a socket. If descriptors have run out,
+    /// it asks for a collection, which closes the ports that are unreachable.
+    pub fn in_opening(mut self) -> Self {
+        if let Cause::Error { collect_first, .. } = &mut *self.0 {
+            *collect_first = super::port::lacks_descriptors();
+        }
+        self
     }
 
     /// The primitive must have done nothing that it cannot do again.

@@ -205,7 +205,7 @@ impl Runtime {
 
     #[cold]
     fn retry(&mut self, failure: Failure) -> Result<Value, Failure> {
-        if !failure.is_out_of_memory() {
+        if !failure.wants_collection() {
             return Err(failure);
         }
         self.collect_call(true, self.argument_count(), true)?;

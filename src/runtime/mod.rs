@@ -39,7 +39,7 @@ use host::{Calls, Roots};
 pub use interrupts::Interrupter;
 pub use limits::{Limits, Size};
 use memory::SharedContext;
-pub use port::rescue_output;
+pub use port::{Patient, rescue_output};
 pub use procedures::Callable;
 use stack::Stack;
 pub use symbols::Symbols;

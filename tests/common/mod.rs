@@ -36,6 +36,15 @@ pub fn command() -> Command {
     executable(env!("CARGO_BIN_EXE_segue"))
 }
 
+/// The same command, after `ulimit LIMIT`.
+pub fn under_ulimit(limit: &str, command: &Command) -> Command {
+    let mut shell = Command::new("sh");
+    shell.args(["-c", &format!("ulimit {limit} && exec \"$@\""), "sh"]);
+    shell.arg(command.get_program()).args(command.get_args());
+    shell.current_dir(command.get_current_dir().unwrap_or(Path::new(".")));
+    shell
+}
+
 /// `segue ARGUMENT ...`, with nothing on standard input.
 pub fn segue(arguments: &[impl AsRef<OsStr>]) -> Run {
     Run::of(command().args(arguments), "")

@@ -10,7 +10,7 @@ mod sources;
 
 use std::process::Command;
 
-use common::{Folder, Run};
+use common::{Folder, Run, under_ulimit};
 
 /// `segue ARGUMENT ...` after `ulimit LIMIT`.
 fn limited(limit: &str, folder: &Folder, arguments: &[&str]) -> Run {
@@ -18,7 +18,5 @@ fn limited(limit: &str, folder: &Folder, arguments: &[&str]) -> Run {
 }
 
 fn limited_command(limit: &str, folder: &Folder, command: &Command) -> Run {
-    let mut shell = Command::new("sh");
-    shell.current_dir(folder.path()).args(["-c", &format!("ulimit {limit} && exec \"$@\""), "sh"]);
-    Run::of(shell.arg(command.get_program()).args(command.get_args()), "")
+    Run::of(under_ulimit(limit, command).current_dir(folder.path()), "")
 }

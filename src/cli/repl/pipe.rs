@@ -8,6 +8,7 @@ use super::is_incomplete;
 use crate::cli::{Outcome, STANDARD_INPUT, report, unreadable};
 use crate::datum::reader::{Atom, Builder, Built, Extent, Input, Items, ReadError, Reader};
 use crate::datum::{Datum, Diagnostic, Source, Span};
+use crate::runtime::Patient;
 
 #[derive(Default)]
 pub struct Pipe {
@@ -52,7 +53,7 @@ struct Lines {
 impl Lines {
     fn fetch(&mut self) {
         let mut line = Vec::new();
-        self.failure = io::stdin().lock().read_until(b'\n', &mut line).err();
+        self.failure = Patient(io::stdin().lock()).read_until(b'\n', &mut line).err();
         self.ended = self.failure.is_some() || !line.ends_with(b"\n");
         self.count += usize::from(!line.is_empty());
         let mark = if self.text.is_empty() { "\u{feff}" } else { "" };

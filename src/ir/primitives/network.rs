@@ -17,4 +17,5 @@ pub const ROWS: &[Row] = &[
     ("%tcp-established", Arity::exactly(1), Effect::Writes),
     // (%tcp-close listener-or-port)
     ("%tcp-close", Arity::exactly(1), Effect::Writes),
+    ("%lacks-descriptors?", Arity::exactly(0), Effect::Writes),
 ];

@@ -3,12 +3,12 @@
 use std::cell::{Cell, RefCell};
 use std::io::{self, BufRead, BufWriter, IsTerminal, Stdout, Write};
 
-use super::{Unsent, explain};
+use super::{Patient, Unsent, explain};
 
 const OUTPUT_BUFFER: usize = 32 << 10;
 
 pub struct Console {
-    output: RefCell<BufWriter<Stdout>>,
+    output: RefCell<BufWriter<Patient<Stdout>>>,
     at_line_start: Cell<bool>,
     /// Something has been written since the last flush.
     is_behind: Cell<bool>,
@@ -22,7 +22,7 @@ impl Default for Console {
         // `Stdout` buffers by lines already, which is what a terminal wants.
         let capacity = if io::stdout().is_terminal() { 0 } else { OUTPUT_BUFFER };
         Self {
-            output: BufWriter::with_capacity(capacity, io::stdout()).into(),
+            output: BufWriter::with_capacity(capacity, Patient(io::stdout())).into(),
             at_line_start: true.into(),
             is_behind: false.into(),
             input_buffered: false.into(),
@@ -81,7 +81,7 @@ impl Console {
         if !self.input_buffered.get() {
             self.catch_up();
         }
-        let mut stdin = io::stdin().lock();
+        let mut stdin = Patient(io::stdin().lock());
         let available = stdin.fill_buf()?;
         let line = available.split_inclusive(|&byte| byte == b'\n').next().unwrap_or_default();
         let count = line.len().min(chunk.len());

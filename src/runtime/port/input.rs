@@ -1,13 +1,15 @@
 //! The reading end of a port: a buffer that grows as far as an operation looks ahead.
 //!
-//! A textual port decodes as it fetches, so its buffer holds whole UTF-8 characters.
+//! A textual port decodes as it fetches, so its buffer holds whole UTF-8 characters. Bytes that
+//! are not text leave a [`MALFORMED`] there. The read that meets one fails, and still consumes all
+//! that it would have, so that a program can carry on with the next line or datum.
 
 use std::fs::File;
 use std::io::{self, Read};
 use std::os::fd::AsFd;
 use std::rc::Rc;
 
-use encoding_rs::{Decoder, DecoderResult, UTF_8};
+use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::reactor::Readiness;
@@ -15,6 +17,9 @@ use super::{Charge, Connection, Console, Content, Ports, explain, file_error};
 use crate::runtime::{ErrorKind, Failure};
 
 const CHUNK: usize = 8 << 10;
+
+/// Reads as U+FFFD, and is as long, but is in no valid text.
+const MALFORMED: [u8; 3] = [0xe0, 0xff, 0xff];
 
 /// The methods that fetch take `room`, the memory that what they see may fill once in the heap.
 #[derive(Default)]
@@ -34,21 +39,16 @@ struct Source {
     chunk: Box<[u8]>,
     decoder: Option<Decoder>,
     lines_decoded: usize,
-    state: State,
+    /// The encoding, once some of the input has been found not to be in it.
+    violated: Option<&'static Encoding>,
+    /// The end of the input comes after the buffer.
+    has_ended: bool,
 }
 
 enum Stream {
     File(File),
     Standard(Rc<Console>),
     Socket(Rc<Connection>),
-}
-
-/// What comes after the buffer.
-#[derive(Clone, Copy, PartialEq)]
-enum State {
-    Unknown,
-    End,
-    Malformed,
 }
 
 impl Input {
@@ -82,7 +82,8 @@ impl Input {
             chunk: [0; CHUNK].into(),
             decoder,
             lines_decoded: 0,
-            state: State::Unknown,
+            violated: None,
+            has_ended: false,
         };
         Self { source: Some(source.into()), ..Self::default() }
     }
@@ -116,9 +117,21 @@ impl Input {
 
     /// Consumes the end of the input. A terminal may have more after it.
     pub fn consume_end(&mut self) {
-        if let Some(source) = self.source.as_mut().filter(|source| source.state == State::End) {
-            source.state = State::Unknown;
+        if let Some(source) = &mut self.source {
+            source.has_ended = false;
         }
+    }
+
+    /// If the next `bytes` are not all text, consumes them and fails.
+    #[inline]
+    pub fn check_text(&mut self, bytes: usize) -> Result<(), Failure> {
+        let Some(source @ &Source { violated: Some(encoding), .. }) = self.source.as_deref() else {
+            return Ok(());
+        };
+        let Err(fault) = str::from_utf8(&self.ahead()[..bytes]) else { return Ok(()) };
+        let failure = source.not_in(encoding, &self.ahead()[fault.valid_up_to()..]);
+        self.consume(bytes);
+        Err(failure)
     }
 
     /// The next `count` bytes, or fewer if the input ends.
@@ -188,25 +201,16 @@ impl Input {
     /// Reads from the source once, unless it has ended.
     #[cold]
     fn fetch(&mut self, room: usize) -> Result<bool, Failure> {
-        let Some(source) = &mut self.source else { return Ok(false) };
-        match source.state {
-            State::End => Ok(false),
-            State::Malformed => {
-                let encoding = source.decoder.as_ref().map_or(UTF_8, Decoder::encoding).name();
-                let (name, line) = (&source.name, source.lines_decoded + 1);
-                let message = format!("{name} is not valid {encoding} text, at line {line}");
-                Err(Failure::new(ErrorKind::File, message, &[]))
-            }
-            State::Unknown => {
-                self.buffer.drain(..std::mem::take(&mut self.consumed));
-                let growth = if source.decoder.is_some() { size_of::<char>() } else { 1 };
-                if self.buffer.len() > room / growth {
-                    return Err(Failure::out_of_memory());
-                }
-                source.read_onto(&mut self.buffer)?;
-                Ok(true)
-            }
+        let Some(source) = self.source.as_mut().filter(|source| !source.has_ended) else {
+            return Ok(false);
+        };
+        self.buffer.drain(..std::mem::take(&mut self.consumed));
+        let growth = if source.decoder.is_some() { size_of::<char>() } else { 1 };
+        if self.buffer.len() > room / growth {
+            return Err(Failure::out_of_memory());
         }
+        source.read_onto(&mut self.buffer)?;
+        Ok(true)
     }
 }
 
@@ -217,37 +221,51 @@ impl Source {
             Stream::Standard(console) => console.read(&mut self.chunk),
             Stream::Socket(connection) => Ok(connection.receive(&mut self.chunk)?),
         };
-        let bytes = match count {
+        let mut bytes = match count {
             Ok(count) => &self.chunk[..count],
             Err(error) if error.kind() == io::ErrorKind::Interrupted => return Ok(()),
             Err(error) => return Err(file_error(explain("read", &self.name, error))),
         };
         let last = bytes.is_empty();
-        if last {
-            self.state = State::End;
-        }
+        self.has_ended = last;
         let Some(decoder) = &mut self.decoder else {
             buffer.extend_from_slice(bytes);
             return Ok(());
         };
         let start = buffer.len();
-        let most = decoder.max_utf8_buffer_length_without_replacement(bytes.len());
+        let most = decoder.max_utf8_buffer_length(bytes.len());
         buffer.resize(start + most.expect("a chunk is small"), 0);
-        let (result, _, written) =
-            decoder.decode_to_utf8_without_replacement(bytes, &mut buffer[start..], last);
-        buffer.truncate(start + written);
-        self.lines_decoded += buffer[start..].iter().filter(|&&byte| byte == b'\n').count();
-        if result != DecoderResult::InputEmpty {
-            self.state = State::Malformed;
-        } else if last {
+        let mut end = start;
+        loop {
+            let (result, read, written) =
+                decoder.decode_to_utf8_without_replacement(bytes, &mut buffer[end..], last);
+            (bytes, end) = (&bytes[read..], end + written);
+            if result == DecoderResult::InputEmpty {
+                break;
+            }
+            buffer[end..][..MALFORMED.len()].copy_from_slice(&MALFORMED);
+            end += MALFORMED.len();
+            self.violated = Some(decoder.encoding());
+        }
+        buffer.truncate(end);
+        self.lines_decoded += count_lines(&buffer[start..]);
+        if last {
             // A decoder serves only until the end, and a terminal can be read past that.
             *decoder = UTF_8.new_decoder_without_bom_handling();
         }
         Ok(())
     }
 
+    /// `rest` is all that has been decoded from the fault on.
+    #[cold]
+    fn not_in(&self, encoding: &'static Encoding, rest: &[u8]) -> Failure {
+        let (name, line) = (&self.name, self.lines_decoded - count_lines(rest) + 1);
+        let message = format!("{name} is not valid {} text, at line {line}", encoding.name());
+        Failure::new(ErrorKind::File, message, &[])
+    }
+
     fn would_wait(&self) -> bool {
-        self.state == State::Unknown
+        !self.has_ended
             && match &self.stream {
                 Stream::File(file) => is_silent(file),
                 Stream::Standard(console) => {
@@ -257,6 +275,10 @@ impl Source {
                 Stream::Socket(_) => false,
             }
     }
+}
+
+fn count_lines(text: &[u8]) -> usize {
+    text.iter().filter(|&&byte| byte == b'\n').count()
 }
 
 fn is_silent(stream: impl AsFd) -> bool {

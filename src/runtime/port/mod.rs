@@ -5,19 +5,23 @@
 //! whose socket is not ready is called again too, once its thread has waited.
 
 mod console;
+mod drain;
 mod input;
 mod output;
+mod patient;
 mod reactor;
 mod rescue;
 mod socket;
 
 use std::cell::{Cell, OnceCell, RefCell};
+use std::fs::File;
 use std::io;
 use std::rc::Rc;
 
 use console::Console;
 pub use input::Input;
 pub use output::Output;
+pub use patient::Patient;
 use reactor::Reactor;
 pub use rescue::rescue_output;
 use rescue::{Unsent, Watchlist};
@@ -43,6 +47,19 @@ impl Default for Ports {
         let watchlist = Watchlist::new();
         let console = watchlist.watch(Console::default());
         Self { console, memory, lost_output, reactor, watchlist }
+    }
+}
+
+impl Ports {
+    fn drain(&self) -> io::Result<()> {
+        self.reactor.get().map_or(Ok(()), |reactor| reactor.drain.finish(drain::STALL))
+    }
+}
+
+/// The heap has gone first, and with it every port.
+impl Drop for Ports {
+    fn drop(&mut self) {
+        self.drain().ok();
     }
 }
 
@@ -133,6 +150,24 @@ impl Runtime {
         self.ports.lost_output.take().map_or(result, Err)
     }
 
+    /// Closes every connection as the program ends, and waits for the peers to take their output.
+    pub fn drain_sockets(&mut self) -> io::Result<()> {
+        let Some(reactor) = self.ports.reactor.get() else { return Ok(()) };
+        for port in self.heap.resources::<Port>() {
+            let Some(connection) = port.connection() else { continue };
+            port.open.set(false);
+            match &port.direction {
+                Direction::Input(input) => drop(input.take()),
+                Direction::Output(output) => output.borrow_mut().disconnect(),
+            }
+            // The system may still hold some, even if the port did not.
+            if Rc::strong_count(&connection) == 1 {
+                reactor.drain.add(connection, Default::default());
+            }
+        }
+        self.ports.drain()
+    }
+
     /// Lets what the host prints next come after what the program has printed.
     #[inline]
     pub fn catch_up_stdout(&self) {
@@ -192,4 +227,14 @@ pub fn explain(action: &str, name: &str, error: io::Error) -> io::Error {
 
 pub fn file_error(error: io::Error) -> Failure {
     Failure::new(ErrorKind::File, error.to_string(), &[])
+}
+
+pub fn cannot_open(error: io::Error) -> Failure {
+    file_error(error).in_opening()
+}
+
+/// Finds out by trying, because neither a name lookup nor the expander passes the reason on.
+pub fn lacks_descriptors() -> bool {
+    let code = File::open("/dev/null").err().and_then(|error| error.raw_os_error());
+    matches!(code, Some(libc::EMFILE | libc::ENFILE))
 }

@@ -7,7 +7,7 @@ use std::io::{self, BufWriter, Stderr, Write};
 use std::rc::Rc;
 
 use super::socket::Outbox;
-use super::{Charge, Connection, Console, Ports, explain, file_error};
+use super::{Charge, Connection, Console, Patient, Ports, explain, file_error};
 use crate::runtime::{Failure, Heap};
 
 /// The methods that write take `room`, the memory that all ports together may fill.
@@ -21,7 +21,7 @@ enum Sink {
     Socket(Option<Outbox>),
     Standard(Rc<Console>),
     /// Buffered only within one operation.
-    Error(BufWriter<Stderr>, Rc<Console>),
+    Error(BufWriter<Patient<Stderr>>, Rc<Console>),
 }
 
 struct OpenFile {
@@ -52,7 +52,7 @@ impl Output {
     }
 
     pub fn error(ports: &Ports) -> Self {
-        Self(Sink::Error(BufWriter::new(io::stderr()), ports.console.clone()))
+        Self(Sink::Error(BufWriter::new(Patient(io::stderr())), ports.console.clone()))
     }
 
     /// All that has been written, if this is a port in memory.
@@ -102,7 +102,7 @@ impl Output {
     fn retractable(&mut self) -> Option<&mut Vec<u8>> {
         match &mut self.0 {
             Sink::Memory(bytes, _) => Some(bytes),
-            Sink::Socket(Some(outbox)) => Some(&mut outbox.bytes),
+            Sink::Socket(Some(outbox)) => Some(&mut outbox.queue.bytes),
             _ => None,
         }
     }
@@ -163,6 +163,13 @@ impl Output {
             _ => {}
         }
         Ok(())
+    }
+
+    /// Leaves what a socket has not taken to the drain.
+    pub(super) fn disconnect(&mut self) {
+        if let Sink::Socket(outbox) = &mut self.0 {
+            *outbox = None;
+        }
     }
 
     /// A port in memory keeps its contents.

@@ -3,7 +3,7 @@
 //! Threads wait for *events*, which are small numbers, two for each descriptor. An event says only
 //! that trying again is worthwhile, so a stale or a surplus one does no harm.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::io;
 use std::os::fd::{AsRawFd, RawFd};
@@ -14,6 +14,7 @@ use std::time::Duration;
 use mio::event::Source;
 use mio::{Events, Interest, Poll, Token, Waker};
 
+use super::drain::{self, Drain};
 use super::{explain, file_error};
 use crate::runtime::{Failure, Runtime};
 
@@ -36,8 +37,7 @@ pub struct Reactor {
     poll: RefCell<(Poll, Events)>,
     /// Events that the kernel will not report, because they come of closing something.
     posted: RefCell<BTreeSet<usize>>,
-    /// The last attempt to get a descriptor failed, and asked for a collection.
-    pub short_of_descriptors: Cell<bool>,
+    pub drain: Drain,
 }
 
 impl Reactor {
@@ -54,6 +54,9 @@ impl Reactor {
     }
 
     fn wait(&self, limit: Option<Duration>) -> io::Result<Vec<usize>> {
+        self.drain.advance(drain::STALL);
+        let tick = (!self.drain.is_empty()).then_some(drain::TICK);
+        let limit = limit.into_iter().chain(tick).min();
         let (poll, events) = &mut *self.poll.borrow_mut();
         let mut ready = Vec::from_iter(self.posted.take());
         match poll.poll(events, if ready.is_empty() { limit } else { Some(Duration::ZERO) }) {
@@ -78,15 +81,16 @@ impl Runtime {
         if let Some(reactor) = self.ports.reactor.get() {
             return Ok(reactor.clone());
         }
-        let poll = Poll::new().map_err(cannot_wait)?;
-        let waker = Waker::new(poll.registry(), INTERRUPT).map_err(cannot_wait)?;
+        let cannot_open = |error| cannot_wait(error).in_opening();
+        let poll = Poll::new().map_err(cannot_open)?;
+        let waker = Waker::new(poll.registry(), INTERRUPT).map_err(cannot_open)?;
         self.context.waker.get_or_init(|| waker);
         // An interrupter that has missed the waker has set a flag that the first wait will see.
         fence(Ordering::SeqCst);
         let reactor = Reactor {
             poll: (poll, Events::with_capacity(EVENTS_PER_WAIT)).into(),
             posted: RefCell::default(),
-            short_of_descriptors: false.into(),
+            drain: Drain::default(),
         };
         Ok(self.ports.reactor.get_or_init(|| reactor.into()).clone())
     }

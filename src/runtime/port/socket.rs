@@ -1,8 +1,10 @@
 //! TCP sockets. None ever waits: an operation that would fails as blocked, with its event.
 
-use std::cell::RefCell;
+use std::cell::{Ref, RefCell};
 use std::io::{self, Read, Write};
+use std::mem;
 use std::net::{Shutdown, SocketAddr};
+use std::ops::Deref;
 use std::os::fd::{AsRawFd, RawFd};
 use std::rc::Rc;
 
@@ -11,15 +13,16 @@ use mio::net::{TcpListener, TcpStream};
 
 use super::reactor::Reactor;
 use super::reactor::Readiness::{self, Readable, Writable};
-use super::{explain, file_error};
+use super::{cannot_open, explain, file_error};
 use crate::runtime::{Failure, Runtime};
 
 /// A write waits while this much is unsent.
 const OUTBOX: usize = 16 << 10;
 
 pub type Listener = Socket<TcpListener>;
+
 /// Its two ports share it, and its descriptor is closed when both let go.
-pub type Connection = Socket<TcpStream>;
+pub struct Connection(Socket<TcpStream>);
 
 pub struct Socket<T> {
     /// The listener's address, or the peer's.
@@ -33,7 +36,6 @@ pub struct Socket<T> {
 impl<T: Source + AsRawFd> Socket<T> {
     fn new(reactor: Rc<Reactor>, mut inner: T, address: SocketAddr) -> io::Result<Self> {
         reactor.watch(&mut inner)?;
-        reactor.short_of_descriptors.set(false);
         let (name, descriptor) = (address.to_string(), inner.as_raw_fd());
         Ok(Self { name, inner: Some(inner).into(), descriptor, reactor })
     }
@@ -48,7 +50,7 @@ impl<T: Source + AsRawFd> Socket<T> {
         self.inner.borrow().as_ref().map_or_else(closed, operation).map_err(|error| {
             match error.kind() {
                 io::ErrorKind::WouldBlock => Failure::blocked(needs.event(self.descriptor)),
-                _ => failure(&self.reactor, action, &self.name, error),
+                _ => file_error(explain(action, &self.name, error)),
             }
         })
     }
@@ -65,17 +67,6 @@ impl<T: Source + AsRawFd> Socket<T> {
     }
 }
 
-/// Unreachable ports hold descriptors, so a lack of those first asks for a collection.
-fn failure(reactor: &Reactor, action: &str, name: &str, error: io::Error) -> Failure {
-    if matches!(error.raw_os_error(), Some(libc::EMFILE | libc::ENFILE)) {
-        reactor.short_of_descriptors.update(|collected| !collected);
-        if reactor.short_of_descriptors.get() {
-            return Failure::out_of_memory();
-        }
-    }
-    file_error(explain(action, name, error))
-}
-
 impl Listener {
     /// Also gives the port number, which the system chooses in place of 0.
     pub fn bind(runtime: &Runtime, address: SocketAddr) -> Result<(Self, u16), Failure> {
@@ -90,19 +81,34 @@ impl Listener {
             let bound = listener.local_addr()?;
             Ok((Self::new(reactor.clone(), listener, bound)?, bound.port()))
         };
-        bind().map_err(|error| failure(&reactor, "listen on", &address.to_string(), error))
+        bind().map_err(|error| cannot_open(explain("listen on", &address.to_string(), error)))
     }
 
     pub fn accept(&self) -> Result<Connection, Failure> {
         self.attempt("accept on", Readable, |listener| {
-            loop {
-                match listener.accept() {
-                    Err(error) if error.kind() == io::ErrorKind::ConnectionAborted => {}
-                    Err(error) => return Err(error),
-                    Ok((stream, peer)) => return Connection::of(&self.reactor, stream, peer),
-                }
-            }
+            let (stream, peer) = past_dead_connections(|| listener.accept())?;
+            Connection::of(&self.reactor, stream, peer)
         })
+        .map_err(Failure::in_opening)
+    }
+}
+
+/// Linux's `accept` passes on the error of a connection that failed while it was queued. The
+/// listener is sound, and accept(2) says to try again.
+fn past_dead_connections<T>(mut accept: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+    use libc::{
+        ECONNABORTED, EHOSTDOWN, EHOSTUNREACH, EINTR, ENETDOWN, ENETUNREACH, ENONET, ENOPROTOOPT,
+        EOPNOTSUPP, EPROTO,
+    };
+    loop {
+        let result = accept();
+        match result.as_ref().map_err(io::Error::raw_os_error) {
+            Err(Some(
+                ECONNABORTED | EHOSTDOWN | EHOSTUNREACH | EINTR | ENETDOWN | ENETUNREACH | ENONET
+                | ENOPROTOOPT | EOPNOTSUPP | EPROTO,
+            )) => {}
+            _ => return result,
+        }
     }
 }
 
@@ -110,7 +116,7 @@ impl Connection {
     fn of(reactor: &Rc<Reactor>, stream: TcpStream, peer: SocketAddr) -> io::Result<Self> {
         // The port gathers small writes itself, so a flush means now.
         stream.set_nodelay(true)?;
-        Self::new(reactor.clone(), stream, peer)
+        Socket::new(reactor.clone(), stream, peer).map(Self)
     }
 
     /// Only begins. [`Connection::established`] tells how it went.
@@ -118,7 +124,7 @@ impl Connection {
         let reactor = runtime.reactor()?;
         TcpStream::connect(peer)
             .and_then(|stream| Self::of(&reactor, stream, peer))
-            .map_err(|error| failure(&reactor, "connect to", &peer.to_string(), error))
+            .map_err(|error| cannot_open(explain("connect to", &peer.to_string(), error)))
     }
 
     pub fn established(&self) -> Result<(), Failure> {
@@ -135,9 +141,77 @@ impl Connection {
         self.attempt("read from", Readable, |mut stream| stream.read(chunk))
     }
 
+    /// None once it is closed.
+    pub(super) fn stream(&self) -> Option<Ref<'_, TcpStream>> {
+        Ref::filter_map(self.inner.borrow(), Option::as_ref).ok()
+    }
+
+    /// Tells the peer that no more will come. Gives false if the peer has gone.
+    pub(super) fn end_output(&self) -> bool {
+        self.stream().is_some_and(|stream| stream.shutdown(Shutdown::Write).is_ok())
+    }
+
+    /// Throws away the input that has arrived, and gives whether there was any.
+    pub(super) fn discard_input(&self) -> bool {
+        let arrived = self.queued(libc::FIONREAD);
+        if let Some(stream) = self.stream() {
+            io::copy(&mut (&*stream).take(arrived as u64), &mut io::sink()).ok();
+        }
+        arrived > 0
+    }
+
+    /// The bytes that the system has taken, and the peer has not acknowledged.
+    pub(super) fn unacknowledged(&self) -> usize {
+        self.queued(libc::TIOCOUTQ)
+    }
+
+    fn queued(&self, request: libc::Ioctl) -> usize {
+        let mut count: libc::c_int = 0;
+        if let Some(stream) = self.stream() {
+            // SAFETY: `FIONREAD` and `TIOCOUTQ` write one `int`, and `stream` keeps the descriptor open.
+            unsafe { libc::ioctl(stream.as_raw_fd(), request, &mut count) };
+        }
+        count as usize
+    }
+}
+
+impl Deref for Connection {
+    type Target = Socket<TcpStream>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+impl Drop for Connection {
+    /// Closing with input unread would reset the connection, and lose the output on its way.
+    fn drop(&mut self) {
+        self.discard_input();
+    }
+}
+
+/// Bytes for a socket, which may take them a few at a time.
+#[derive(Default)]
+pub struct Queue {
+    pub bytes: Vec<u8>,
+    sent: usize,
+}
+
+impl Queue {
+    pub fn len(&self) -> usize {
+        self.bytes.len() - self.sent
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
     /// The standard library sends with `MSG_NOSIGNAL`, so a host gets no SIGPIPE either.
-    fn send(&self, bytes: &[u8]) -> Result<usize, Failure> {
-        self.attempt("write to", Writable, |mut stream| stream.write(bytes))
+    pub fn send(&mut self, mut stream: &TcpStream) -> io::Result<()> {
+        while !self.is_empty() {
+            self.sent += stream.write(&self.bytes[self.sent..])?;
+        }
+        Ok(())
     }
 }
 
@@ -145,24 +219,24 @@ impl Connection {
 /// then goes in whole, so it is never repeated in part, nor mixed with another thread's.
 pub struct Outbox {
     pub connection: Rc<Connection>,
-    pub bytes: Vec<u8>,
-    sent: usize,
+    pub queue: Queue,
 }
 
 impl Outbox {
     pub fn new(connection: Rc<Connection>) -> Self {
-        Self { connection, bytes: Vec::new(), sent: 0 }
+        Self { connection, queue: Queue::default() }
     }
 
     pub fn make_room(&mut self) -> Result<(), Failure> {
-        if self.bytes.len() < OUTBOX { Ok(()) } else { self.flush() }
+        if self.queue.bytes.len() < OUTBOX { Ok(()) } else { self.flush() }
     }
 
     pub fn put(&mut self, bytes: &[u8], room: usize) -> Result<(), Failure> {
-        if self.bytes.len() + bytes.len() > room || self.bytes.try_reserve(bytes.len()).is_err() {
+        let buffer = &mut self.queue.bytes;
+        if buffer.len() + bytes.len() > room || buffer.try_reserve(bytes.len()).is_err() {
             return Err(Failure::out_of_memory());
         }
-        self.bytes.extend_from_slice(bytes);
+        buffer.extend_from_slice(bytes);
         Ok(())
     }
 
@@ -170,9 +244,9 @@ impl Outbox {
     pub fn flush(&mut self) -> Result<(), Failure> {
         let result = self.send_all();
         if !result.as_ref().is_err_and(Failure::is_blocked) {
-            self.sent = 0;
-            self.bytes.clear();
-            self.bytes.shrink_to(2 * OUTBOX);
+            self.queue.sent = 0;
+            self.queue.bytes.clear();
+            self.queue.bytes.shrink_to(2 * OUTBOX);
         }
         result
     }
@@ -183,15 +257,14 @@ impl Outbox {
     }
 
     fn send_all(&mut self) -> Result<(), Failure> {
-        while self.sent < self.bytes.len() {
-            self.sent += self.connection.send(&self.bytes[self.sent..])?;
+        if self.queue.is_empty() {
+            return Ok(());
         }
-        Ok(())
+        self.connection.attempt("write to", Writable, |stream| self.queue.send(stream))
     }
 
-    /// Tells the peer that no more will come. That fails only if the peer has gone.
     pub fn close(self) {
-        self.connection.attempt("close", Writable, |stream| stream.shutdown(Shutdown::Write)).ok();
+        self.connection.end_output();
         self.connection.wake(Writable);
     }
 }
@@ -199,5 +272,27 @@ impl Outbox {
 impl Drop for Outbox {
     fn drop(&mut self) {
         self.offer();
+        if !self.queue.is_empty() {
+            self.connection.reactor.drain.add(self.connection.clone(), mem::take(&mut self.queue));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn accepting_goes_past_the_errors_of_queued_connections() {
+        let after = |errors: &[i32]| {
+            let mut errors = errors.iter().map(|&code| io::Error::from_raw_os_error(code));
+            let result = past_dead_connections(|| errors.next().map_or(Ok(()), Err));
+            result.err().and_then(|error| error.raw_os_error())
+        };
+        assert_eq!(after(&[libc::ENETDOWN, libc::EPROTO, libc::ENOPROTOOPT, libc::ENONET]), None);
+        assert_eq!(after(&[libc::EHOSTDOWN, libc::EHOSTUNREACH, libc::ENETUNREACH]), None);
+        assert_eq!(after(&[libc::EOPNOTSUPP, libc::ECONNABORTED, libc::EINTR]), None);
+        assert_eq!(after(&[libc::EPROTO, libc::EAGAIN]), Some(libc::EAGAIN));
+        assert_eq!(after(&[libc::EMFILE]), Some(libc::EMFILE));
     }
 }

@@ -134,7 +134,7 @@ fn environment(rt: &mut Runtime, args: &[Value]) -> Outcome {
     let sets =
         args[0].to_elements().map(|sets| sets.into_iter().map(|set| as_code(rt, set)).collect());
     let sets: Option<Vec<Datum>> = Option::transpose(sets)?;
-    Ok((rt.host.environment(sets.as_deref())? as usize).into())
+    Ok((rt.host.environment(sets.as_deref()).map_err(Failure::in_opening)? as usize).into())
 }
 
 fn eval(rt: &mut Runtime, args: &[Value]) -> Outcome {
@@ -142,7 +142,8 @@ fn eval(rt: &mut Runtime, args: &[Value]) -> Outcome {
         Some(loaded) => Datum::clone(&loaded),
         None => as_code(rt, args[0])?,
     };
-    let support = rt.host.clone().compile(rt, &form, index(args[1]) as u32)?;
+    let support =
+        rt.host.clone().compile(rt, &form, index(args[1]) as u32).map_err(Failure::in_opening)?;
     rt.hold_interrupts();
     Ok(support)
 }
@@ -151,7 +152,7 @@ fn eval(rt: &mut Runtime, args: &[Value]) -> Outcome {
 fn load(rt: &mut Runtime, args: &[Value]) -> Outcome {
     let path = args[0].to_text().ok_or_else(|| Failure::expected("a file name", args[0]))?;
     let bytes = std::fs::read(&path)
-        .map_err(|cause| Failure::new(ErrorKind::File, format!("{cause}:"), args))?;
+        .map_err(|cause| Failure::new(ErrorKind::File, format!("{cause}:"), args).in_opening())?;
     let forms =
         crate::datum::decode(&path, &bytes).and_then(|source| crate::datum::read_all(&source));
     let forms = forms.map_err(|fault| {

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::arguments::{narrow, text};
 use super::{Outcome, Table};
 use crate::runtime::port::{
-    Connection, Content, Input, Listener, Output, Port, explain, file_error,
+    Connection, Content, Input, Listener, Output, Port, cannot_open, explain, lacks_descriptors,
 };
 use crate::runtime::{Failure, Runtime, Value};
 
@@ -21,6 +21,7 @@ pub const TABLE: Table = &[
     ("%tcp-connect", connect),
     ("%tcp-established", established),
     ("%tcp-close", close),
+    ("%lacks-descriptors?", |_, _| Ok(lacks_descriptors().into())),
 ];
 
 fn in_connect(failure: Failure) -> Failure {
@@ -33,7 +34,7 @@ fn resolve(args: &[Value]) -> Result<Vec<SocketAddr>, Failure> {
     let port: u16 = narrow(args[1])
         .ok_or_else(|| Failure::expected("a port number from 0 to 65535", args[1]))?;
     let found = (host.as_str(), port).to_socket_addrs();
-    Ok(found.map_err(|error| file_error(explain("find", &format!("{host:?}"), error)))?.collect())
+    Ok(found.map_err(|error| cannot_open(explain("find", &format!("{host:?}"), error)))?.collect())
 }
 
 fn addresses(runtime: &mut Runtime, args: &[Value]) -> Outcome {

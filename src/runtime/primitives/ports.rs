@@ -106,12 +106,12 @@ fn open_for_caller(
 }
 
 fn read_file(runtime: &mut Runtime, path: Value, content: Content) -> Outcome {
-    let (name, file) = on_file("open", path, File::open)?;
+    let (name, file) = on_file("open", path, File::open).map_err(Failure::in_opening)?;
     own(runtime, Port::input(content, Input::file(name, file, content)))
 }
 
 fn write_file(runtime: &mut Runtime, path: Value, content: Content) -> Outcome {
-    let (name, file) = on_file("create", path, File::create)?;
+    let (name, file) = on_file("create", path, File::create).map_err(Failure::in_opening)?;
     let port = Port::output(content, Output::file(&runtime.ports, name, file));
     Ok(runtime.heap.resource(runtime.ports.watchlist.watch(port)))
 }

@@ -115,7 +115,9 @@ fn read_char(input: &mut Input, heap: &Heap) -> Outcome {
 fn decode_char(input: &mut Input, heap: &Heap, consumes: bool) -> Outcome {
     let next = input.character_at(0, heap.room())?;
     let value = next.map_or(Value::EOF, Value::from);
-    if consumes { deliver(input, next.map_or(0, char::len_utf8), value) } else { Ok(value) }
+    let bytes = next.map_or(0, char::len_utf8);
+    input.check_text(bytes)?;
+    if consumes { deliver(input, bytes, value) } else { Ok(value) }
 }
 
 fn string_ahead(runtime: &mut Runtime, input: &Input, bytes: usize) -> Outcome {
@@ -124,6 +126,7 @@ fn string_ahead(runtime: &mut Runtime, input: &Input, bytes: usize) -> Outcome {
 
 fn read_line(runtime: &mut Runtime, input: &mut Input) -> Outcome {
     let (bytes, ending) = input.measure_line(runtime.heap.room())?;
+    input.check_text(bytes + ending)?;
     let line = string_ahead(runtime, input, bytes)?;
     deliver(input, bytes + ending, line)
 }
@@ -132,6 +135,7 @@ fn read_string(runtime: &mut Runtime, args: &[Value]) -> Outcome {
     let count = length(args[0])?;
     reading(runtime, args[1], Textual, |runtime, input| {
         let bytes = input.measure_characters(count, runtime.heap.room())?;
+        input.check_text(bytes)?;
         let text = string_ahead(runtime, input, bytes)?;
         if count == 0 { Ok(text) } else { deliver(input, bytes, text) }
     })
@@ -213,6 +217,9 @@ fn read(runtime: &mut Runtime, input: &mut Input) -> Outcome {
     let mut result = runtime.read(&mut lookahead, &mut folds_case);
     let Lookahead { offset, failure, .. } = lookahead;
     failure.map_or(Ok(()), Err)?;
+    if !result.as_ref().is_err_and(Failure::wants_collection) {
+        input.check_text(offset)?;
+    }
     match result.as_mut().map_err(|failure| &mut *failure.0) {
         Ok(&mut Value::EOF) => input.consume_end(),
         Ok(_) => {}

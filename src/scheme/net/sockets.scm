@@ -3,13 +3,14 @@
 ;;; and that is as good as true, since a thread's slices are resumed once.
 
 (define (retry-when-ready event primitive arguments)
-  (let ((mark (find-mark timeout-tag)))
-    (if (wait-until (if mark (%mark-payload mark) never) (event-queue event))
-        (apply primitive arguments)
-        (raise-error 'timeout "timed out while waiting for a socket" '()))))
+  (if (wait-until (current-deadline) (event-queue event)) (apply primitive arguments) (time-out)))
+
+(define (time-out) (raise-error 'timeout "timed out while waiting for a socket" '()))
 
 ;; The payload is the deadline. Unlike a parameter, it is not passed on to new threads.
 (define timeout-tag (list 'timeout))
+
+(define (current-deadline) (let ((mark (find-mark timeout-tag))) (if mark (%mark-payload mark) never)))
 
 (define (call-with-timeout seconds thunk)
   (check-procedures 'call-with-timeout thunk)
@@ -45,8 +46,19 @@
   (case-lambda
     ((listener) (tcp-accept listener 'textual))
     ((listener content)
-     (%tcp-accept (listener-socket (checked-listener 'tcp-accept listener))
-                  (binary-content? 'tcp-accept content)))))
+     (accept-patiently (listener-socket (checked-listener 'tcp-accept listener))
+                       (binary-content? 'tcp-accept content)
+                       0.01))))
+
+;; With no descriptor to spare, clients stay queued until another thread has let go of one. Each
+;; attempt costs a collection, so the pause between them doubles, up to a second.
+(define (accept-patiently socket binary? seconds)
+  (guard (error ((and (file-error? error) (> live-threads 0) (%lacks-descriptors?))
+                 (let ((deadline (current-deadline)) (next (deadline-after 'tcp-accept seconds)))
+                   (wait-until (min deadline next) sleepers)
+                   (when (<= deadline next) (time-out))
+                   (accept-patiently socket binary? (min (* 2 seconds) 1)))))
+    (%tcp-accept socket binary?)))
 
 (define (tcp-close object) (%tcp-close (if (tcp-listener? object) (listener-socket object) object)))
 

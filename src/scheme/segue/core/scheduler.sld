@@ -6,5 +6,5 @@
   (export
    fork yield sleep join cancel wait-for-threads cancellation? deadlock?
    make-channel channel-put! channel-get channel-close!
-   wait-until event-queue deadline-after never)
+   wait-until event-queue deadline-after never sleepers live-threads)
   (include-folder "threads"))

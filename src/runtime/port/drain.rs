@@ -1,0 +1,164 @@
+//! Delivers what is left for a socket when no thread will: its port has been collected, or the
+//! program has ended.
+//!
+//! Handing the bytes to the system is not enough. Input that reaches a closed socket resets the
+//! connection, and the system then drops whatever it has not delivered. So a socket stays open, with
+//! its input thrown away, until the peer has acknowledged everything.
+
+use std::cell::{Cell, RefCell};
+use std::io;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+
+use super::socket::Queue;
+use super::{Connection, explain};
+
+/// A peer that takes nothing for this long has stalled.
+pub const STALL: Duration = Duration::from_secs(10);
+/// How long to stay once leaving loses nothing: a silent peer, which resets nothing, has yet to
+/// acknowledge the output, or one that answers has yet to close.
+const COURTESY: Duration = Duration::from_secs(1);
+/// No event reports an acknowledgement, so a wait for one looks again after this long.
+pub const TICK: Duration = Duration::from_millis(10);
+
+#[derive(Default)]
+pub struct Drain {
+    deliveries: RefCell<Vec<Delivery>>,
+    /// Why output has been lost, for the first connection that lost some.
+    loss: Cell<Option<io::Error>>,
+}
+
+struct Delivery {
+    connection: Rc<Connection>,
+    unsent: Queue,
+    /// The bytes that the peer had yet to acknowledge, and when that number last fell.
+    outstanding: usize,
+    progress: Instant,
+    peer_talks: bool,
+    /// The last look found input. Waiting for input otherwise would spin once it has ended.
+    expects_input: bool,
+}
+
+impl Drain {
+    pub fn add(&self, connection: Rc<Connection>, unsent: Queue) {
+        let (outstanding, progress) = (unsent.len() + connection.unacknowledged(), Instant::now());
+        if outstanding > 0 {
+            let delivery = Delivery {
+                connection,
+                unsent,
+                outstanding,
+                progress,
+                peer_talks: false,
+                expects_input: false,
+            };
+            self.deliveries.borrow_mut().push(delivery);
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.deliveries.borrow().is_empty()
+    }
+
+    /// Does what needs no wait.
+    pub fn advance(&self, stall: Duration) {
+        self.deliveries.borrow_mut().retain_mut(|delivery| {
+            let is_done = delivery.advance(stall).unwrap_or_else(|error| {
+                let loss = explain("deliver output to", &delivery.connection.name, error);
+                self.loss.set(self.loss.take().or(Some(loss)));
+                true
+            });
+            !is_done
+        });
+    }
+
+    /// Waits until every delivery is over. No port may hold a connection any more.
+    pub fn finish(&self, stall: Duration) -> io::Result<()> {
+        self.advance(stall);
+        while !self.is_empty() {
+            self.wait();
+            self.advance(stall);
+        }
+        self.loss.take().map_or(Ok(()), Err)
+    }
+
+    fn wait(&self) {
+        let deliveries = self.deliveries.borrow();
+        let sending = deliveries.iter().filter(|delivery| !delivery.unsent.is_empty());
+        let streams: Vec<_> = sending
+            .filter_map(|each| {
+                let input = if each.expects_input { PollFlags::IN } else { PollFlags::empty() };
+                Some((each.connection.stream()?, PollFlags::OUT | input))
+            })
+            .collect();
+        let mut wanted: Vec<_> =
+            streams.iter().map(|(stream, flags)| PollFd::new(&**stream, *flags)).collect();
+        poll(&mut wanted, Timespec::try_from(TICK).ok().as_ref()).ok();
+    }
+}
+
+impl Delivery {
+    /// Gives whether nothing is left to do.
+    fn advance(&mut self, stall: Duration) -> io::Result<bool> {
+        let connection = &self.connection;
+        // A program that closes the whole connection asks for its output to be dropped.
+        let Some(stream) = connection.stream() else { return Ok(true) };
+        match self.unsent.send(&stream) {
+            Err(error) if error.kind() != io::ErrorKind::WouldBlock => return Err(error),
+            _ => {}
+        }
+        if Rc::strong_count(connection) == 1 {
+            self.expects_input = connection.discard_input();
+            self.peer_talks |= self.expects_input;
+            // The peer may wait for the end of its input, or have gone with all that it wanted.
+            if self.unsent.is_empty() && !connection.end_output() {
+                return Ok(true);
+            }
+        } else if self.unsent.is_empty() {
+            // The input port keeps the socket open.
+            return Ok(true);
+        }
+        let outstanding = self.unsent.len() + connection.unacknowledged();
+        if outstanding < self.outstanding {
+            self.progress = Instant::now();
+        }
+        self.outstanding = outstanding;
+        let idle = self.progress.elapsed();
+        if outstanding == 0 && !self.peer_talks {
+            Ok(true)
+        } else if outstanding == 0 || self.unsent.is_empty() && !self.peer_talks {
+            Ok(idle >= COURTESY)
+        } else if idle < stall {
+            Ok(false)
+        } else {
+            let message = format!("the peer has taken nothing for {stall:?}");
+            Err(io::Error::new(io::ErrorKind::TimedOut, message))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Read;
+    use std::net::TcpListener;
+
+    use super::*;
+    use crate::runtime::Runtime;
+
+    #[test]
+    fn a_peer_that_stalls_is_given_up() {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let (runtime, address) = (Runtime::for_test(), listener.local_addr().unwrap());
+        let connection = Connection::connect(&runtime, address).unwrap();
+        let (mut peer, _) = listener.accept().unwrap();
+        let (drain, mut unsent) = (Drain::default(), Queue::default());
+        unsent.bytes.resize(40_000_000, 0);
+        drain.add(connection.into(), unsent);
+        assert_eq!(
+            drain.finish(Duration::from_millis(50)).unwrap_err().to_string(),
+            format!("cannot deliver output to {address}: the peer has taken nothing for 50ms")
+        );
+        assert!(peer.read_to_end(&mut Vec::new()).unwrap() < 40_000_000);
+    }
+}
