@@ -2,7 +2,7 @@
 
 use std::io;
 
-use crate::native::{USUAL_STACK_BYTES, on_stack, on_unpooled_stack};
+use crate::native::{USUAL_STACK_BYTES, declare_room, on_stack, on_unpooled_stack};
 use crate::runtime::{ErrorKind, Failure, Limits};
 
 /// About twice what the hungriest pass takes for one level of a tree in a debug build.
@@ -28,6 +28,8 @@ fn throw<T>(cause: io::Error) -> T {
 /// Runs the whole command or built program, on a stack of its own if `ulimit -s` is less than usual.
 pub fn with_usual_stack<T>(work: impl FnOnce() -> T) -> T {
     if Limits::process_stack() >= USUAL_STACK_BYTES {
+        // Linux lets the arguments and the environment take a quarter at most.
+        declare_room(USUAL_STACK_BYTES / 2);
         return work();
     }
     on_stack(USUAL_STACK_BYTES, work).unwrap_or_else(throw)

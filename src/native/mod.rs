@@ -85,7 +85,8 @@ pub use mark::Mark;
 pub(crate) use place::here;
 pub(crate) use place::hiding_marks;
 pub(crate) use room::{
-    Room, USUAL_STACK_BYTES, on_stack, on_unpooled_stack, room, with_room, within_room,
+    Room, USUAL_STACK_BYTES, declare_room, on_stack, on_unpooled_stack, room, with_room,
+    within_room,
 };
 pub(crate) use stack::Stack;
 

@@ -3,7 +3,7 @@
 //! The stack is found by address: it is one of Segue's own, or the thread's, or unknown. So a switch
 //! between coroutines, of any library, has nothing to update.
 
-use std::cell::{Cell, LazyCell};
+use std::cell::{Cell, OnceCell};
 use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::{io, ptr};
@@ -22,7 +22,7 @@ pub(crate) const USUAL_STACK_BYTES: usize = 8 << 20;
 thread_local! {
     /// The start and length of what lies above the reserve, on the stack that was measured last.
     static ROOMY: Cell<(usize, usize)> = const { Cell::new((0, 0)) };
-    static THREAD_STACK: LazyCell<Option<Range<usize>>> = const { LazyCell::new(thread_stack) };
+    static THREAD_STACK: OnceCell<Option<Range<usize>>> = const { OnceCell::new() };
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,7 +43,8 @@ pub(crate) fn room() -> Room {
 
 #[cold]
 fn measure(frame: usize) -> Room {
-    let stack = stack_at(frame).or_else(|| THREAD_STACK.with(|stack| (**stack).clone()));
+    let stack = stack_at(frame)
+        .or_else(|| THREAD_STACK.with(|stack| stack.get_or_init(thread_stack).clone()));
     let is_fit = |stack: &Range<usize>| stack.contains(&frame) && stack.len() >= 2 * LEAST_RESERVE;
     let Some(stack) = stack.filter(is_fit) else { return Room::Unreliable };
     let roomy = stack.start + (stack.len() / 4).clamp(LEAST_RESERVE, MOST_RESERVE)..stack.end;
@@ -54,6 +55,12 @@ fn measure(frame: usize) -> Room {
 /// For when a stack is unmapped, since another may then get its addresses.
 pub(super) fn forget_measurement() {
     ROOMY.set((0, 0));
+}
+
+/// Says that the thread's stack has `bytes` under the caller's frame. To find that out for a
+/// process's first thread, the C library would read all of `/proc/self/maps`.
+pub(crate) fn declare_room(bytes: usize) {
+    _ = THREAD_STACK.with(|stack| stack.set(Some(here() - bytes..here())));
 }
 
 fn thread_stack() -> Option<Range<usize>> {
