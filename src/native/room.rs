@@ -37,7 +37,7 @@ pub(crate) enum Room {
 /// The room under the caller's frame.
 #[inline]
 pub(crate) fn room() -> Room {
-    let (start, bytes) = ROOMY.get();
+    let (start, bytes) = ROOMY.with(|roomy| roomy.get());
     if here().wrapping_sub(start) < bytes { Room::Enough } else { measure(here()) }
 }
 

@@ -52,9 +52,7 @@ pub(crate) struct Stack {
 impl Stack {
     /// A stack with room for at least `bytes`, of which only the pages that are touched cost memory.
     pub(crate) fn new(bytes: usize) -> io::Result<Stack> {
-        let size = bytes.max(MIN_STACK_SIZE).checked_next_multiple_of(page_bytes());
-        let size = size.and_then(|size| size.checked_add(GUARD_BYTES));
-        let size = size.ok_or(io::ErrorKind::OutOfMemory)?;
+        let size = slot_bytes(bytes)?;
         let warm = WARM.try_with(|warm| {
             let mut warm = warm.borrow_mut();
             let index = warm.iter().position(|slot| slot.slab.slot_bytes == size)?;
@@ -67,11 +65,16 @@ impl Stack {
         Ok(Stack { slot: ManuallyDrop::new(slot), is_pooled: true })
     }
 
-    /// A stack that gives its memory back to the kernel as soon as it is dropped.
+    /// A stack in a slab of its own, which is unmapped as soon as the stack is dropped.
     pub(super) fn unpooled(bytes: usize) -> io::Result<Stack> {
-        let mut stack = Stack::new(bytes)?;
-        stack.is_pooled = false;
-        Ok(stack)
+        let slab = Slab::map(slot_bytes(bytes)?)?;
+        slab.close();
+        let start = slab.addresses.start;
+        let slot = Slot::at(start, slab);
+        // The guard stays inaccessible, as it was mapped. A marker would cost page tables each time.
+        // SAFETY: the slab is new, and gives nobody else a slot.
+        unsafe { protect(slot.addresses(), libc::PROT_READ | libc::PROT_WRITE) }?;
+        Ok(Stack { slot: ManuallyDrop::new(slot), is_pooled: false })
     }
 
     /// The addresses that frames may occupy.
@@ -80,8 +83,7 @@ impl Stack {
     }
 }
 
-// SAFETY: `Slab::carve` put a guard at the start of the slot, with at least `MIN_STACK_SIZE` above
-// it, and both ends are on page boundaries.
+// SAFETY: every slot starts with a guard, with at least `MIN_STACK_SIZE` above it, and both ends are on page boundaries.
 unsafe impl corosensei::stack::Stack for Stack {
     #[inline]
     fn base(&self) -> StackPointer {
@@ -118,6 +120,14 @@ struct Slot {
 }
 
 impl Slot {
+    fn at(start: usize, slab: Rc<Slab>) -> Slot {
+        Slot {
+            base: StackPointer::new(start + slab.slot_bytes).expect("a slot is not empty"),
+            _valgrind: ValgrindStackRegistration::new(start as *mut u8, slab.slot_bytes),
+            slab,
+        }
+    }
+
     fn start(&self) -> usize {
         self.base.get() - self.slab.slot_bytes
     }
@@ -129,6 +139,10 @@ impl Slot {
 
 impl Drop for Slot {
     fn drop(&mut self) {
+        // The last slot takes its slab with it.
+        if Rc::strong_count(&self.slab) == 1 {
+            return;
+        }
         // SAFETY: the slot is ours, and no frame is left on it.
         _ = unsafe { advise(self.addresses(), libc::MADV_DONTNEED) };
         self.slab.free.borrow_mut().push(self.start());
@@ -181,11 +195,7 @@ impl Slab {
         if self.free.borrow().is_empty() && self.uncarved.get() == self.addresses.end {
             self.close();
         }
-        Ok(Slot {
-            base: StackPointer::new(start + self.slot_bytes).expect("a slot is not empty"),
-            _valgrind: ValgrindStackRegistration::new(start as *mut u8, self.slot_bytes),
-            slab: self,
-        })
+        Ok(Slot::at(start, self))
     }
 
     fn carve(&self) -> io::Result<usize> {
@@ -228,6 +238,12 @@ impl Drop for Slab {
         // SAFETY: every slot holds its slab, so none is left.
         unsafe { libc::munmap(self.addresses.start as _, self.addresses.len()) };
     }
+}
+
+/// The size of a slot whose stack has room for `bytes`.
+fn slot_bytes(bytes: usize) -> io::Result<usize> {
+    let size = bytes.max(MIN_STACK_SIZE).checked_next_multiple_of(page_bytes());
+    Ok(size.and_then(|size| size.checked_add(GUARD_BYTES)).ok_or(io::ErrorKind::OutOfMemory)?)
 }
 
 fn page_bytes() -> usize {
