@@ -143,7 +143,7 @@ impl<I: Input> Lexer<I> {
     }
 
     fn character(&mut self) -> Result<char, ReadError> {
-        let Some(first) = self.next_of_text() else {
+        let Some(first) = self.next() else {
             return Err(ReadError::incomplete(self.extent(), "expected a character after `#\\`"));
         };
         if is_delimiter(first) || self.input.peek().is_none_or(is_delimiter) {
@@ -164,7 +164,8 @@ impl<I: Input> Lexer<I> {
         let opener = self.extent();
         loop {
             let start = self.input.position();
-            match self.next_of_text() {
+            // Only in a string does R7RS make every kind of line ending a newline.
+            match if closer == '"' { self.next_of_text() } else { self.next() } {
                 Some('\\') => self.escape(start)?,
                 Some(next) if next == closer => return Ok(()),
                 Some(next) => self.text.push(next),

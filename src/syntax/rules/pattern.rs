@@ -265,7 +265,7 @@ impl Matcher<'_> {
 fn same_atom(left: &Shape, right: &Shape) -> bool {
     match (left, right) {
         (Shape::Boolean(left), Shape::Boolean(right)) => left == right,
-        (Shape::Number(left), Shape::Number(right)) => left == right,
+        (Shape::Number(left), Shape::Number(right)) => left.eqv(right),
         (Shape::Character(left), Shape::Character(right)) => left == right,
         (Shape::String(left), Shape::String(right)) => left == right,
         (Shape::Bytevector(left), Shape::Bytevector(right)) => left == right,
