@@ -1,4 +1,4 @@
-//! Compiled arithmetic where fixnums end, against `i128`.
+//! Compiled arithmetic where fixnums end, against `i128`, and where floats end.
 
 use proptest::prelude::*;
 use segue::{Engine, Value};
@@ -38,8 +38,7 @@ thread_local! {
 }
 
 /// Applies a procedure that has these variables as constants, and the others as parameters.
-fn compiled(constants: &str, parameters: &str, arguments: &str) -> String {
-    let forms = OPERATIONS.map(|(form, _)| format!("(guard (e (#t 'error)) {form})")).join(" ");
+fn compiled(forms: &str, constants: &str, parameters: &str, arguments: &str) -> String {
     let procedure = format!("(lambda ({parameters}) (let ({constants}) (list {forms})))");
     ENGINE.with(|engine| {
         let [procedure, arguments]: [Value; 2] =
@@ -56,8 +55,26 @@ proptest! {
     fn inline_code_agrees_whichever_operands_are_constant(a in near_a_boundary(), b in near_a_boundary()) {
         let results = OPERATIONS.map(|(_, it)| it(a, b).map_or("error".into(), |n| n.to_string()));
         let expected = format!("({})", results.join(" "));
-        prop_assert_eq!(&compiled("", "a b", &format!("{a} {b}")), &expected);
-        prop_assert_eq!(&compiled(&format!("(a {a})"), "b", &b.to_string()), &expected);
-        prop_assert_eq!(&compiled(&format!("(b {b})"), "a", &a.to_string()), &expected);
+        let forms = OPERATIONS.map(|(form, _)| format!("(guard (e (#t 'error)) {form})")).join(" ");
+        prop_assert_eq!(&compiled(&forms, "", "a b", &format!("{a} {b}")), &expected);
+        prop_assert_eq!(&compiled(&forms, &format!("(a {a})"), "b", &b.to_string()), &expected);
+        prop_assert_eq!(&compiled(&forms, &format!("(b {b})"), "a", &a.to_string()), &expected);
+    }
+}
+
+#[test]
+fn inline_and_folded_code_keep_an_exact_operand_that_is_no_float() {
+    // `f` is known to be a float, even when `b` is not known.
+    let forms = "(let ((f (* 1.0 b))) (list (* a f) (/ f a) (- a f) (< f a)))";
+    for (a, b, expected) in [
+        ("#e2e308", "1e308", "((+inf.0 0.5 1.0e308 #t))"),
+        ("#e1e400", "0.0", "((0.0 0.0 +inf.0 #t))"),
+        ("#e1e-400", "+inf.0", "((+inf.0 +inf.0 -inf.0 #f))"),
+        ("#e-1e-400", "0.0", "((-0.0 -0.0 -0.0 #f))"),
+    ] {
+        assert_eq!(compiled(forms, "", "a b", &format!("{a} {b}")), expected);
+        assert_eq!(compiled(forms, &format!("(a {a})"), "b", b), expected);
+        assert_eq!(compiled(forms, &format!("(b {b})"), "a", a), expected);
+        assert_eq!(compiled(forms, &format!("(a {a}) (b {b})"), "", ""), expected);
     }
 }

@@ -1,13 +1,12 @@
 //! The four operations, and order.
 //!
-//! Arithmetic on an exact number and a float converts the exact one, as generated code does.
-//! Comparison converts the float instead, which keeps it transitive.
+//! Arithmetic on an exact number and a float converts the exact one, as generated code does, unless
+//! it is out of the range of floats. Comparison converts the float, which keeps it transitive.
 
 use std::cmp::Ordering;
 
 use dashu_int::IBig;
 use dashu_ratio::RBig;
-use num_complex::Complex64;
 
 use super::Number::{self, Big, Complex, Float, Integer, Ratio};
 use super::{NumberError, Result, check_size};
@@ -32,7 +31,13 @@ impl Number {
         let ([a, b], [c, d]) = (self.parts(), other.parts());
         let (real, imaginary) = match (self, other) {
             (Complex(_), Complex(_)) => {
-                (a.multiply(c)?.subtract(&b.multiply(d)?)?, a.multiply(d)?.add(&b.multiply(c)?)?)
+                let real = a.multiply(c)?.subtract(&b.multiply(d)?)?;
+                let plain = Self::from_parts(real, a.multiply(d)?.add(&b.multiply(c)?)?);
+                return if plain.is_finite() {
+                    Ok(plain)
+                } else {
+                    self.multiply_extremes(other, plain)
+                };
             }
             (Complex(_), _) => (a.multiply(c)?, b.multiply(c)?),
             (_, Complex(_)) => (a.multiply(c)?, a.multiply(d)?),
@@ -48,11 +53,14 @@ impl Number {
                     Self::from_parts(other.parts()[0].clone(), other.parts()[1].negate());
                 self.multiply(&conjugate)?.divide(&other.multiply(&conjugate)?)
             }
-            (_, Complex(_)) => Ok(divide_complex(self.to_complex(), other.to_complex()).into()),
+            (_, Complex(_)) => self.divide_inexactly(other),
             (Complex(parts), _) => {
                 Ok(Self::from_parts(parts[0].divide(other)?, parts[1].divide(other)?))
             }
-            (Float(_), _) | (_, Float(_)) => Ok(Float(self.to_f64() / other.to_f64())),
+            (_, Float(0.0)) => Ok(Float(self.clamped() / other.to_f64())),
+            (Float(_), _) | (_, Float(_)) => {
+                self.combine_inexactly(other, |a, b| a / b, |a, b| a / b)
+            }
             (_, Integer(0)) => Err(NumberError::DivisionByZero),
             (Integer(a), Integer(b)) if a.checked_rem(*b) == Some(0) => Ok(Integer(a / b)),
             _ => self.combine_ratios(other, |a, b| a / b),
@@ -79,10 +87,30 @@ impl Number {
             return Ok(Integer(result));
         }
         match (self, other) {
-            (Float(_), _) | (_, Float(_)) => Ok(Float(float(self.to_f64(), other.to_f64()))),
+            (Float(_), _) | (_, Float(_)) => self.combine_inexactly(other, float, ratio),
             (Ratio(_), _) | (_, Ratio(_)) => self.combine_ratios(other, ratio),
             _ => Ok(big(&*self.integer()?, &*other.integer()?).into()),
         }
+    }
+
+    fn combine_inexactly(
+        &self,
+        other: &Self,
+        float: impl Fn(f64, f64) -> f64,
+        ratio: fn(&RBig, &RBig) -> RBig,
+    ) -> Result {
+        let (a, b) = (self.to_f64(), other.to_f64());
+        if a.is_normal() && b.is_normal() || !self.is_out_of_range() && !other.is_out_of_range() {
+            return Ok(Float(float(a, b)));
+        }
+        if self.is_finite() && other.is_finite() {
+            let exact = self.combine_ratios(other, ratio)?;
+            // The sign of a zero is left to the floats.
+            if !exact.is_zero() {
+                return Ok(exact.inexact());
+            }
+        }
+        Ok(Float(float(self.clamped(), other.clamped())))
     }
 
     fn combine_ratios(&self, other: &Self, operation: fn(&RBig, &RBig) -> RBig) -> Result {
@@ -157,17 +185,5 @@ impl Number {
             Some(_) => self.clone(),
         };
         Ok(winner.with_exactness_of(&[self, other]))
-    }
-}
-
-/// Smith's method, which never squares the divisor and so does not overflow before the result does.
-fn divide_complex(dividend: Complex64, divisor: Complex64) -> Complex64 {
-    let (Complex64 { re: a, im: b }, Complex64 { re: c, im: d }) = (dividend, divisor);
-    if c.abs() >= d.abs() {
-        let slope = d / c;
-        Complex64::new(a + b * slope, b - a * slope) / (c + d * slope)
-    } else {
-        let slope = c / d;
-        Complex64::new(a * slope + b, b * slope - a) / (c * slope + d)
     }
 }

@@ -5,10 +5,12 @@
 
 mod arithmetic;
 mod bitwise;
+mod complex;
 mod format;
 mod integer;
 mod parse;
 mod powers;
+mod range;
 #[cfg(test)]
 mod tests;
 mod transcendental;

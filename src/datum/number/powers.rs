@@ -1,11 +1,15 @@
 //! Powers and roots, exact whenever the operands and the result can be.
 
+use std::f64::consts::PI;
+
 use dashu_base::{BitTest, SquareRootRem, UnsignedAbs};
-use dashu_int::{IBig, UBig};
+use dashu_int::UBig;
 use dashu_ratio::RBig;
 use num_complex::Complex64;
 
 use super::Number::{self, Complex, Float, Integer, Ratio};
+use super::complex::csqrt;
+use super::range::scale_up;
 use super::{NumberError, Result, check_size};
 
 impl Number {
@@ -20,13 +24,7 @@ impl Number {
             return root.integer_power(&exponent.numerator()?);
         }
         if self.is_real() && exponent.is_real() {
-            let (base, power) = (self.to_f64(), exponent.to_f64());
-            if !base.is_normal() && self.is_exact() && self.is_positive()? {
-                return exponent.multiply(&self.log()).map(|logarithm| logarithm.exp());
-            }
-            if !self.is_negative()? || !power.is_finite() || power.fract() == 0.0 {
-                return Ok(Float(base.powf(power)));
-            }
+            return self.real_power(exponent);
         }
         if !self.is_zero() {
             Ok(exponent.multiply(&self.log())?.exp())
@@ -39,6 +37,36 @@ impl Number {
         }
     }
 
+    /// For two reals.
+    fn real_power(&self, exponent: &Self) -> Result {
+        let size = self.size_of_power(exponent.clamped());
+        if self.clamped().is_sign_positive() || !exponent.is_finite() {
+            Ok(Float(size))
+        } else if exponent.is_integer() {
+            Ok(Float(if exponent.is_odd()? { -size } else { size }))
+        } else if self.is_negative()? {
+            // Whole turns come off exactly, before the angle is rounded.
+            let half = &*exponent.ratio()? / RBig::from(2);
+            let turns = (&half - half.round()).to_f64().value();
+            Self::polar(&Float(size), &Float(2.0 * PI * turns))
+        } else {
+            Ok(Float(size))
+        }
+    }
+
+    /// A power of the absolute value of a real.
+    fn size_of_power(&self, power: f64) -> f64 {
+        let (fraction, exponent) = self.scaled();
+        if exponent == 0 || power.is_nan() {
+            return fraction.re.abs().powf(power);
+        }
+        // Any greater power of such a number is as far out of range as these.
+        let (power, exponent) = (power.clamp(-2.0, 2.0), exponent as f64);
+        let whole = (exponent * power).round();
+        let rest = exponent.mul_add(power, -whole);
+        scale_up(fraction.re.abs().powf(power) * rest.exp2(), whole as isize)
+    }
+
     fn integer_power(&self, exponent: &Self) -> Result {
         if let Float(base) = self {
             // A huge exponent loses its parity when it becomes a float.
@@ -47,7 +75,13 @@ impl Number {
         }
         let count = (&*exponent.integer()?).unsigned_abs();
         let power = self.natural_power(&count)?;
-        if exponent.is_negative()? { Self::ONE.divide(&power) } else { Ok(power) }
+        if !exponent.is_negative()? {
+            Ok(power)
+        } else if self.is_exact() || power.to_complex().norm().is_normal() {
+            Self::ONE.divide(&power)
+        } else {
+            Self::ONE.divide(self)?.natural_power(&count)
+        }
     }
 
     /// About how large a power is, if it is allowed. Zero if powers of this number do not grow.
@@ -100,21 +134,32 @@ impl Number {
         Ok(match self {
             Complex(_) => match self.exact_complex_sqrt()? {
                 Some(root) => root,
-                None => match complex_sqrt(self.to_complex()) {
-                    // R7RS chooses the root above the real axis, whatever the sign of a zero.
-                    root if root.re == 0.0 => Complex64::new(0.0, root.im.abs()).into(),
-                    root => root.into(),
-                },
+                None => self.inexact_complex_sqrt()?.into(),
             },
             _ if self.is_negative()? => Self::from_parts(Self::ZERO, self.negate().sqrt()?),
             Float(float) => Float(float.sqrt()),
             _ => self.exact_root(2).unwrap_or_else(|| {
                 let (fraction, exponent) = self.scaled();
-                // In two steps, as the power of two alone may be out of range.
-                let step = |exponent: isize| (exponent as f64).exp2();
-                Float(fraction.sqrt() * step(exponent / 4) * step(exponent / 2 - exponent / 4))
+                Float(scale_up(fraction.re.sqrt(), exponent / 2))
             }),
         })
+    }
+
+    fn inexact_complex_sqrt(&self) -> Result<Complex64> {
+        let ((z, exponent), imaginary) = (self.scaled(), self.parts()[1]);
+        let root = csqrt(z);
+        if imaginary.is_zero() && root.re == 0.0 {
+            // R7RS chooses the root above the real axis, whatever the sign of a zero.
+            return Ok(Complex64::new(0.0, root.im.abs()));
+        } else if !self.is_out_of_range() {
+            return Ok(root);
+        }
+        // The smaller part may have been scaled to nothing, so it comes from the larger.
+        let larger = root.re.max(root.im.abs());
+        let smaller = imaginary.abs()?.scaled_down(exponent / 2).divide(&Float(2.0 * larger))?;
+        let (larger, smaller) = (scale_up(larger, exponent / 2), smaller.to_f64());
+        let (re, im) = if z.re < 0.0 { (smaller, larger) } else { (larger, smaller) };
+        Ok(Complex64::new(re, im.copysign(imaginary.clamped())))
     }
 
     fn exact_complex_sqrt(&self) -> Result<Option<Self>> {
@@ -136,32 +181,4 @@ impl Number {
         let natural = integer.as_ubig().ok_or_else(|| self.is_not("a non-negative integer"))?;
         Ok(<[UBig; 2]>::from(natural.sqrt_rem()).map(Self::from))
     }
-
-    /// A real as a float times an even power of two, so that one beyond the range of floats still
-    /// has a root and a logarithm. The power is 2^0 for all others.
-    pub(super) fn scaled(&self) -> (f64, isize) {
-        let float = self.to_f64();
-        if !float.is_normal()
-            && self.is_exact()
-            && let Ok(ratio) = self.ratio()
-        {
-            let (numerator, denominator) = (ratio.numerator(), ratio.denominator());
-            let exponent = (numerator.bit_len() as isize - denominator.bit_len() as isize) / 2 * 2;
-            let scale = IBig::ONE << exponent.unsigned_abs();
-            let fraction = if exponent < 0 { &*ratio * scale } else { &*ratio / scale };
-            return (fraction.to_f64().value(), exponent);
-        }
-        (float, 0)
-    }
-}
-
-/// By the half-angle identities, which unlike polar form get `(sqrt -3.0+4.0i)` exactly right.
-fn complex_sqrt(z: Complex64) -> Complex64 {
-    if z.im == 0.0 || !z.is_finite() {
-        return z.sqrt();
-    }
-    let larger = (z.norm() / 2.0 + z.re.abs() / 2.0).sqrt();
-    let smaller = z.im.abs() / (2.0 * larger);
-    let (re, im) = if z.re < 0.0 { (smaller, larger) } else { (larger, smaller) };
-    Complex64::new(re, im.copysign(z.im))
 }

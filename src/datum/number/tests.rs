@@ -87,6 +87,88 @@ fn powers_and_roots() {
     }
 }
 
+/// Each case is `operand ... -> result`, where each part may be off in its last digits.
+#[track_caller]
+fn roughly(operation: impl Fn(&[Number]) -> Result, cases: &str) {
+    for (operands, expected) in cases.split(", ").map(|case| case.split_once(" -> ").unwrap()) {
+        let found = operation(&operands.split(' ').map(number).collect::<Vec<_>>()).unwrap();
+        let is_close = |(a, b): (&Number, &Number)| {
+            a.eqv(b) || b.to_f64().is_normal() && (a.to_f64() / b.to_f64() - 1.0).abs() < 1e-14
+        };
+        let agrees = found.parts().into_iter().zip(number(expected).parts()).all(is_close);
+        assert!(agrees, "{operands} gives {found}, not {expected}");
+    }
+}
+
+#[test]
+fn complex_numbers_at_the_extremes() {
+    roughly(
+        |z| Ok(z[0].exp()),
+        "710.+1.5i -> 1.5802653829857376e307+inf.0i, +inf.0+0.i -> +inf.0+0.i",
+    );
+    roughly(|z| Ok(z[0].log()), "1.+1e-10i -> 5e-21+1e-10i, -1.-0.i -> 0.-3.141592653589793i");
+    roughly(
+        |z| Ok(z[0].sin()),
+        "0.+800.i -> 0.+inf.0i, 1e-10+720.i -> 2.4603504651319077e302+inf.0i",
+    );
+    roughly(|z| Ok(z[0].cos()), "0.+800.i -> +inf.0-0.i");
+    roughly(|z| Ok(z[0].tan()), "1.-inf.0i -> 0.-1.i");
+    roughly(|z| Ok(z[0].acos()), "1e300+1e300i -> .7853981633974483-691.8152486690536i");
+    roughly(|z| Ok(z[0].asin()), "1e308 -> 1.5707963267948966-709.889355822726i");
+    roughly(|z| z[0].sqrt(), "1.5e308+1.5e308i -> 1.345607733249115e154+5.5736897274590134e153i");
+    roughly(|z| z[0].sqrt(), "-1e300-1e-300i -> 0.-1e150i, +nan.0+inf.0i -> +inf.0+inf.0i");
+    roughly(|z| z[0].magnitude(), "3e200+4e200i -> 5e200, +nan.0+inf.0i -> +inf.0");
+    let product = |z: &[Number]| z[0].multiply(&z[1]);
+    roughly(
+        product,
+        "1e200+1e200i 1e200+1e200i -> 0.+inf.0i, +inf.0+inf.0i 0.+1.i -> -inf.0+inf.0i",
+    );
+    let quotient = |z: &[Number]| z[0].divide(&z[1]);
+    roughly(quotient, "1e308+1e308i 1e308+1e308i -> 1.+0.i, 1e300+0.i 1e-20+1e305i -> 0.-1e-5i");
+    roughly(quotient, "1 +inf.0+inf.0i -> 0.-0.i, 1.-1.i 0.+0.i -> +inf.0-inf.0i");
+    roughly(|z| z[0].expt(&z[1]), "1e155+0.i -2 -> 1e-310+0.i");
+    roughly(|z| Number::polar(&z[0], &z[1]), "+inf.0 0. -> +inf.0+0.i");
+}
+
+#[test]
+fn the_sign_of_a_zero_chooses_the_side_of_a_cut() {
+    let check = |operation: fn(&Number) -> Number, cases: &str| {
+        let cases = cases.replace('H', "1.5707963267948966").replace('A', "1.3169578969248166");
+        roughly(|z| Ok(operation(&z[0])), &cases.replace('T', ".5493061443340549"));
+    };
+    check(Number::asin, "2.+0.i -> H+Ai, 2.-0.i -> H-Ai, 2 -> H-Ai, -2 -> -H+Ai");
+    check(Number::acos, "2.+0.i -> 0.-Ai, 2.-0.i -> 0.+Ai, 2 -> 0.+Ai");
+    check(Number::atan, "0.-2.i -> H-Ti, -0.-2.i -> -H-Ti, -2i -> -H-Ti, +2i -> H+Ti");
+}
+
+#[test]
+fn exact_operands_beyond_the_range_of_floats() {
+    let sum = |x: &[Number]| x[0].add(&x[1]);
+    roughly(sum, "#e2e308 -1e308 -> 1e308, #e1e400 -inf.0 -> -inf.0, #e-1e-400 0. -> -0.");
+    let product = |x: &[Number]| x[0].multiply(&x[1]);
+    roughly(product, "#e1e-400 1e300 -> 1e-100, #e-1e-400 +inf.0 -> -inf.0, #e-1e400 0. -> -0.");
+    roughly(product, "#e1e400+1e400i 1e-300+2e-300i -> -1e100+3e100i");
+    let quotient = |x: &[Number]| x[0].divide(&x[1]);
+    roughly(quotient, "1e300 #e1e400 -> 1e-100, #e1e400 +inf.0 -> 0., 0. #e-1e-400 -> -0.");
+    roughly(quotient, "#e1e-400 -0. -> -inf.0, 1e300 #e1e400+1e400i -> 5e-101-5e-101i");
+    let power = |x: &[Number]| x[0].expt(&x[1]);
+    roughly(power, "#e1e400 .5 -> 1e200, #e1e-400 -.25 -> 1e100, #e-1e400 3. -> -inf.0");
+    roughly(
+        power,
+        "0. #e1e-400 -> 0., #e1e400 0. -> 1., #e-1e400 .25 -> 7.071067811865475e99+7.071067811865475e99i",
+    );
+    roughly(
+        |x| x[0].atan2(&x[1]),
+        "#e1e-400 #e1e-400 -> .7853981633974483, 1e300 #e1e400 -> 1e-100",
+    );
+    roughly(|x| x[0].atan2(&x[1]), "#e1e400 +inf.0 -> 0., #e-1e-400 0. -> -1.5707963267948966");
+    roughly(|z| z[0].sqrt(), "#e1e400+1i -> 1e200+5e-201i, #e-1e400-1i -> 5e-201-1e200i");
+    roughly(|z| Ok(z[0].log()), "#e1e400+1e400i -> 921.3806107878983+.7853981633974483i");
+    roughly(|z| Ok(z[0].asin()), "#e1e400 -> 1.5707963267948966-921.7271843781782i");
+    roughly(|z| Ok(z[0].sin()), "#e1e400 -> -.9985382319830978, #e-1e30 -> .09011690191213806");
+    roughly(|x| Number::polar(&x[0], &x[1]), "#e1e400 1e-300 -> +inf.0+1e100i");
+}
+
 #[test]
 fn absurd_sizes_are_refused() {
     let huge = number("#e1e12");

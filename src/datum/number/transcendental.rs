@@ -1,28 +1,31 @@
 //! Exponentials, trigonometry and polar form. A real argument gives a real result where it can.
 
-use std::f64::consts::{FRAC_PI_2, LN_2, PI};
+use std::f64::consts::LN_2;
 
 use num_complex::Complex64;
 
 use super::Number::{self, Complex, Float};
 use super::Result;
+use super::complex::{cacos, casin, catan, ccos, cexp, clog, csin, ctan};
+
+type ComplexFunction = extern "C" fn(Complex64) -> Complex64;
 
 impl Number {
-    fn apply(&self, real: fn(f64) -> f64, complex: fn(Complex64) -> Complex64) -> Self {
-        if self.is_real() { Float(real(self.to_f64())) } else { complex(self.to_complex()).into() }
-    }
-
     pub fn exp(&self) -> Self {
-        self.apply(f64::exp, Complex64::exp)
+        match self {
+            Complex(parts) => cexp(Complex64::new(parts[0].to_f64(), parts[1].radians())).into(),
+            _ => Float(self.to_f64().exp()),
+        }
     }
 
     pub fn log(&self) -> Self {
-        if !self.is_real() {
-            return self.to_complex().ln().into();
+        let (z, exponent) = self.scaled();
+        let scale = exponent as f64 * LN_2;
+        if !self.is_real() || z.re < 0.0 {
+            (clog(z) + scale).into()
+        } else {
+            Float(z.re.ln() + scale)
         }
-        let (fraction, exponent) = self.scaled();
-        let size = fraction.abs().ln() + exponent as f64 * LN_2;
-        if fraction < 0.0 { Complex64::new(size, PI).into() } else { Float(size) }
     }
 
     pub fn log_in_base(&self, base: &Self) -> Result {
@@ -36,53 +39,66 @@ impl Number {
         }
     }
 
+    fn of_angle(&self, real: fn(f64) -> f64, complex: ComplexFunction) -> Self {
+        match self {
+            Complex(parts) => complex(Complex64::new(parts[0].radians(), parts[1].to_f64())).into(),
+            _ => Float(real(self.radians())),
+        }
+    }
+
     pub fn sin(&self) -> Self {
-        self.apply(f64::sin, Complex64::sin)
+        self.of_angle(f64::sin, csin)
     }
 
     pub fn cos(&self) -> Self {
-        self.apply(f64::cos, Complex64::cos)
+        self.of_angle(f64::cos, ccos)
     }
 
     pub fn tan(&self) -> Self {
-        self.apply(f64::tan, Complex64::tan)
+        self.of_angle(f64::tan, ctan)
     }
 
     pub fn asin(&self) -> Self {
-        match self.asin_of_large_real() {
-            Some(asin) => asin.into(),
-            None => self.apply(f64::asin, Complex64::asin),
-        }
+        self.arc(f64::asin, casin)
     }
 
     pub fn acos(&self) -> Self {
-        match self.asin_of_large_real() {
-            Some(asin) => (FRAC_PI_2 - asin).into(),
-            None => self.apply(f64::acos, Complex64::acos),
-        }
+        self.arc(f64::acos, cacos)
     }
 
-    fn asin_of_large_real(&self) -> Option<Complex64> {
-        let x = self.to_f64();
-        let is_large = self.is_real() && x.abs() > 1.0;
-        is_large.then(|| Complex64::new(FRAC_PI_2, -x.abs().acosh()) * x.signum())
+    fn arc(&self, real: fn(f64) -> f64, complex: ComplexFunction) -> Self {
+        let mut z = self.to_complex();
+        if self.is_real() {
+            if z.re.abs() <= 1.0 || z.re.is_nan() {
+                return Float(real(z.re));
+            }
+            // By R7RS's formulas, the right-hand cut belongs to the side below it.
+            z.im = 0.0_f64.copysign(-z.re);
+        }
+        if z.is_finite() || !self.is_exact() {
+            return complex(z).into();
+        }
+        // Far from 0, doubling the argument only adds log 2 to the size of the imaginary part.
+        const FAR: i32 = 64;
+        let (near, exponent) = self.scaled();
+        let arc = complex(Complex64::new(near.re, near.im.copysign(z.im)) * 2_f64.powi(FAR));
+        let growth = (exponent - FAR as isize) as f64 * LN_2;
+        Complex64::new(arc.re, arc.im + growth.copysign(arc.im)).into()
     }
 
     pub fn atan(&self) -> Self {
-        self.apply(f64::atan, Complex64::atan)
+        let mut z = self.to_complex();
+        // By R7RS's formula, the lower cut belongs to the side on its left.
+        if *self.parts()[0] == Self::ZERO && z.im < -1.0 {
+            z.re = -0.0;
+        }
+        if self.is_real() { Float(z.re.atan()) } else { catan(z).into() }
     }
 
     /// The angle of the point (`x`, `self`).
     pub fn atan2(&self, x: &Self) -> Result {
-        Ok(Float(self.real()?.to_f64().atan2(x.real()?.to_f64())))
-    }
-
-    pub fn polar(magnitude: &Self, angle: &Self) -> Result {
-        let (magnitude, angle) = (magnitude.real()?, angle.real()?);
-        if *angle == Self::ZERO || *magnitude == Self::ZERO {
-            return Ok(magnitude.clone());
-        }
-        Ok(Complex64::from_polar(magnitude.to_f64(), angle.to_f64()).into())
+        let ([y, x], _) = Self::scale_together([self.real()?, x.real()?]);
+        Ok(Float(y.atan2(x)))
     }
 
     pub fn magnitude(&self) -> Result {
@@ -100,7 +116,7 @@ impl Number {
         if self.is_exact() && self.is_negative() == Ok(false) {
             Self::ZERO
         } else {
-            Float(self.to_complex().arg())
+            Float(self.scaled().0.arg())
         }
     }
 }

@@ -84,7 +84,7 @@ pub fn fold(
     })
 }
 
-/// A short cut for two inexact complex numbers.
+/// A short cut for two inexact complex numbers. It declines if the formula may have overflowed.
 #[inline]
 pub fn complexes(
     rt: &mut Runtime,
@@ -92,7 +92,8 @@ pub fn complexes(
     operation: impl Fn(Complex64, Complex64) -> Complex64,
 ) -> Option<Outcome> {
     let &[a, b] = args else { return None };
-    Some(Ok(rt.heap.inexact_complex(operation(a.as_inexact_complex()?, b.as_inexact_complex()?))))
+    let result = operation(a.as_inexact_complex()?, b.as_inexact_complex()?);
+    (result.re + result.im).is_finite().then(|| Ok(rt.heap.inexact_complex(result)))
 }
 
 pub fn no_integers(_: i64, _: i64) -> Option<i64> {
