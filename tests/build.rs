@@ -383,52 +383,64 @@ fn another_target_needs_its_own_runtime() {
     assert_eq!(Built::of(&["--target", own], &[("main.scm", HELLO)]).run(&[]).output(), "hello");
 }
 
+/// With a small input, and what Chez Scheme prints for it. Building these too would take long.
+const OTHER_BENCHMARKS: [(&str, &str, &str); 22] = [
+    ("async_await", "1", "2068121"),
+    ("autodiff", "3", "414931"),
+    ("backtrack_parser", "5", "3000376"),
+    ("countdown_closure", "1000", "0"),
+    ("countdown_wind", "1000", "0"),
+    ("ctak_closure", "4", "5"),
+    ("ctak_wind", "4", "5"),
+    ("dollars_guard", "50", "1275"),
+    ("exceptions", "100", "1430069"),
+    ("file_lines", "20", "22330324825"),
+    ("interpreter", "20", "960500318"),
+    ("iterator_parameters", "1000", "500500"),
+    ("layered_jobs", "1", "1994860"),
+    ("matrix", "1", "4885318"),
+    ("nbody", "20", "24664"),
+    ("pi_digits", "20", "986448179"),
+    ("pipeline", "200", "58498"),
+    ("same_fringe", "2", "1"),
+    ("sort_records", "1", "720471278"),
+    ("string_ports", "20", "2250"),
+    ("tree_map", "200", "2413"),
+    ("word_count", "1", "6605414"),
+];
+
+#[test]
+fn the_other_benchmarks_print_what_chez_does() {
+    for (name, input, expected) in OTHER_BENCHMARKS {
+        let file = format!("{}/benches/scheme/{name}.scm", env!("CARGO_MANIFEST_DIR"));
+        assert_eq!(common::segue(&["run", &file, input]).output().trim(), expected, "{name}");
+    }
+}
+
 #[test]
 fn the_benchmarks_print_what_they_do_under_run() {
     let inputs = [
-        ("async_await", "1"),
-        ("autodiff", "3"),
-        ("backtrack_parser", "5"),
         ("countdown", "1000"),
-        ("countdown_closure", "1000"),
-        ("countdown_wind", "1000"),
         ("ctak", "4"),
-        ("ctak_closure", "4"),
-        ("ctak_wind", "4"),
-        ("dollars_guard", "50"),
-        ("exceptions", "100"),
         ("fib", "15"),
-        ("file_lines", "20"),
         ("generator", "8"),
         ("handler_sieve", "200"),
-        ("interpreter", "20"),
         ("iterator", "1000"),
-        ("iterator_parameters", "1000"),
-        ("layered_jobs", "1"),
         ("mandelbrot", "30"),
-        ("matrix", "1"),
         ("mergesort", "2000"),
-        ("nbody", "20"),
         ("nqueens", "6"),
         ("parsing_dollars", "50"),
-        ("pi_digits", "20"),
         ("ping_pong", "10"),
-        ("pipeline", "200"),
         ("product_early", "10"),
         ("resume_nontail", "20"),
-        ("same_fringe", "1"),
         ("scheduler", "5"),
-        ("sort_records", "1"),
-        ("string_ports", "20"),
         ("thread_switch", "10"),
         ("tree_explore", "5"),
-        ("tree_map", "200"),
         ("trees", "8"),
         ("triples", "20"),
-        ("word_count", "1"),
     ];
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/scheme");
-    assert_eq!(fs::read_dir(&folder).unwrap().count(), inputs.len());
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), inputs.len() + OTHER_BENCHMARKS.len());
     for (name, input) in inputs {
         let file = folder.join(name).with_extension("scm");
         let built = Built::from_source(&fs::read_to_string(&file).unwrap()).run(&[input]);
