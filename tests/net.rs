@@ -278,6 +278,22 @@ fn a_collected_port_goes_on_sending_while_the_program_runs() {
     assert_eq!(run.output(), "42\n");
 }
 
+#[test]
+fn dropping_an_engine_delivers_its_output() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = listener.local_addr().unwrap().port();
+    let peer = thread::spawn(move || count_bytes(listener.accept().unwrap().0));
+    let engine = segue::Engine::new().unwrap();
+    let program = format!(
+        "(import (segue net))
+         (define-values (in out) (tcp-connect \"127.0.0.1\" {port} 'binary))
+         (write-bytevector (make-bytevector {LONG} 7) out)"
+    );
+    engine.eval::<()>(&program).unwrap();
+    drop(engine);
+    assert_eq!(peer.join().unwrap(), LONG);
+}
+
 /// `runtime/port/drain.rs` tests a peer that stalls, with less patience than a program has.
 #[test]
 fn output_that_a_peer_never_took_fails_the_program() {

@@ -217,9 +217,6 @@ fn read(runtime: &mut Runtime, input: &mut Input) -> Outcome {
     let mut result = runtime.read(&mut lookahead, &mut folds_case);
     let Lookahead { offset, failure, .. } = lookahead;
     failure.map_or(Ok(()), Err)?;
-    if !result.as_ref().is_err_and(Failure::wants_collection) {
-        input.check_text(offset)?;
-    }
     match result.as_mut().map_err(|failure| &mut *failure.0) {
         Ok(&mut Value::EOF) => input.consume_end(),
         Ok(_) => {}
@@ -232,6 +229,7 @@ fn read(runtime: &mut Runtime, input: &mut Input) -> Outcome {
         // Nothing has been consumed, so this can be tried again after a collection.
         Err(_) => return result,
     }
+    input.check_text(offset)?;
     input.consume(offset);
     input.folds_case = folds_case;
     result
