@@ -4,10 +4,14 @@ mod common;
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 
-use common::{Folder, Run, command, run_source, segue};
+use common::signalled::Signalled;
+use common::{Folder, Run, command, executable, run_source, segue};
+use libc::{SIGHUP, SIGINT, SIGTERM};
+
+const MODES: [&str; 3] = ["-O1", "-O0", "--interpret"];
 
 #[test]
 fn arguments_after_the_file_go_to_the_program() {
@@ -131,6 +135,112 @@ fn closed_pipes_end_a_program_quietly() {
     }
     let unheard = command().args(["eval", "--stats", "(car 1)"]).stderr(closed()).output();
     Run::from(unheard.unwrap()).expect(70, &[]);
+}
+
+/// Does `work` inside cleanups and a handler, beside a thread that has a cleanup too.
+fn with_cleanups(work: &str) -> Folder {
+    let program = format!(
+        "(import (segue) (segue net)) {}
+         (define log (open-output-file \"log\"))
+         (define (note word) (print word) (write word log) (newline log))
+         (fork (lambda () (unwind-protect (sleep 1000) (note 'other))))
+         (note 'start)
+         (unwind-protect (guard (e (#t (note 'wrong))) (unwind-protect (begin {work}) (note 'inner)))
+           (flush-output-port)
+           (sleep 0.001)
+           (note 'outer))",
+        Signalled::CUE
+    );
+    Folder::with(&[("main.scm", &program)])
+}
+
+const NOTES: &str = "start\ninner\nouter\nother\n";
+
+fn log_in(folder: &Folder) -> String {
+    fs::read_to_string(folder.path().join("log")).unwrap()
+}
+
+#[test]
+fn a_signal_runs_the_cleanups_and_flushes_and_then_kills() {
+    let works = [
+        "(cue) (let spin () (spin))",
+        "(cue) (sleep +inf.0)",
+        "(cue) (read-line)",
+        "(cue) (tcp-accept (tcp-listen 0))",
+        "(join (fork (lambda () (cue) (let spin () (spin)))))",
+        "(cue) (do () (#f) (call/cc (lambda (k) (k 0))))",
+    ];
+    for (work, signal) in works.into_iter().zip([SIGTERM, SIGINT, SIGHUP].into_iter().cycle()) {
+        let folder = with_cleanups(work);
+        for mode in MODES {
+            let program = Signalled::start(&mut folder.command(&[mode, "main.scm"]), &[]);
+            let (stdout, stderr) = program.send_on_cue(signal).dies_of(signal);
+            assert_eq!([&*stdout, &stderr, &log_in(&folder)], [NOTES, "", NOTES], "{mode} {work}");
+        }
+    }
+}
+
+#[test]
+fn a_built_program_ends_on_a_signal_in_the_same_way() {
+    let folder = with_cleanups("(cue) (read-line)");
+    folder.segue(&["build", "main.scm", "-o", "built"]).output();
+    let mut built = executable(folder.path().join("built").to_str().unwrap());
+    let program = Signalled::start(built.current_dir(folder.path()), &[]);
+    assert_eq!(program.send_on_cue(SIGTERM).dies_of(SIGTERM).0, NOTES);
+    assert_eq!(log_in(&folder), NOTES);
+}
+
+#[test]
+fn no_cleanup_can_call_off_a_signal() {
+    for (cleanup, said) in [("(e 0)", ""), ("(exit 0)", ""), ("(car 5)", "error: car: expected")] {
+        let folder = with_cleanups(&format!(
+            "(do () (#f) (let/ec e (unwind-protect (begin (cue) (sleep 1000)) {cleanup})))"
+        ));
+        let program = Signalled::start(&mut folder.command(&["main.scm"]), &[]);
+        let (stdout, stderr) = program.send_on_cue(SIGTERM).dies_of(SIGTERM);
+        assert_eq!(stdout, NOTES);
+        assert!(stderr.starts_with(said), "{stderr}");
+    }
+}
+
+#[test]
+fn a_second_signal_kills_at_once() {
+    let folder = with_cleanups("(unwind-protect (begin (cue) (sleep 1000)) (cue) (do () (#f)))");
+    for second in [SIGTERM, SIGINT] {
+        let program = Signalled::start(&mut folder.command(&["main.scm"]), &[]);
+        assert_eq!(program.send_on_cue(SIGTERM).send_on_cue(second).dies_of(second).0, "start\n");
+    }
+}
+
+#[test]
+fn a_signal_that_was_ignored_stays_so() {
+    let folder = with_cleanups("(cue) (read-line) (cue) (read-line)");
+    let program = Signalled::start(&mut folder.command(&["main.scm"]), &[SIGHUP]);
+    let program = program.send_on_cue(SIGHUP);
+    program.child.stdin.as_ref().unwrap().write_all(b"\n").unwrap();
+    assert_eq!(program.send_on_cue(SIGTERM).dies_of(SIGTERM).0, NOTES);
+}
+
+#[test]
+fn a_signal_ends_a_session_that_waits_for_its_next_entry() {
+    let session = Signalled::start(&mut command(), &[]);
+    let entries =
+        "(define t (fork (lambda () (unwind-protect (sleep 1000) (print 'other))))) (cue)";
+    writeln!(session.child.stdin.as_ref().unwrap(), "{} {entries}", Signalled::CUE).unwrap();
+    assert_eq!(session.send_on_cue(SIGINT).dies_of(SIGINT), ("other\n".into(), String::new()));
+}
+
+#[test]
+fn cleanups_run_whole_when_the_reader_goes_away() {
+    for work in ["(do () (#f) (print 1))", "(join (fork (lambda () (do () (#f) (print 1)))))"] {
+        let folder = with_cleanups(work);
+        for mode in MODES {
+            let closed = io::pipe().unwrap().1;
+            let run =
+                Run::from(folder.command(&[mode, "main.scm"]).stdout(closed).output().unwrap());
+            assert_eq!((run.status, &*run.stderr, &*log_in(&folder)), (0, "", NOTES));
+        }
+    }
 }
 
 fn dump(stage: &str, options: &[&str], source: &str) -> String {

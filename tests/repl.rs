@@ -2,10 +2,10 @@
 
 mod common;
 
-use std::fs;
+use std::{fs, thread};
 
 use common::{Folder, Run, command};
-use rexpect::process::WaitStatus;
+use rexpect::process::{Signal, WaitStatus};
 use rexpect::session::{PtySession, spawn_command};
 
 fn pipe(input: impl AsRef<[u8]>) -> Run {
@@ -214,4 +214,85 @@ fn ctrl_c_in_the_middle_of_a_switch_strands_no_thread() {
         }
         assert_eq!(terminal.leave(CTRL_D), 0);
     }
+}
+
+/// Presses Ctrl-C in `(start)` again and again, and each time has `(verdict)` say that all is well.
+fn interrupt_often(program: &str) {
+    let session = |mode| {
+        let state = Folder::with(&[("often.scm", program)]);
+        let mut terminal = Terminal::open(&state, &[mode]);
+        terminal.exchange(&format!("(load {:?})\r", state.path().join("often.scm")), "");
+        for turn in 0..8 {
+            terminal.press(&format!("(start {turn})\r"));
+            terminal.until("12321");
+            terminal.exchange(CTRL_C, "interrupted");
+            terminal.exchange("(verdict)\r", "all-is-well");
+        }
+        assert_eq!(terminal.leave(CTRL_D), 0);
+    };
+    // Most of the time goes in waiting for the terminal.
+    thread::scope(|scope| {
+        for mode in ["-O1", "-O0", "--interpret"] {
+            scope.spawn(move || session(mode));
+        }
+    });
+}
+
+#[test]
+fn ctrl_c_skips_no_cleanup_in_a_switch_or_a_capture() {
+    interrupt_often(
+        "(define p (make-parameter 0))
+        (define open 0)
+        (define threads '())
+        (define (work step)
+          (parameterize ((p 1))
+            (guard (e (#f #f))
+              (set! open (+ open 1))
+              (unwind-protect (parameterize ((p 2)) (guard (e (#f #f)) (do () (#f) (step))))
+                (set! open (- open (p)))))))
+        (define (start turn)
+          (define step (if (odd? turn) yield (lambda () (call/cc (lambda (k) (k 0))) (yield))))
+          (set! threads (list (fork work step) (fork work step)))
+          (work (let ((said? #f))
+                  (lambda () (unless said? (set! said? (print (* 111 111)))) (step)))))
+        (define (verdict)
+          (for-each cancel threads)
+          (wait-for-threads)
+          (if (= open 0) 'all-is-well open))",
+    );
+}
+
+#[test]
+fn ctrl_c_loses_no_value_of_a_channel() {
+    interrupt_often(
+        "(define-values (c sent got other) (values #f 0 0 #f))
+        (define (send) (do () (#f) (channel-put! c sent) (set! sent (+ sent 1))))
+        (define (take!) (let ((n (channel-get c))) (when (eq? n got) (set! got (+ got 1))) n))
+        (define (receive) (do () (#f) (when (eq? (take!) 10) (print (* 111 111)))))
+        (define (start turn)
+          (set! c (make-channel (remainder (quotient turn 4) 2)))
+          (set! sent 0)
+          (set! got 0)
+          (let ((roles (if (odd? turn) (list send receive) (list receive send))))
+            (set! other (fork (if (< (remainder turn 4) 2) (car roles) (lambda () (guard (e (#f #f)) ((car roles)))))))
+            ((cadr roles))))
+        (define (verdict)
+          (cancel other)
+          (wait-for-threads)
+          (channel-close! c)
+          (do () ((eof-object? (take!))))
+          ;; A put may have been interrupted just after it took effect.
+          (if (<= sent got (+ sent 1)) 'all-is-well (list sent got)))",
+    );
+}
+
+#[test]
+fn a_signal_at_the_prompt_runs_the_cleanups_of_the_threads() {
+    let state = Folder::with(&[]);
+    let mut terminal = Terminal::open(&state, &[]);
+    terminal.exchange("(fork (lambda () (unwind-protect (sleep 1000) (print (* 111 111)))))\r", "");
+    terminal.0.process_mut().signal(Signal::SIGTERM).unwrap();
+    terminal.until("12321");
+    let status = terminal.0.process().wait().unwrap();
+    assert!(matches!(status, WaitStatus::Signaled(_, Signal::SIGTERM, _)), "{status:?}");
 }

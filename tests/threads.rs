@@ -2,6 +2,9 @@
 
 mod common;
 
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
 use common::{Run, command, run_source};
 
 const MODES: [&[&str]; 3] = [&[], &["-O0"], &["--interpret"]];
@@ -23,6 +26,83 @@ fn a_failure_that_nobody_joins_is_reported_at_exit_with_its_place() {
             assert!(!run.stderr.contains("exception: joined"), "{}", run.stderr);
         }
     }
+}
+
+#[test]
+fn a_failure_is_reported_before_the_program_blocks() {
+    for options in MODES {
+        for block in ["(sleep +inf.0)", "(read-line)"] {
+            let program = format!("(define kept (fork car 5)) {block}");
+            let mut command = command();
+            command.arg("eval").args(options).arg(program);
+            let mut child = command.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+            let line = BufReader::new(child.stderr.take().unwrap()).lines().next();
+            child.kill().and_then(|()| child.wait()).unwrap();
+            assert!(line.unwrap().unwrap().contains("never joined: car: expected a pair"));
+        }
+    }
+}
+
+#[test]
+fn a_failure_that_is_joined_does_not_fail_the_program() {
+    let prompt = "(define (fate thread) (guard (e (#t 'failed)) (join thread)))
+        (fork sleep 0.001)
+        (fate (fork (lambda () (unwind-protect (error \"joined\") (sleep 0.002)))))
+        (print (length (map fate (map (lambda (n) (fork raise n)) (iota 300)))))";
+    let late = "(define t (fork raise 'late)) (sleep 0.05) (guard (e (#t (print e))) (join t))";
+    for options in MODES {
+        let run = run_source(options, prompt);
+        assert_eq!((run.output(), &*run.stderr), ("300\n", ""));
+        assert_eq!(run_source(options, late).output(), "late\n");
+    }
+}
+
+#[test]
+fn failures_do_not_pile_up_and_each_is_reported() {
+    let program = "(do ((i 0 (+ i 1))) ((= i 3000))
+          (fork (lambda () (error \"handler failed\" i (make-string 500)))))
+        (display \"still serving\n\")
+        (emergency-exit 0)";
+    for options in MODES {
+        let run = run_source(&[options, &["--max-memory", "1M"]].concat(), program);
+        assert_eq!((run.status, &*run.stdout), (0, "still serving\n"));
+        assert_eq!(run.stderr.matches("never joined: handler failed").count(), 3000);
+    }
+}
+
+#[test]
+fn the_threads_that_remain_run_their_cleanups_however_the_program_ends() {
+    let program = "(fork (lambda () (unwind-protect (sleep 100) (print 'other))))";
+    for options in MODES {
+        for (ending, status) in [("0", 0), ("(exit 3)", 3), ("(fork exit 4)", 4), ("(car 1)", 70)] {
+            let run =
+                run_source(options, &format!("{program} (unwind-protect {ending} (print 'first))"));
+            assert_eq!(run.expect(status, &[]).stdout, "first\nother\n");
+        }
+        let run = Run::of(command().arg("repl").args(options), format!("{program} (car 1) 'last"));
+        assert!(run.expect(70, &[]).stdout.ends_with("last\nother\n"), "{}", run.stdout);
+        assert_eq!(run_source(options, &format!("{program} (emergency-exit)")).output(), "");
+    }
+}
+
+#[test]
+fn a_cleanup_that_fails_at_the_end_is_reported_and_the_next_runs() {
+    let program = "(fork (lambda ()
+          (unwind-protect (guard (e (#t (print 'wrong))) (unwind-protect (sleep 100) (+ 1 (car 5))))
+            (print 'next))))";
+    for options in MODES {
+        let run = run_source(options, program);
+        assert_eq!(run.expect(70, &["car: expected a pair", "main.scm:2:91"]).stdout, "next\n");
+    }
+}
+
+#[test]
+fn cleanups_that_wait_for_ever_do_not_keep_the_program() {
+    let program = "(define (remaining cleanup)
+          (fork (lambda () (unwind-protect (unwind-protect (sleep 100) (cleanup)) (print 'next)))))
+        (remaining (lambda () (sleep +inf.0)))
+        (remaining (lambda () (do () (#f) (guard (e (#t #f)) (sleep 0.01)))))";
+    assert_eq!(run_source(&[], program).output(), "next\nnext\n");
 }
 
 #[test]
@@ -92,9 +172,10 @@ fn threads_that_come_and_go_leave_nothing_behind() {
         (fork relay 200000)
         (do ((i 0 (+ i 1))) ((= i 200000))
           (cancel (fork channel-get idle))
+          (fork channel-get (make-channel))
           (cancel (fork sleep 1000))
           (guard (e (#t e)) (join (fork raise i))))
-        (wait-for-threads)
+        (guard (e ((deadlock? e))) (wait-for-threads))
         (print (generator-count odd? (make-for-each-generator generator-for-each
                                                               (make-iota-generator 1000000))))";
     assert_eq!(run_source(&["--max-memory", "2M"], program).output(), "500000\n");

@@ -3,9 +3,8 @@
 mod common;
 
 use std::fs;
-use std::io::{BufRead, BufReader};
-use std::process::Stdio;
 
+use common::signalled::Signalled;
 use common::{Folder, Run};
 use serde_json::{Value, json};
 
@@ -239,14 +238,27 @@ fn files_are_written_however_the_program_ends() {
 
 #[test]
 fn ctrl_c_ends_the_run_and_keeps_the_trace() {
-    let source = "(reset 1) (print 'ready) (flush-output-port) (let spin () (spin))";
-    let folder = Folder::with(&[("main.scm", source)]);
-    let mut command = folder.command(&["trace", "main.scm"]);
-    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
-    // SAFETY: the child has not been waited for, so the number is still its own.
-    assert_eq!(unsafe { libc::kill(child.id() as i32, libc::SIGINT) }, 0);
-    Run::from(child.wait_with_output().unwrap()).expect(70, &["2 events in all"]);
+    let source = format!("{} (reset 1) (cue) (let spin () (spin))", Signalled::CUE);
+    let folder = Folder::with(&[("main.scm", &source)]);
+    let program = Signalled::start(&mut folder.command(&["trace", "main.scm"]), &[]);
+    let (_, trace) = program.send_on_cue(libc::SIGINT).dies_of(libc::SIGINT);
+    assert!(trace.contains("2 events in all"), "{trace}");
+}
+
+#[test]
+fn files_stay_as_they_were_until_there_is_a_trace() {
+    let old = "old\n".repeat(10_000);
+    let folder = Folder::with(&[("bad.scm", "(if)"), ("good.scm", "(reset 1)"), ("old", &old)]);
+    let read = |name| fs::read_to_string(folder.path().join(name)).ok();
+    for (page, program, status) in [("page", "bad.scm", 65), ("no/folder", "good.scm", 73)] {
+        let arguments = ["trace", "--text", "old", "--json", "new", "--html", page, program];
+        folder.segue(&arguments).expect(status, &[]);
+        assert_eq!([read("old"), read("new"), read(page)], [Some(old.clone()), None, None]);
+    }
+    folder.segue(&["trace", "--html", "old", "bad.scm"]).expect(65, &[]);
+    assert_eq!(read("old"), Some(old));
+    folder.segue(&["trace", "--text", "old", "--json", "/dev/null", "good.scm"]).output();
+    assert!(read("old").unwrap().ends_with("to the stack.\n"));
 }
 
 #[test]

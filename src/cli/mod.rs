@@ -8,6 +8,7 @@ mod panics;
 mod repl;
 mod report;
 mod run;
+mod signals;
 mod trace;
 
 use std::io::{self, Read, Write};
@@ -53,6 +54,7 @@ pub fn main() -> ExitCode {
             None => perform(arguments::parse().map_err(usage)?),
         })
     });
+    signals::die_if_signalled();
     outcome.err().unwrap_or(Status::SUCCESS).0.into()
 }
 

@@ -5,7 +5,7 @@ use std::io;
 use std::mem::ManuallyDrop;
 
 use super::arguments::Running;
-use super::{Outcome, Status, panics, report};
+use super::{Outcome, Status, panics, report, signals};
 use crate::datum::{Style, printer};
 use crate::driver::{Halt, Runner, Standalone};
 use crate::image::debug;
@@ -25,7 +25,22 @@ pub fn with_runner(
     }
     let stats = running.stats;
     let runner = Runner::new(running.options(), report::REPORTER);
-    supervise(runner, |runner| &mut runner.runtime, command_line, stats, work)
+    supervise(
+        runner,
+        |runner| &mut runner.runtime,
+        command_line,
+        stats,
+        |runner| {
+            let outcome = work(runner);
+            stop_threads(runner).and(outcome)
+        },
+    )
+}
+
+/// Runs the cleanups of the threads that remain, unless that has been done.
+pub fn stop_threads(runner: &mut Runner) -> Outcome {
+    signals::let_finish();
+    runner.stop_threads().map_err(halted)
 }
 
 /// Runs the program in this executable. Every argument is its own.
@@ -36,7 +51,11 @@ pub fn standalone(program: Resident) -> Outcome {
         Status::USAGE
     })?;
     let program = Standalone::new(program, report::REPORTER);
-    let run = |program: &mut Standalone| program.run().map(drop).map_err(stopped);
+    let run = |program: &mut Standalone| {
+        let ending = program.run().map(drop);
+        signals::let_finish();
+        program.stop_threads().and(ending).map_err(stopped)
+    };
     supervise(program, |program| &mut program.runtime, command_line, false, run)
 }
 
@@ -53,9 +72,13 @@ fn supervise<T>(
     // The kernel frees it faster.
     let owner = &mut *ManuallyDrop::new(owner);
     runtime(owner).command_line = command_line;
+    runtime(owner).report_failures_early();
+    signals::watch(runtime(owner).interrupter());
     let outcome = panics::contain_with(owner, work, |owner| {
         flush(runtime(owner)).ok();
     });
+    // Any that are left came before an `emergency-exit`, whose status stands.
+    runtime(owner).settle_failures();
     let flushed =
         flush(runtime(owner)).and(runtime(owner).drain_sockets().map_err(report::failure));
     if stats {
@@ -116,6 +139,8 @@ impl Write for StandardOutput<'_> {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         self.result = match self.runtime.take_interrupt() {
             Ok(()) => self.runtime.write_stdout(text),
+            // Nobody wants the rest.
+            Err(_) if signals::has_come() => Err(io::ErrorKind::BrokenPipe.into()),
             Err(_) => Err(io::Error::other("interrupted")),
         };
         if self.result.is_ok() { Ok(()) } else { Err(fmt::Error) }

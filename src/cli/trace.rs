@@ -1,6 +1,6 @@
 //! `segue trace`: runs a program with the traced trampolines, and writes what they did.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::path::{Path, PathBuf};
@@ -10,8 +10,8 @@ use super::build::{spare_inputs, unwritable};
 use super::{Outcome, Status, read_forms, read_source, report, run};
 use crate::driver::Halt;
 use crate::inspect::{self, Document};
+use crate::runtime::Patient;
 use crate::runtime::trace::Window;
-use crate::runtime::{Interrupter, Patient};
 
 type Format = fn(&Document<'_>) -> String;
 
@@ -21,6 +21,16 @@ struct Output {
     format: Format,
     name: PathBuf,
     file: File,
+    past: Past,
+}
+
+/// What was there before the run. A file stays as it was until there is a trace to put in it.
+#[derive(PartialEq)]
+enum Past {
+    Nothing,
+    File,
+    /// Or anything else that needs no truncating.
+    Stream,
 }
 
 pub fn trace(tracing: Tracing) -> Outcome {
@@ -38,12 +48,12 @@ pub fn trace(tracing: Tracing) -> Outcome {
     let window = Window { skip, limit };
     running.traced = true;
     run::with_runner(running, command_line, |runner| {
-        stop_on_ctrl_c(runner.runtime.interrupter())?;
         runner.runtime.start_trace(window);
         let ending = match runner.run_program(&forms) {
             Err(Halt::Rejected(fault)) => return Err(report::rejection(fault)),
             ending => ending.map(drop).map_err(run::halted),
         };
+        let ending = run::stop_threads(runner).and(ending);
         // The program's output comes first. A failure is reported by the last flush.
         runner.runtime.flush_ports().ok();
         if follows_output && !runner.runtime.stdout_at_line_start() {
@@ -69,23 +79,35 @@ fn is_standard_output(name: &Path) -> bool {
 fn open_outputs(wanted: Vec<(Format, PathBuf)>, program: &Path) -> Outcome<Vec<Output>> {
     if wanted.is_empty() {
         let file = duplicate(io::stderr().as_fd()).map_err(report::failure)?;
-        return Ok(vec![Output { format: TEXT, name: "standard error".into(), file }]);
+        return Ok(vec![Output {
+            format: TEXT,
+            name: "standard error".into(),
+            file,
+            past: Past::Stream,
+        }]);
     } else if wanted.iter().filter(|(_, name)| is_standard_output(name)).count() > 1 {
         return Err(misuse("only one of --text, --json and --html can have standard output"));
     }
     let mut outputs = Vec::<Output>::new();
     for (format, name) in wanted {
-        let (file, name) = if is_standard_output(&name) {
-            (take_standard_output(), "standard output".into())
+        let (opened, name) = if is_standard_output(&name) {
+            (take_standard_output().map(|file| (file, Past::Stream)), "standard output".into())
         } else {
             let in_use = outputs.iter().map(|output| output.name.as_path()).chain([program]);
             spare_inputs(&name, in_use, "the trace uses")?;
-            (File::create(&name), name)
+            (open_untouched(&name), name)
         };
-        let file = file.map_err(|cause| unwritable(&name, cause))?;
-        outputs.push(Output { format, name, file });
+        let (file, past) = opened.map_err(|cause| unwritable(&name, cause))?;
+        outputs.push(Output { format, name, file, past });
     }
     Ok(outputs)
+}
+
+fn open_untouched(name: &Path) -> io::Result<(File, Past)> {
+    let is_new = name.symlink_metadata().is_err();
+    let file = File::options().write(true).create(true).truncate(false).open(name)?;
+    let kind = if file.metadata()?.is_file() { Past::File } else { Past::Stream };
+    Ok((file, if is_new { Past::Nothing } else { kind }))
 }
 
 fn duplicate(stream: BorrowedFd<'_>) -> io::Result<File> {
@@ -100,26 +122,24 @@ fn take_standard_output() -> io::Result<File> {
     if result < 0 { Err(io::Error::last_os_error()) } else { Ok(file) }
 }
 
-/// A program that never ends still gets its trace. One that is waiting for input does not poll, so
-/// a second Ctrl-C gives up.
-fn stop_on_ctrl_c(interrupter: Interrupter) -> Outcome {
-    let mut is_repeated = false;
-    ctrlc::set_handler(move || {
-        if std::mem::replace(&mut is_repeated, true) {
-            std::process::exit(128 + libc::SIGINT);
-        }
-        interrupter.terminate();
-    })
-    .map_err(report::failure)
-}
-
 impl Output {
-    fn write(self, document: &Document<'_>) -> Outcome {
-        match Patient(&self.file).write_all((self.format)(document).as_bytes()) {
+    fn write(mut self, document: &Document<'_>) -> Outcome {
+        let text = (self.format)(document);
+        let past = std::mem::replace(&mut self.past, Past::File);
+        let emptied = if past == Past::Stream { Ok(()) } else { self.file.set_len(0) };
+        match emptied.and_then(|()| Patient(&self.file).write_all(text.as_bytes())) {
             Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
                 Err(unwritable(&self.name, cause))
             }
             _ => Ok(()),
+        }
+    }
+}
+
+impl Drop for Output {
+    fn drop(&mut self) {
+        if self.past == Past::Nothing {
+            fs::remove_file(&self.name).ok();
         }
     }
 }

@@ -65,6 +65,11 @@ impl Runner {
         self.run(|compiler| compiler.expand_entries(std::slice::from_ref(form)))
     }
 
+    /// Runs the cleanups of the threads that remain. Nothing may run afterwards.
+    pub fn stop_threads(&mut self) -> Result<(), Halt> {
+        self.runtime.take_final_hook().map_or(Ok(()), |hook| self.call(hook, &[]).map(drop))
+    }
+
     fn run(
         &mut self,
         expand: impl FnOnce(&Compiler) -> Result<Unit, Diagnostic>,

@@ -29,4 +29,9 @@ impl Standalone {
         let body = runtime.call(support, &[])?;
         runtime.call(runtime.slot(self.run_entry), &[body])
     }
+
+    /// Runs the cleanups of the threads that remain.
+    pub fn stop_threads(&mut self) -> Result<(), Stop> {
+        self.runtime.take_final_hook().map_or(Ok(()), |hook| self.runtime.call(hook, &[]).map(drop))
+    }
 }

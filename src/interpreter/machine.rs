@@ -32,6 +32,8 @@ pub struct Machine<'a> {
     reserve_is_open: bool,
     /// While the stack is beyond even the reserve, the depth at which the program is given up.
     last_depth: Option<usize>,
+    /// The next call is part of the operation that makes it.
+    call_is_joined: bool,
 }
 
 impl<'a> Machine<'a> {
@@ -45,6 +47,7 @@ impl<'a> Machine<'a> {
             arguments: Vec::new(),
             reserve_is_open: false,
             last_depth: None,
+            call_is_joined: false,
         }
     }
 
@@ -145,10 +148,13 @@ impl<'a> Machine<'a> {
     }
 
     fn apply(&mut self, procedure: Value) -> Result<Step, Failure> {
+        let is_joined = std::mem::take(&mut self.call_is_joined);
         let step = match self.runtime.callable(procedure) {
             Some(Callable::Interpreted(number, [closed])) => {
-                self.runtime.take_interrupt()?;
-                self.check_depth()?;
+                if !is_joined {
+                    self.runtime.take_interrupt()?;
+                    self.check_depth()?;
+                }
                 self.enter(number, Environment(closed.get()))
             }
             Some(Callable::Primitive(number)) => {
@@ -158,7 +164,10 @@ impl<'a> Machine<'a> {
                     Some((primitive, _)) if !primitive.arity().accepts(self.arguments.len()) => {
                         None
                     }
-                    Some((_, operation)) => Some(self.perform(operation, procedure)?),
+                    Some((_, operation)) => {
+                        self.call_is_joined = operation.joins_its_callee();
+                        Some(self.perform(operation, procedure)?)
+                    }
                 }
             }
             Some(Callable::Slice([tag, payload, frames])) => {

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::continuation::{Frames, Mark, MarkField};
 use super::machine::{Machine, Step};
 use crate::ir::Primitive;
-use crate::runtime::{Failure, Value};
+use crate::runtime::{Backtrace, Failure, Value};
 
 #[derive(Clone, Copy)]
 pub enum Operation {
@@ -24,6 +24,7 @@ pub enum Operation {
     ReturnInto,
     Backtrace,
     Report,
+    NoteFailure,
 }
 
 impl Operation {
@@ -47,8 +48,15 @@ impl Operation {
             "%return-into" => Self::ReturnInto,
             "%backtrace" => Self::Backtrace,
             "%report" => Self::Report,
+            "%note-failure" => Self::NoteFailure,
             _ => return None,
         })
+    }
+
+    /// Whether the procedure that it calls begins with no chance of an interrupt or an overflow
+    /// between, as in compiled code. `scheme/core/lifting.scm` counts on that.
+    pub fn joins_its_callee(self) -> bool {
+        matches!(self, Self::Suspend | Self::Cut | Self::CallMarked | Self::CallMerged)
     }
 }
 
@@ -114,6 +122,12 @@ impl Machine<'_> {
             (Operation::Report, error) => {
                 self.runtime.report(error, self.backtrace());
                 Step::Return(Value::UNSPECIFIED)
+            }
+            (Operation::NoteFailure, error @ &[.., chains]) => {
+                let chains = chains.to_elements().unwrap_or_default();
+                let nodes = chains.into_iter().flat_map(|frames| Frames(frames).nodes());
+                let backtrace = Backtrace::of(self.program.borrow().sites(nodes));
+                Step::Return(self.runtime.note_failure(error, backtrace))
             }
             _ => unreachable!("the patterns cover each primitive's arity"),
         })

@@ -79,6 +79,11 @@ impl Backtrace {
         }
         trace
     }
+
+    pub(super) fn has_calls_of(&self, other: &Self) -> bool {
+        self.calls.len() == other.calls.len()
+            && self.calls.iter().zip(&other.calls).all(|((own, _), (site, _))| own.is_at(site))
+    }
 }
 
 impl Runtime {
@@ -87,6 +92,12 @@ impl Runtime {
         self.release_interrupts();
         let (kind, message, irritants) = match *failure.0 {
             Cause::Stop(stop) => return Err(stop),
+            Cause::Quit => {
+                self.begin_ending();
+                let arguments = [self.symbol("quit"), Value::FALSE, Value::NULL];
+                let hook = Some(self.error_hook).filter(|hook| hook.is_true());
+                return hook.map(|hook| (hook, arguments)).ok_or(Stop::Exit(0));
+            }
             Cause::Blocked { event, primitive, arguments } => {
                 let arguments = self.heap.list(&arguments);
                 return Ok((self.blocked_hook, [event.into(), primitive, arguments]));
@@ -110,6 +121,7 @@ impl Runtime {
     pub fn explain(&self, failure: Failure) -> Result<Uncaught, Stop> {
         let (kind, message) = match *failure.0 {
             Cause::Stop(stop) => return Err(stop),
+            Cause::Quit => return Err(Stop::Exit(0)),
             Cause::Error { kind, message, .. } => (kind, message),
             Cause::OutOfMemory => (ErrorKind::Exhaustion, self.out_of_memory()),
             Cause::Blocked { .. } => unreachable!("only a primitive waits for a socket"),

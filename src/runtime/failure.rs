@@ -21,6 +21,8 @@ pub(super) enum Cause {
     OutOfMemory,
     /// Park the thread until an event of the reactor, and then make the same call again.
     Blocked { event: usize, primitive: Value, arguments: Vec<Value> },
+    /// Run the cleanups and no handler, and then exit.
+    Quit,
     /// Run no more Scheme.
     Stop(Stop),
 }
@@ -96,6 +98,10 @@ impl Failure {
 
     pub fn exit(status: u8) -> Self {
         Stop::Exit(status).into()
+    }
+
+    pub(super) fn quit() -> Self {
+        Self(Box::new(Cause::Quit))
     }
 
     /// An error whose message names no primitive.

@@ -6,6 +6,7 @@
 mod cgroup;
 mod datum;
 mod errors;
+mod failed_threads;
 mod failure;
 mod heap;
 pub mod host;
@@ -32,6 +33,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 
 pub use errors::{Backtrace, Uncaught};
+use failed_threads::FailedThreads;
 pub use failure::{ErrorKind, Failure, Stop};
 pub use heap::{Heap, Tracer};
 pub use host::Host;
@@ -70,6 +72,9 @@ pub struct Runtime {
     error_hook: Value,
     /// The Scheme procedure that stands in for a primitive whose socket is not ready.
     blocked_hook: Value,
+    /// The Scheme procedure that stops the threads that remain at the end, or #f.
+    final_hook: Value,
+    failed_threads: Rc<FailedThreads>,
     /// What `Context::arguments` points to.
     arguments: Vec<Value>,
     most_arguments: usize,
@@ -97,6 +102,8 @@ impl Runtime {
             foreign: Vec::new(),
             error_hook: Value::FALSE,
             blocked_hook: Value::FALSE,
+            final_hook: Value::FALSE,
+            failed_threads: FailedThreads::new(host.clone()).into(),
             arguments: Vec::new(),
             most_arguments: 0,
             in_heap_reserve: false,
@@ -128,7 +135,7 @@ impl Runtime {
             self.recorder.iter_mut().for_each(|recorder| recorder.trace_roots(tracer));
             self.foreign
                 .iter_mut()
-                .chain([&mut self.error_hook, &mut self.blocked_hook])
+                .chain([&mut self.error_hook, &mut self.blocked_hook, &mut self.final_hook])
                 .for_each(|root| tracer.value(root));
             if tracer.is_major() {
                 (0..self.slot_count).for_each(|slot| tracer.word(self.context.slot(slot)));
@@ -142,6 +149,7 @@ impl Runtime {
                 self.calls.panic = Some(panic);
             }
         }
+        self.report_collected_failures();
         if !major {
             return Ok(());
         }

@@ -3,6 +3,7 @@
 #![allow(dead_code, reason = "each test crate uses only some of this")]
 
 pub mod server;
+pub mod signalled;
 
 use std::ffi::OsStr;
 use std::io::Write;

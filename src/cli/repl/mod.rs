@@ -8,7 +8,7 @@ mod terminal;
 use std::io::{self, IsTerminal};
 use std::rc::Rc;
 
-use super::{Outcome, Status, report, run};
+use super::{Outcome, Status, report, run, signals};
 use crate::datum::{self, Datum, Source};
 use crate::driver::{Halt, Runner};
 use crate::runtime::Stop;
@@ -20,9 +20,12 @@ pub fn run(runner: &mut Runner) -> Outcome {
 /// An error drops the rest of its entry, and is forgotten once it has been shown.
 fn converse(runner: &mut Runner) -> Outcome {
     let mut terminal = terminal::Terminal::open(runner)?;
-    while let Some(entry) = terminal.entry()? {
+    while let Some(entry) = next_entry(|| {
+        let entry = terminal.entry();
         // One that came too late for the entry before is not meant for this one.
         runner.runtime.take_interrupt().ok();
+        entry
+    })? {
         for form in read(&entry).unwrap_or_default() {
             if evaluate(runner, &form)?.is_err() {
                 break;
@@ -40,7 +43,7 @@ fn converse(runner: &mut Runner) -> Outcome {
 /// Every form runs, and the first error gives the status.
 fn follow_pipe(runner: &mut Runner) -> Outcome {
     let (mut pipe, mut outcome) = (pipe::Pipe::default(), Ok(()));
-    while let Some(entry) = pipe.entry(runner.runtime.stdin_lines_read())? {
+    while let Some(entry) = next_entry(|| pipe.entry(runner.runtime.stdin_lines_read()))? {
         match entry.and_then(|entry| read(&entry)) {
             Ok(forms) => {
                 for form in forms {
@@ -51,6 +54,11 @@ fn follow_pipe(runner: &mut Runner) -> Outcome {
         }
     }
     outcome
+}
+
+/// A signal ends the session as the end of its input does.
+fn next_entry<T>(read: impl FnOnce() -> Outcome<Option<T>>) -> Outcome<Option<T>> {
+    signals::unless_signalled(read).unwrap_or(Ok(None))
 }
 
 fn is_incomplete(text: &str) -> bool {

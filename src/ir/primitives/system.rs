@@ -61,6 +61,13 @@ pub const ROWS: &[Row] = &[
     ("get-environment-variables", Arity::exactly(0), Effect::Raises),
     ("get-environment-variable", Arity::exactly(1), Effect::Raises),
     ("emergency-exit", Arity::between(0, 1), Effect::Writes),
+    // (%exit status) leaves in place the thunk of (%set-final-hook! thunk), which runs last of all.
+    ("%exit", Arity::exactly(1), Effect::Writes),
+    ("%set-final-hook!", Arity::exactly(1), Effect::Writes),
+    // (%note-failure kind message irritants object (frames ...)). See `runtime/failed_threads.rs`.
+    ("%note-failure", Arity::exactly(5), Effect::Writes),
+    ("%dismiss-failure", Arity::exactly(1), Effect::Writes),
+    ("%settle-failures", Arity::exactly(0), Effect::Writes),
     ("current-second", Arity::exactly(0), Effect::Writes),
     ("current-jiffy", Arity::exactly(0), Effect::Writes),
     ("jiffies-per-second", Arity::exactly(0), Effect::None),

@@ -87,7 +87,7 @@ pub enum Reply {
 pub struct Hooks(pub [u32; 4]);
 
 impl Hooks {
-    pub const NAMES: [&str; 4] = ["call-for-host", "raise", "unwind-to-host", "raise-error"];
+    pub const NAMES: [&str; 4] = ["call-for-host", "raise", "unwind-to-host", "raise-for-runtime"];
     const CALL: usize = 0;
     const RAISE: usize = 1;
     const UNWIND: usize = 2;

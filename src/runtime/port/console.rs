@@ -1,9 +1,11 @@
 //! Standard input and output, and the order between them.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::io::{self, BufRead, BufWriter, IsTerminal, Stdout, Write};
+use std::rc::Rc;
 
 use super::{Patient, Unsent, explain};
+use crate::runtime::FailedThreads;
 
 const OUTPUT_BUFFER: usize = 32 << 10;
 
@@ -15,6 +17,10 @@ pub struct Console {
     /// The standard library's buffer is known to hold more input, so reading will not wait.
     input_buffered: Cell<bool>,
     lines_read: Cell<usize>,
+    /// Only cleanups are left, which go on even if nobody reads their output.
+    pub is_ending: Cell<bool>,
+    /// The failures to report before a wait, if someone is there to see them.
+    pub failed_threads: OnceCell<Rc<FailedThreads>>,
 }
 
 impl Default for Console {
@@ -27,6 +33,8 @@ impl Default for Console {
             is_behind: false.into(),
             input_buffered: false.into(),
             lines_read: 0.into(),
+            is_ending: false.into(),
+            failed_threads: OnceCell::new(),
         }
     }
 }
@@ -55,6 +63,12 @@ impl Console {
         }
     }
 
+    /// Shows all that there is to show, since the program may now block for ever.
+    pub fn before_waiting(&self) {
+        self.catch_up();
+        self.failed_threads.get().inspect(|failed| failed.report_all());
+    }
+
     /// Leaves both streams to the host, which may read from the one and write to the other.
     pub fn hand_over(&self) -> io::Result<()> {
         self.input_buffered.set(false);
@@ -79,7 +93,7 @@ impl Console {
     /// Reads no further than the end of a line, so that a REPL on the same stream gets the next.
     pub fn read(&self, chunk: &mut [u8]) -> io::Result<usize> {
         if !self.input_buffered.get() {
-            self.catch_up();
+            self.before_waiting();
         }
         let mut stdin = Patient(io::stdin().lock());
         let available = stdin.fill_buf()?;

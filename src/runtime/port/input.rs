@@ -14,6 +14,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::reactor::Readiness;
 use super::{Charge, Connection, Console, Content, Ports, explain, file_error};
+use crate::runtime::interrupts::check_quit;
 use crate::runtime::{ErrorKind, Failure};
 
 const CHUNK: usize = 8 << 10;
@@ -223,7 +224,7 @@ impl Source {
         };
         let mut bytes = match count {
             Ok(count) => &self.chunk[..count],
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => return Ok(()),
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => return check_quit(),
             Err(error) => return Err(file_error(explain("read", &self.name, error))),
         };
         let last = bytes.is_empty();

@@ -168,6 +168,15 @@ impl Runtime {
         self.ports.drain()
     }
 
+    /// Has the threads that fail reported before the program blocks, and not only when it ends.
+    pub fn report_failures_early(&self) {
+        self.ports.console.failed_threads.get_or_init(|| self.failed_threads.clone());
+    }
+
+    pub(super) fn set_ending(&self, is_ending: bool) {
+        self.ports.console.is_ending.set(is_ending);
+    }
+
     /// Lets what the host prints next come after what the program has printed.
     #[inline]
     pub fn catch_up_stdout(&self) {

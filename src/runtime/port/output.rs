@@ -130,7 +130,7 @@ impl Output {
                 file.as_mut().map_or(Ok(()), |file| file.write(bytes)).map_err(file_error)
             }
             Sink::Socket(outbox) => outbox.as_mut().map_or(Ok(()), |each| each.put(bytes, room)),
-            Sink::Standard(console) => console.write(bytes).map_err(stdout_failure),
+            Sink::Standard(console) => console.write(bytes).or_else(|it| judge_stdout(console, it)),
             Sink::Error(writer, console) => {
                 if writer.buffer().is_empty() {
                     console.catch_up();
@@ -150,7 +150,7 @@ impl Output {
             Sink::Memory(..) => Ok(()),
             Sink::File(file) => file.as_mut().map_or(Ok(()), OpenFile::flush).map_err(file_error),
             Sink::Socket(outbox) => outbox.as_mut().map_or(Ok(()), Outbox::flush),
-            Sink::Standard(console) => console.flush().map_err(stdout_failure),
+            Sink::Standard(console) => console.flush().or_else(|it| judge_stdout(console, it)),
             Sink::Error(writer, _) => writer.flush().map_err(stderr_failure),
         }
     }
@@ -228,8 +228,12 @@ impl fmt::Write for Text<'_> {
 }
 
 /// When the reader of a pipe has seen enough, as `head` does, the program has nothing left to do.
-fn stdout_failure(error: io::Error) -> Failure {
-    if error.kind() == io::ErrorKind::BrokenPipe { Failure::exit(0) } else { file_error(error) }
+fn judge_stdout(console: &Console, error: io::Error) -> Result<(), Failure> {
+    match error.kind() {
+        io::ErrorKind::BrokenPipe if console.is_ending.get() => Ok(()),
+        io::ErrorKind::BrokenPipe => Err(Failure::quit()),
+        _ => Err(file_error(error)),
+    }
 }
 
 fn stderr_failure(error: io::Error) -> Failure {

@@ -100,7 +100,7 @@ impl Runtime {
         let reactor = self.reactor()?;
         self.take_interrupt()?;
         if limit != Some(Duration::ZERO) {
-            self.ports.console.catch_up();
+            self.ports.console.before_waiting();
         }
         reactor.wait(limit).map_err(cannot_wait)
     }

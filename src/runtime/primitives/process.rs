@@ -7,15 +7,24 @@ use std::time::{Duration, Instant, SystemTime};
 use super::arguments::{length, narrow, text};
 use super::{Outcome, Table};
 use crate::layout::object::Kind;
-use crate::runtime::{Failure, Runtime, Value};
+use crate::runtime::{Backtrace, Failure, Runtime, Value};
 
 pub const TABLE: Table = &[
     ("command-line", command_line),
     ("get-environment-variable", environment_variable),
     ("get-environment-variables", environment_variables),
-    ("emergency-exit", |_, args| {
-        Err(Failure::exit(args.first().map_or(0, |&value| status(value))))
+    ("emergency-exit", |rt, args| {
+        rt.final_hook = Value::FALSE;
+        exit(rt, args)
     }),
+    ("%exit", exit),
+    ("%set-final-hook!", |rt, args| Ok(std::mem::replace(&mut rt.final_hook, args[0]))),
+    ("%note-failure", note_failure),
+    ("%dismiss-failure", |rt, args| {
+        rt.dismiss_failure(args[0]);
+        Ok(Value::UNSPECIFIED)
+    }),
+    ("%settle-failures", |rt, _| Ok(rt.settle_failures().into())),
     ("current-second", current_second),
     ("current-jiffy", current_jiffy),
     ("jiffies-per-second", |_, _| Ok(1_000_000.into())),
@@ -44,6 +53,19 @@ fn environment_variables(runtime: &mut Runtime, _: &[Value]) -> Outcome {
         entries.push(heap.cons(name, value));
     }
     Ok(heap.list(&entries))
+}
+
+fn exit(runtime: &mut Runtime, args: &[Value]) -> Outcome {
+    // An engine goes on to other calls.
+    runtime.set_ending(false);
+    Err(Failure::exit(args.first().map_or(0, |&value| status(value))))
+}
+
+fn note_failure(runtime: &mut Runtime, args: &[Value]) -> Outcome {
+    let chains = args[4].to_elements().unwrap_or_default();
+    let frames = chains.into_iter().flat_map(|frames| runtime.stack.reader.chain(frames));
+    let backtrace = Backtrace::of(runtime.sites(frames));
+    Ok(runtime.note_failure(args, backtrace))
 }
 
 /// An exact integer gives its low byte. `#t` is success, and so is the unspecified value, for the

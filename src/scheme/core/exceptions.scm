@@ -91,4 +91,4 @@
         ((and (eq? (slice-tag (car slices)) winder-tag) (winder-once? (slice-payload (car slices))))
          (%call-marked winder-tag spent-winder (slice-frames (car slices))
                        (lambda () (reraise-within (cdr slices) object))))
-        (else (reenter (list (car slices)) 0 (lambda () (reraise-within (cdr slices) object))))))
+        (else (reenter (list (car slices)) #t (lambda () (reraise-within (cdr slices) object))))))

@@ -136,23 +136,14 @@
 ;; What such a clause returns when it will not resume.
 (define-record-type departure (make-departure thunk) departure? (thunk departure-thunk))
 
-;; As `suspend-to`, but puts the marks back. Their frames stay in the heap until they are needed.
-(define (capture-to target proceed)
-  (out-of-line)
-  (when crossing-hook (crossing-hook target #t))
-  (suspend-to target (lambda (slices) (reenter slices #f (lambda () (proceed slices))))))
-
-;; Pushes the slices, and calls the thunk on top of them. The first `quiet` winders, or all if it
-;; is #f, are entered without their thunks.
-(define (reenter slices quiet thunk)
+;; Pushes the slices, and calls the thunk on top of them. With `winds?`, winders run as they go in.
+(define (reenter slices winds? thunk)
   (if (null? slices)
       (thunk)
       (let* ((slice (car slices))
              (tag (slice-tag slice))
-             (quiet (cond ((not (and quiet (eq? tag winder-tag))) quiet)
-                          ((eq? quiet 0) ((winder-before (slice-payload slice))) 0)
-                          (else (%fixnum+ quiet -1))))
-             (inside (lambda () (reenter (cdr slices) quiet thunk))))
+             (inside (lambda () (reenter (cdr slices) winds? thunk))))
+        (when (and winds? (eq? tag winder-tag)) ((winder-before (slice-payload slice))))
         (if tag
             (%call-marked tag (slice-payload slice) (slice-frames slice) inside)
             (join-frames (slice-frames slice) inside)))))
@@ -175,14 +166,14 @@
       (composable slices
                   (lambda (thunk)
                     (when resuming-hook (resuming-hook slices))
-                    (reenter slices (and winds? 0) thunk)))))
+                    (reenter slices winds? thunk)))))
 
 (define (continuation-without-mark slices)
   (out-of-line)
   (composable slices
               (lambda (thunk)
                 (join-frames (slice-frames (car slices))
-                             (lambda () (reenter (cdr slices) 0 thunk))))))
+                             (lambda () (reenter (cdr slices) #t thunk))))))
 
 (define (extendable? object) (or (%slice? object) (wrapper-of? 'continuation object)))
 

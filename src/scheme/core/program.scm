@@ -4,26 +4,36 @@
 
 ;; Runs a program or an entry of the REPL.
 (define (run-entry thunk)
-  (%set-error-hook! raise-error)
+  (%set-error-hook! raise-for-runtime)
   (as-program thunk))
 
 (define (as-program thunk)
+  ;; The last one may have been terminated at any point.
+  (forget-lifted!)
   (with-mark program-tag #f
     (let ((value (call-with-continuation-prompt thunk)))
-      (if ending-hook (ending-hook (lambda () value)) value))))
+      (if first-thread-hook (end-program (lambda () value)) value))))
 
-;; Takes the place of `unwind-program` once there are threads. Other programs never reach them.
-(define ending-hook #f)
-(define (set-ending-hook! procedure) (set! ending-hook procedure))
+;; The scheduler sets these once there are threads. Other programs never reach them. Each calls a
+;; thunk: the one after leaving any thread but the first, and the other after putting right whatever
+;; an interrupt has cut short.
+(define first-thread-hook #f)
+(define recovery-hook #f)
 
+(define (set-thread-hooks! in-first-thread recover)
+  (%reach interruptions-matter)
+  (set! first-thread-hook in-first-thread)
+  (set! recovery-hook recover))
+
+(define (through-hook hook thunk) (out-of-line) (if hook (hook thunk) (thunk)))
+
+;; Runs the cleanups of this thread and of the first, and then the thunk, unless a thread has failed.
 (define (end-program thunk)
   (out-of-line)
-  (if ending-hook (ending-hook thunk) (unwind-program thunk)))
-
-;; Runs every cleanup, and then the thunk.
-(define (unwind-program thunk)
-  (out-of-line)
-  (unwind-to-tag program-tag find-mark (lambda (payload) (thunk))))
+  (through-hook first-thread-hook
+                (lambda ()
+                  (unwind-to-tag program-tag find-mark
+                                 (lambda (payload) (if (%settle-failures) (%fail) (thunk)))))))
 
 (define-syntax with-description
   (syntax-rules ()
@@ -32,6 +42,33 @@
          (primitive (error-object-kind object) (error-object-message object)
                     (error-object-irritants object) object)
          (primitive #f "uncaught exception:" (list object) object)))))
+
+;; The error hook, which takes the arguments of `raise-error`. The kind `quit` is no error: it stands
+;; for a signal, or for a standard output that nobody reads.
+(define (raise-for-runtime . error)
+  (lower-any (lambda (error)
+               (cond ((and interruption-hook (or (eq? (car error) 'interrupt) (eq? (car error) 'quit)))
+                      (interruption-hook error))
+                     ((eq? (car error) 'quit) (%exit 0))
+                     (else (apply raise-error error))))
+             error))
+
+;; Only a program with winders or threads reaches the second definition, and so compiles `quit`.
+(define interruption-hook #f)
+
+(define interruptions-matter
+  (set! interruption-hook
+        (lambda (error)
+          (through-hook recovery-hook
+                        (lambda () (if (eq? (car error) 'quit) (quit) (apply raise-error error)))))))
+
+;; An `exit` that no cleanup can call off.
+(define (quit)
+  (define failed? #f)
+  (define (complain object) (set! failed? #t) (with-description %report object))
+  (define (end) (%exit (if (or (%settle-failures) failed?) 70 0)))
+  (unwind-for-good complain
+                   (lambda () (through-hook first-thread-hook (lambda () (unwind-for-good complain end))))))
 
 ;; An interrupt may come just before the program's mark is pushed, or after it has been cut.
 (define (uncaught object)
@@ -44,7 +81,7 @@
 (define exit
   (case-lambda
     (() (exit #t))
-    ((status) (end-program (lambda () (emergency-exit status))))))
+    ((status) (end-program (lambda () (%exit status))))))
 
 (define (call-with-values producer consumer) (%apply-values consumer (producer)))
 

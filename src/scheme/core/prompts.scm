@@ -106,7 +106,7 @@
   (capture-to (prompt-mark default-tag)
               (lambda (slices)
                 (procedure
-                 (%wrap (values-lambda (value) (travel (slice-frames (car slices)) (cdr slices) value))
+                 (%wrap (values-lambda (value) (travel (slice-frames (car slices)) slices value))
                         'full-continuation slices)))))
 
 (define (jump-to-frames frames value)
@@ -115,25 +115,37 @@
         (%return-into top frames value)
         (travel frames '() value))))
 
-;; Leaves the winders that the target does not share, and then rebuilds the target.
+;; Leaves the winders that the target does not share, and then rebuilds the target. Its slices, if
+;; it has any, begin with that of the prompt.
 (define (travel frames slices value)
   (define prompt (prompt-mark default-tag))
-  (define (leave winders shared)
-    (if (null? winders)
-        (%cut prompt
-              (lambda (handler)
-                (%call-marked default-tag handler frames
-                              (lambda () (reenter slices shared (lambda () value)))))
-              (%mark-payload prompt))
-        (leave-winder (winder-above prompt)
-                      (lambda (moved?)
-                        (if moved? (travel frames slices value) (leave (cdr winders) shared))))))
-  (let compare ((here (winders-above prompt)) (there slices) (shared 0))
-    (cond ((or (null? here) (null? there)) (leave here shared))
-          ((not (eq? (slice-tag (car there)) winder-tag)) (compare here (cdr there) shared))
-          ((eq? (slice-payload (car there)) (car here))
-           (compare (cdr here) (cdr there) (%fixnum+ shared 1)))
-          (else (leave here shared)))))
+  (define (leave winders unshared)
+    (cond ((pair? winders)
+           (leave-winder (winder-above prompt)
+                         (lambda (moved?)
+                           (if moved? (travel frames slices value) (leave (cdr winders) unshared)))))
+          ((null? unshared) (rebuild prompt frames slices (lambda (value) value) value))
+          (else (rebuild prompt frames (slices-before unshared slices)
+                         (lambda (value) (reenter unshared #t (lambda () value)))
+                         value))))
+  (let compare ((here (winders-above prompt)) (there (if (null? slices) '() (cdr slices))))
+    (cond ((or (null? here) (null? there)) (leave here there))
+          ((not (eq? (slice-tag (car there)) winder-tag)) (compare here (cdr there)))
+          ((eq? (slice-payload (car there)) (car here)) (compare (cdr here) (cdr there)))
+          (else (leave here there)))))
+
+;; The slices hold winders that are neither left nor entered, so they are lifted meanwhile.
+(define (rebuild prompt frames slices proceed x)
+  (out-of-line)
+  (%cut prompt
+        (lambda (handler)
+          (set! lifted slices)
+          (%call-marked default-tag handler frames
+                        (lambda () (if (null? slices) (proceed x) (lower-the-rest slices proceed x)))))
+        (%mark-payload prompt)))
+
+(define (slices-before tail slices)
+  (if (eq? slices tail) '() (cons (car slices) (slices-before tail (cdr slices)))))
 
 ;; Outermost first.
 (define (winders-above target)

@@ -6,7 +6,7 @@
 (define winder-tag (list 'winder))
 
 ;; The kind is #t for an `unwind-protect`, which a `guard` that raises again does not re-enter,
-;; a host frame for the winder that stands for it, and otherwise #f.
+;; a host frame for the winder that stands for it, `relay` in `unwind-for-good`, and otherwise #f.
 (define-record-type winder (make-winder before after kind) winder?
   (before winder-before) (after winder-after) (kind winder-kind))
 
@@ -16,11 +16,17 @@
 
 (define (wind before thunk after once?)
   (out-of-line)
+  (%reach interruptions-matter)
   (before)
   ;; Made only now, so that each return from `before` enters a winder of its own.
   (with-mark winder-tag (make-winder before after once?)
-    (let* ((value (thunk)) (mark (innermost-mark)))
-      (%cut mark (lambda (winder) ((winder-after winder)) value) (%mark-payload mark)))))
+    (let ((value (thunk))) (return-from-winder (innermost-mark) value))))
+
+;; A procedure of its own, so that it polls before it cuts. An interrupt that came during the
+;; body's last primitive would otherwise be raised in place of the cleanup.
+(define (return-from-winder mark value)
+  (out-of-line)
+  (%cut mark (lambda (winder) ((winder-after winder)) value) (%mark-payload mark)))
 
 (define (dynamic-wind before thunk after)
   (checked-procedure 'dynamic-wind before)
@@ -79,3 +85,19 @@
                   (lambda (slices)
                     (unwind-to (find-again) find-again (lambda (payload) (proceed slices)))))
       (suspend-to target proceed)))
+
+;; Runs every cleanup in sight, and then the thunk, whatever those cleanups do. Each runs inside a
+;; relay, a winder that goes on with the rest, so none can escape. What one raises goes to `complain`.
+(define (unwind-for-good complain thunk)
+  (out-of-line)
+  (define (go-on)
+    (let ((mark (find-mark winder-tag)))
+      (if mark (%cut mark leave (%mark-payload mark)) (thunk))))
+  (define (leave winder)
+    (if (eq? (winder-kind winder) 'relay)
+        ((winder-after winder))
+        (with-mark winder-tag (make-winder do-nothing go-on 'relay)
+          (with-mark handler-tag (lambda (object) (complain object) (go-on))
+            ((winder-after winder))
+            (go-on)))))
+  (go-on))

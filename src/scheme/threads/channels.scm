@@ -1,6 +1,10 @@
 ;;; Channels. Getters wait only while the buffer is empty, and putters only while it is full.
+;;;
+;;; A put or a get that has met its partner returns, even if its thread is cancelled before its turn.
+;;; If an interrupt or the end of the program keeps a getter from returning, the value goes back.
 
-;; `room` is what is left of the capacity, and `last` is the last pair of `buffer`.
+;; `room` is what is left of the capacity, which is less than none only after a value has gone back.
+;; `last` is the last pair of `buffer`.
 (define channel-type (%make-record-type '%opaque-channel '(room buffer last getters putters closed?)))
 
 (define-fields channel-type
@@ -24,39 +28,80 @@
 
 (define (closed-channel-error) (make-error-object 'general "channel-put!: the channel is closed" '()))
 
+;; `how` is for the field `wait`. No thread waits for a channel with an alarm.
+(define-syntax serve!
+  (syntax-rules ()
+    ((_ thread how value)
+     (begin (set-thread-wait! thread how)
+            (set-thread-value! thread value)
+            (bypass! thread)
+            (enqueue! ready thread)
+            (nothing)))))
+
+(define-syntax buffer!
+  (syntax-rules ()
+    ((_ channel value)
+     (let ((pair (cons value '())))
+       (if (null? (channel-buffer channel))
+           (set-channel-buffer! channel pair)
+           (set-cdr! (channel-last channel) pair))
+       (set-channel-last! channel pair)
+       (set-channel-room! channel (- (channel-room channel) 1))
+       (nothing)))))
+
+(define-syntax take-offer!
+  (syntax-rules ()
+    ((_ putter) (let ((value (thread-value putter))) (serve! putter 'taken (nothing)) value))))
+
+(define-syntax take-served!
+  (syntax-rules ()
+    ((_ thread)
+     (let ((value (thread-value thread)))
+       (set-thread-wait! thread #f)
+       (set-thread-value! thread (nothing))
+       value))))
+
 (define (channel-put! channel value)
   (check-channel 'channel-put! channel)
-  (cond ((queue-front (channel-getters channel)) => (lambda (getter) (wake! getter value)))
+  (cond ((queue-front (channel-getters channel)) => (lambda (getter) (serve! getter channel value)))
         ((channel-closed? channel) (raise (closed-channel-error)))
-        ((eq? (channel-room channel) 0) (pause park-offering (cons channel value)))
-        (else (buffer! channel value))))
+        ((> (channel-room channel) 0) (buffer! channel value))
+        (else (pause park-offering (cons channel value)))))
 
 (define (park-offering resume offer)
   (set-thread-value! current-thread (cdr offer))
   (park-in resume (channel-putters (car offer))))
 
+;; Unfolded into its caller, it adds no frame for a switch to copy.
 (define (channel-get channel)
+  (declare (inline))
+  (let* ((value (get-or-wait channel)) (thread current-thread))
+    (if (eq? (thread-wait thread) channel) (take-served! thread) value)))
+
+(define (get-or-wait channel)
+  (out-of-line)
   (check-channel 'channel-get channel)
   (let ((putter (queue-front (channel-putters channel))))
     (cond ((pair? (channel-buffer channel))
-           (when putter (buffer! channel (take-offer! putter)))
+           (when (and putter (eq? (channel-room channel) 0)) (buffer! channel (take-offer! putter)))
            (unbuffer! channel))
           (putter (take-offer! putter))
           ((channel-closed? channel) (eof-object))
           (else (wait-in (channel-getters channel))))))
 
-(define (take-offer! putter)
-  (let ((value (thread-value putter)))
-    (wake! putter (nothing))
-    value))
-
-(define (buffer! channel value)
-  (let ((pair (list value)))
-    (if (null? (channel-buffer channel))
-        (set-channel-buffer! channel pair)
-        (set-cdr! (channel-last channel) pair))
-    (set-channel-last! channel pair)
-    (set-channel-room! channel (- (channel-room channel) 1))))
+;; If the thread holds a value that it will not get, that is the next to come out of its channel.
+(define (give-back! thread)
+  (out-of-line)
+  (let ((channel (thread-wait thread)))
+    (when (%record? channel channel-type)
+      (let* ((getter (queue-front (channel-getters channel)))
+             (buffer (channel-buffer channel))
+             (value (take-served! thread)))
+        (cond (getter (serve! getter channel value))
+              ((null? buffer) (buffer! channel value))
+              (else (set-channel-buffer! channel (cons value buffer))
+                    (set-channel-room! channel (- (channel-room channel) 1))
+                    (nothing)))))))
 
 ;; A dead pair in the old generation would drag all later ones there, so its link is cut.
 (define (unbuffer! channel)
@@ -70,9 +115,8 @@
 (define (channel-close! channel)
   (check-channel 'channel-close! channel)
   (set-channel-closed! channel #t)
-  (wake-all! (channel-getters channel) (eof-object))
-  (let refuse ()
-    (let ((putter (queue-front (channel-putters channel))))
-      (when putter
-        (signal! putter (closed-channel-error))
-        (refuse)))))
+  (let dismiss ()
+    (let ((getter (queue-front (channel-getters channel))) (putter (queue-front (channel-putters channel))))
+      (when getter (serve! getter channel (eof-object)))
+      (when putter (signal! putter (closed-channel-error)))
+      (when (or getter putter) (dismiss)))))

@@ -18,11 +18,14 @@
        ...))))
 
 ;; resume   #f while it runs; then its slice, or list of slices; at last `returned` or `raised`
-;; value    what its wait will return, what it offers to a channel, or how it ended
-;; wait     #f if it can run, its alarm if it has one, and else #t
-;; signal   #f, or what to raise in it when it next gets a turn
+;; value    what it was woken with, what it offers to a channel, or how it ended
+;; wait     while it waits, its alarm or #t. Otherwise #f, unless a channel has just served it: then
+;;          that channel while `value` is yet to be got, or `taken` if what it offered has been
+;; signal   #f, or what to raise in it when it next gets a turn, or `stop`
 ;; joiners  #f, or the queue of those that wait for its end
-(define thread-type (%make-record-type '%opaque-thread '(next previous resume value wait signal joiners)))
+;; badge    #f, its stand-in in the queue `with-cleanups`, or #t if it needs none. See `ending.scm`
+(define thread-type
+  (%make-record-type '%opaque-thread '(next previous resume value wait signal joiners badge)))
 
 (define-fields thread-type
   (0 thread-next set-thread-next!)
@@ -31,19 +34,20 @@
   (3 thread-value set-thread-value!)
   (4 thread-wait set-thread-wait!)
   (5 thread-signal set-thread-signal!)
-  (6 thread-joiners set-thread-joiners!))
+  (6 thread-joiners set-thread-joiners!)
+  (7 thread-badge set-thread-badge!))
 
 (define (thread? object) (%record? object thread-type))
 
 (define-syntax nothing (syntax-rules () ((_) (if #f #f))))
 
-(define (make-thread)
-  (let ((thread (%record thread-type #f #f #f (nothing) #f #f #f)))
+(define (make-thread badge)
+  (let ((thread (%record thread-type #f #f #f (nothing) #f #f #f badge)))
     (set-thread-next! thread thread)
     (set-thread-previous! thread thread)
     thread))
 
-(define (make-queue) (make-thread))
+(define (make-queue) (make-thread #t))
 
 (define (queue-front queue)
   (declare (inline))
@@ -58,14 +62,18 @@
        (set-thread-next! thread queue)
        (set-thread-previous! queue thread)))))
 
-(define-syntax unlink!
+;; Closes the thread's queue behind it. Its own links are stale until it is enqueued again.
+(define-syntax bypass!
   (syntax-rules ()
     ((_ thread)
      (let ((next (thread-next thread)) (previous (thread-previous thread)))
        (set-thread-next! previous next)
-       (set-thread-previous! next previous)
-       (set-thread-next! thread thread)
-       (set-thread-previous! thread thread)))))
+       (set-thread-previous! next previous)))))
+
+(define-syntax unlink!
+  (syntax-rules ()
+    ((_ thread)
+     (begin (bypass! thread) (set-thread-next! thread thread) (set-thread-previous! thread thread)))))
 
 ;;; Waking
 
@@ -79,7 +87,7 @@
        (set-thread-wait! thread #f)
        (unlink! thread)
        form ...
-       (unless (boolean? wait) (remove-alarm! wait))))))
+       (when (%record? wait alarm-type) (remove-alarm! wait))))))
 
 (define (wake! thread value)
   (after-waiting thread (set-thread-value! thread value) (enqueue! ready thread)))
@@ -90,7 +98,16 @@
       (wake! thread value)
       (wake-all! queue value))))
 
+(define (waiting? thread)
+  (let ((wait (thread-wait thread))) (or (eq? wait #t) (%record? wait alarm-type))))
+
+(define (served? thread) (and (thread-wait thread) (not (waiting? thread))))
+
+;; The signal that ends a thread with the program. No other takes its place.
+(define stop (list 'stop))
+
 ;; One that can run already keeps its place.
 (define (signal! thread object)
-  (set-thread-signal! thread object)
-  (when (thread-wait thread) (wake! thread (nothing))))
+  (out-of-line)
+  (unless (eq? (thread-signal thread) stop) (set-thread-signal! thread object))
+  (when (waiting? thread) (wake! thread (nothing))))

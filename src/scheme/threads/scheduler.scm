@@ -14,19 +14,17 @@
 ;;; `run-others` ends a thread, or the first thread's wait. Only the first thread belongs to an entry
 ;;; of the REPL, so the others live on from one entry to the next.
 
-(define first-thread (make-thread))
+(define first-thread (make-thread #t))
 (define current-thread first-thread)
 
 ;; How many of the others have not ended, and the queue of those that wait for that to be none.
 (define live-threads 0)
 (define last-standing (make-queue))
 
-;; The threads that have failed, until someone joins them.
-(define unjoined (make-queue))
-
-;; Returned to `run-others`. `slices` are where the object was raised, for a backtrace.
-(define-record-type failure (make-failure object slices) failure?
-  (object failure-object) (slices failure-slices))
+;; Returned to `run-others`. `note` is the list of slices where the object was raised, and then, once
+;; the thread has ended, the runtime's note of the failure or #f.
+(define-record-type failure (make-failure object note) failure?
+  (object failure-object) (note failure-note))
 
 ;; Returned to `run-others`, for the first thread to call in place of waiting on.
 (define-record-type detour (make-detour thunk) detour? (thunk detour-thunk))
@@ -34,7 +32,7 @@
 ;;; Stopping and going on
 
 ;; Takes the current thread off the stack, and calls (park resume x), which must put it in a queue
-;; and go on with another. Returns the value that it is woken with.
+;; and go on with another. Returns at the thread's next turn.
 (define (pause park x)
   (declare (inline))
   (if (eq? (%mark-payload (%mark-previous (%top-mark))) thread-failed)
@@ -46,7 +44,9 @@
   (if (eq? current-thread first-thread)
       (run-others park x)
       (let ((base (thread-base)))
-        (cond (base (suspend-to base (lambda (slices) (park slices x))))
+        (cond (base (when crossing-hook (crossing-hook base #f))
+                    (unless (thread-badge current-thread) (note-cleanups!))
+                    (lift-to base park x))
               ;; An earlier entry was cut short while that thread ran.
               (else (take-over! (cancellation)) (run-others park x))))))
 
@@ -58,14 +58,15 @@
           ((eq? (%mark-payload mark) thread-failed) base)
           (else (walk (%mark-previous mark) mark)))))
 
-;; A thread that has cancelled itself does not wait.
+;; A thread with a signal in store does not wait.
 (define-syntax stand-in!
   (syntax-rules ()
     ((_ queue resume wait)
      (let* ((thread current-thread) (joined (if (thread-signal thread) ready queue)))
        (set-thread-wait! thread (and (not (eq? joined ready)) wait))
        (enqueue! joined thread)
-       (set-thread-resume! thread resume)))))
+       (set-thread-resume! thread resume)
+       (set-lifted! '())))))
 
 (define (park-in resume queue)
   (stand-in! queue resume #t)
@@ -73,26 +74,38 @@
 
 (define (wait-in queue) (pause park-in queue))
 
+(define-syntax begin-turn!
+  (syntax-rules ()
+    ((_ thread) (begin (unlink! thread) (set! current-thread thread) (set-thread-resume! thread #f)))))
+
 (define (run-next)
   (let ((thread (queue-front ready)))
-    (if thread
-        (let ((resume (thread-resume thread)) (value (thread-value thread)))
-          (unlink! thread)
-          (set! current-thread thread)
-          (set-thread-resume! thread #f)
-          (set-thread-value! thread (nothing))
-          (cond ((thread-signal thread) (resume-raising thread resume))
-                ((pair? resume) (reenter resume #f (lambda () value)))
-                (else (resume value))))
-        (make-detour deadlock))))
+    (cond ((not thread) (make-detour deadlock))
+          ((or (thread-signal thread) ending?) (run-signalled thread))
+          (else (run thread)))))
 
-(define (resume-raising thread resume)
+(define (run thread)
+  (declare (inline))
+  (let ((resume (thread-resume thread)))
+    (begin-turn! thread)
+    (cond ((pair? resume) (set-lifted! resume) (lower resume (lambda (x) x) (nothing)))
+          (else (resume (nothing))))))
+
+;; A thread that a channel has served keeps its signal until its next wait.
+(define (run-signalled thread)
   (out-of-line)
-  (let* ((object (thread-signal thread)) (thunk (lambda () (raise object))))
-    (set-thread-signal! thread #f)
-    (if (eq? thread first-thread)
-        (make-detour thunk)
-        (reenter (if (pair? resume) resume (list resume)) #f thunk))))
+  (when (and ending? (not (thread-badge thread))) (stop! thread))
+  (when (eq? (thread-signal thread) stop) (give-back! thread))
+  (let ((signal (thread-signal thread)) (resume (thread-resume thread)))
+    (cond ((or (not signal) (and (served? thread) (not (eq? signal stop)))) (run thread))
+          (else
+           (begin-turn! thread)
+           (set-thread-signal! thread #f)
+           (if (eq? thread first-thread)
+               (make-detour (lambda () (raise signal)))
+               (let ((slices (if (pair? resume) resume (cons resume '()))))
+                 (set-lifted! slices)
+                 (lower slices (if (eq? signal stop) stop-this-thread raise) signal)))))))
 
 (define (deadlock) (raise-error 'deadlock "deadlock: every thread is waiting for another" '()))
 
@@ -104,9 +117,9 @@
     (syntax-rules ()
       ((_ form ...)
        (with-hidden (find-mark program-tag) (with-mark handler-tag thread-failed form ...)))))
-  (set-ending-hook! end-threads)
-  ;; An entry that was cut short may have left it waiting.
-  (after-waiting first-thread)
+  (unless first-thread-hook (set-thread-hooks! in-first-thread recover))
+  ;; An entry that was cut short may have left it in a queue.
+  (unless (eq? (thread-next first-thread) first-thread) (take-over! (cancellation)))
   (let judge ((value (scheduling (park resume-first x))))
     (cond ((detour? value) (take-over! (cancellation)) ((detour-thunk value)))
           ((failure? value)
@@ -116,7 +129,7 @@
                     (take-over! object)
                     (resume-watching!)
                     (raise object))
-                   (else (judge (scheduling (end-thread! 'raised value) (run-next)))))))
+                   (else (judge (scheduling (end-thread! 'raised (noted value)) (run-next)))))))
           ((eq? current-thread first-thread) value)
           (else (judge (scheduling (end-thread! 'returned value) (run-next)))))))
 
@@ -126,17 +139,26 @@
 
 ;; Gives the first thread the turn. Another that had it is off the stack, and ends with the object.
 (define (take-over! object)
-  (when (other-thread-runs?)
-    (end-thread! 'raised (make-failure object '()))
-    (unlink! current-thread))
+  (out-of-line)
+  (when (other-thread-runs?) (end-thread! 'raised (make-failure object #f)))
+  (give-back! first-thread)
   (after-waiting first-thread)
   (set-thread-signal! first-thread #f)
   (set! current-thread first-thread))
 
+;; The `recovery-hook`. An interrupt that comes while no other thread is on the stack is the first's.
+(define (recover thunk)
+  (let ((mark (scheduler-mark)))
+    (cond ((eq? mark (innermost-mark)) (%cut mark recover thunk))
+          (else (give-back! current-thread)
+                (unless mark (take-over! (cancellation)))
+                (resume-watching!)
+                (thunk)))))
+
 ;;; Beginning and ending
 
 (define (start-thread thunk)
-  (let ((thread (make-thread)) (bindings (current-bindings)))
+  (let ((thread (make-thread ending?)) (bindings (current-bindings)))
     (pause (lambda (resume thread)
              (stand-in! ready resume #f)
              (set! live-threads (+ live-threads 1))
@@ -147,55 +169,50 @@
 
 ;; The waking comes first, since an interrupt in it has the thread ended again.
 (define (end-thread! how value)
-  (let ((thread current-thread)
-        (failed? (and (eq? how 'raised) (not (cancellation? (failure-object value))))))
+  (let* ((thread current-thread) (badge (thread-badge thread)))
     (when (thread-joiners thread) (wake-all! (thread-joiners thread) (nothing)))
     (when (eq? live-threads 1) (wake-all! last-standing (nothing)))
+    (unless (boolean? badge) (unlink! badge))
     (set-thread-resume! thread how)
     (set-thread-value! thread value)
-    (set! live-threads (- live-threads 1))
-    (when failed? (enqueue! unjoined thread))))
+    (set! live-threads (- live-threads 1))))
 
 (define (wait-for-threads) (unless (eq? live-threads 0) (wait-in last-standing)))
 
+;; The hiding mark of `run-others`, or #f while the first thread is in sight.
 (define (scheduler-mark)
   (let walk ((mark (%top-mark)))
-    (if (and (eq? (%mark-tag mark) (hiding-tag)) (eq? (%mark-tag (%mark-payload mark)) program-tag))
-        mark
-        (walk (%mark-previous mark)))))
+    (cond ((no-mark? mark) #f)
+          ((and (eq? (%mark-tag mark) (hiding-tag)) (eq? (%mark-tag (%mark-payload mark)) program-tag))
+           mark)
+          (else (walk (%mark-previous mark))))))
 
 ;; Runs the cleanups of the running thread, and returns the value to `run-others`.
-(define (leave-thread value) (unwind-to (scheduler-mark) scheduler-mark (lambda (payload) value)))
+(define (leave-thread value)
+  (out-of-line)
+  (unwind-to (scheduler-mark) scheduler-mark (lambda (payload) value)))
 
-;; After exhaustion there is no room to keep the slices.
-(define (thread-failed object)
-  (if (or (cancellation? object) (error-of-kind? 'exhaustion object))
-      (leave-thread (make-failure object '()))
-      (capture-to (thread-base) (lambda (slices) (leave-thread (make-failure object slices))))))
+;; The `first-thread-hook`.
+(define (in-first-thread thunk) (if (scheduler-mark) (leave-thread (make-detour thunk)) (thunk)))
 
-;; The `ending-hook`. An `exit` runs the cleanups of its own thread, and then those of the first.
-(define (end-threads thunk)
-  (if (find-mark program-tag)
-      (unwind-program (lambda () (if (queue-front unjoined) (report-failures) (thunk))))
-      (leave-thread (make-detour (lambda () (end-threads thunk))))))
+(define (thread-failed object) (with-failure object leave-thread))
 
-(define (report-failures)
-  (let ((thread (queue-front unjoined)))
-    (cond (thread (unlink! thread)
-                  (report-failure (thread-value thread))
-                  (report-failures))
-          (else (%fail)))))
+;; After exhaustion there is no room to keep the slices, and the scheduler's own errors have none.
+(define (with-failure object proceed)
+  (out-of-line)
+  (let ((base (thread-base)))
+    (if (or (not base) (cancellation? object) (error-of-kind? 'exhaustion object))
+        (proceed (make-failure object '()))
+        (capture-to base (lambda (slices) (proceed (make-failure object slices)))))))
 
-;; On top of its slices, so that the backtrace is that of the failure.
-(define (report-failure failure)
+;; The runtime reports the failure, unless `join` dismisses its note first.
+(define (noted failure)
+  (out-of-line)
   (define object (failure-object failure))
-  (define (report kind message irritants object)
-    (let ((text (open-output-string)))
-      (%display "in a thread that was never joined: " text)
-      (%display message text)
-      (%report kind (get-output-string text) irritants object)))
-  (with-mark failure #f
-    (reenter (failure-slices failure) #f
-             (lambda ()
-               (with-description report object)
-               (%escape (find-mark failure) #f)))))
+  (define (note kind message irritants object)
+    (%note-failure kind message irritants object
+                   (let innermost-first ((slices (failure-note failure)) (frames '()))
+                     (if (null? slices)
+                         frames
+                         (innermost-first (cdr slices) (cons (slice-frames (car slices)) frames))))))
+  (make-failure object (and (not (cancellation? object)) (with-description note object))))

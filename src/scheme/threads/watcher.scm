@@ -3,7 +3,7 @@
 ;;; While any thread does so, the watcher takes turns as if it were a thread. So busy threads starve
 ;;; no one, a switch never looks at the clock, and an empty `ready` queue is a deadlock.
 
-(define watcher (make-thread))
+(define watcher (make-thread #t))
 
 (define (start-watching!)
   (unless (thread-resume watcher)
@@ -18,7 +18,8 @@
              (stand-in! queue resume alarm))
            (start-watching!)
            (run-next))
-         queue))
+         queue)
+  (thread-value current-thread))
 
 ;; While threads are busy, the system is asked for events only once in this many jiffies.
 (define poll-interval 250)
@@ -58,6 +59,7 @@
 
 ;; An interrupt may have cut the watcher short, with events in hand that will not come again.
 (define (resume-watching!)
+  (out-of-line)
   (rebuild-alarms!)
   (do ((event 0 (+ event 1))) ((= event (vector-length event-queues)))
     (when (vector-ref event-queues event) (wake-all! (vector-ref event-queues event) #t)))

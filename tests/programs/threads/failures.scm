@@ -46,6 +46,18 @@
    (cancel a)
    (channel-get c))
  => b
+ ;; One that a channel has served already is cancelled at its next wait, so no value is lost or doubled.
+ (logged (let* ((c (make-channel)) (getter (fork (lambda () (do () (#f) (note (channel-get c)))))))
+           (channel-put! c 'first)
+           (cancel getter)
+           (fork channel-put! c 'next)
+           (note (fate getter))))
+ => ((first) (next) (cancelled))
+ (logged (let* ((c (make-channel)) (putter (fork (lambda () (channel-put! c 1) (note 'put) (yield) (note 'wrong)))))
+           (note (channel-get c))
+           (cancel putter)
+           (note (fate putter))))
+ => ((1) (put) (cancelled))
  ;; Nobody joins this one, and the program still succeeds.
  (logged (cancel (protected 'unjoined stuck))) => ((unjoined cleanup))
  (map cancellation? (list 'cancelled (guard (e (#t e)) (error "cancelled")))) => (#f #f))

@@ -56,4 +56,4 @@
 (report)
 
 ;; The program ends with its first thread.
-(fork (lambda () (unwind-protect (sleep +inf.0) (print 'never))))
+(fork (lambda () (sleep +inf.0) (print 'never)))

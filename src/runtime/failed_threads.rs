@@ -1,0 +1,94 @@
+//! The failures of threads that have not been joined.
+//!
+//! A thread holds the note of its failure, and `join` dismisses it. Any other is reported when its
+//! thread is collected, when the program is about to block, or when it ends.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use super::{Backtrace, Host, Runtime, Uncaught, Value};
+
+struct Note {
+    /// None once it has been reported or dismissed.
+    report: Cell<Option<Uncaught>>,
+    /// The count that includes it, until it is dismissed.
+    tally: Cell<Option<Tally>>,
+}
+
+/// How many failures of one program, or one entry of the REPL, have not been joined.
+type Tally = Rc<Cell<usize>>;
+
+pub struct FailedThreads {
+    host: Rc<dyn Host>,
+    /// Oldest first.
+    unreported: RefCell<Vec<Rc<Note>>>,
+    tally: RefCell<Tally>,
+}
+
+impl FailedThreads {
+    pub fn new(host: Rc<dyn Host>) -> Self {
+        Self { host, unreported: RefCell::default(), tally: RefCell::default() }
+    }
+
+    pub fn report_all(&self) {
+        self.report(self.unreported.take());
+    }
+
+    /// In a flood of failures, only the first from each place in turn comes with its backtrace.
+    fn report(&self, notes: Vec<Rc<Note>>) {
+        let mut shown = Backtrace::default();
+        for mut error in notes.into_iter().filter_map(|note| note.report.take()) {
+            if error.backtrace.has_calls_of(&shown) {
+                error.backtrace = Backtrace::default();
+                self.host.report(&error);
+            } else {
+                self.host.report(&error);
+                shown = error.backtrace;
+            }
+        }
+    }
+}
+
+impl Runtime {
+    /// Gives the note. `arguments` are those of `%report`.
+    pub fn note_failure(&mut self, arguments: &[Value], backtrace: Backtrace) -> Value {
+        let mut error = self.describe(arguments, backtrace);
+        error.message.insert_str(0, "in a thread that was never joined: ");
+        let tally = self.failed_threads.tally.borrow().clone();
+        tally.update(|count| count + 1);
+        let note = Rc::new(Note { report: Some(error).into(), tally: Some(tally).into() });
+        self.failed_threads.unreported.borrow_mut().push(note.clone());
+        self.heap.resource(note)
+    }
+
+    pub(super) fn dismiss_failure(&self, note: Value) {
+        let Some(note) = self.heap.resource_ref::<Note>(note) else { return };
+        note.report.take();
+        if let Some(tally) = note.tally.take() {
+            tally.update(|count| count - 1);
+        }
+    }
+
+    /// After a collection, which has dropped the notes of the threads that nothing can join.
+    pub(super) fn report_collected_failures(&self) {
+        let mut unreported = self.failed_threads.unreported.borrow_mut();
+        let collected =
+            Vec::from_iter(unreported.extract_if(.., |note| Rc::strong_count(note) == 1));
+        drop(unreported);
+        if !collected.is_empty() {
+            self.catch_up_stdout();
+            self.failed_threads.report(collected);
+        }
+    }
+
+    /// Reports what is left, and gives whether any failure since the last call is still unjoined.
+    pub fn settle_failures(&self) -> bool {
+        if self.failed_threads.tally.borrow().get() == 0 {
+            return false;
+        }
+        self.catch_up_stdout();
+        self.failed_threads.report_all();
+        self.failed_threads.tally.take();
+        true
+    }
+}
