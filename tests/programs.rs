@@ -1,7 +1,8 @@
 //! Runs every program under `tests/programs` in every mode. It must print its `.out` file, write
 //! nothing to standard error, and succeed. It starts in an empty folder, where it may make files.
 //!
-//! A program that is too long for a slow mode says so in a line such as `;; Sits out: stress`.
+//! A program that is too long for a slow mode says so in a line such as `;; Sits out: stress`, and
+//! one that needs more options in a line such as `;; Options: --max-stack 1M`.
 
 mod common;
 
@@ -68,6 +69,9 @@ fn modes_sat_out(program: &Path) -> Vec<&'static str> {
 fn check(program: &Path, options: &[&str]) -> Result<(), Failed> {
     let expected = fs::read_to_string(program.with_extension("out"))?;
     let folder = Folder::with(&[]);
+    let source = fs::read_to_string(program)?;
+    let own = source.lines().filter_map(|line| line.strip_prefix(";; Options: "));
+    let options = own.flat_map(str::split_whitespace).chain(options.iter().copied());
     let Run { status, stdout, stderr } =
         Run::of(folder.command(&["run"]).args(options).arg(program), "");
     if status != 0 || !stderr.is_empty() {
