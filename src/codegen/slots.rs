@@ -15,6 +15,8 @@ use crate::layout::word;
 pub struct Slots {
     count: u32,
     globals: FxHashMap<Global, u32>,
+    /// Those of the globals whose definitions may run again.
+    redefinable: FxHashSet<u32>,
     symbols: FxHashMap<Symbol, u32>,
     symbol_slots: FxHashSet<u32>,
     primitives: FxHashMap<&'static str, u32>,
@@ -38,6 +40,18 @@ impl Slots {
             self.globals.insert(global.clone(), slot);
             slot
         })
+    }
+
+    /// The slot of a record's type, for code that remembers which records have that type.
+    pub fn record_type(&mut self, global: &Global) -> u32 {
+        let slot = self.global(global);
+        self.redefinable.extend(global.is_redefinable().then_some(slot));
+        slot
+    }
+
+    /// Whether a call may leave another type in this slot.
+    pub fn is_redefinable(&self, record_type: u32) -> bool {
+        self.redefinable.contains(&record_type)
     }
 
     pub fn of_global(&self, global: &Global) -> Option<u32> {

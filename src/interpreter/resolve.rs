@@ -82,9 +82,21 @@ impl<'a> Resolver<'a> {
     /// None is in tail position, so a backtrace always reaches the top level.
     fn item(&mut self, item: &'a Item) -> Resolved {
         match item {
+            Item::Define(global, Expr::Lambda(lambda)) if global.is_fixed() => {
+                self.define_procedure(global, lambda)
+            }
             Item::Define(global, value) => self.set_global(global, value),
             Item::Evaluate(expr) => self.expr(expr, false),
         }
+    }
+
+    /// The procedure is a constant, so a definition that runs again gives the same one.
+    fn define_procedure(&mut self, global: &Global, lambda: &'a Lambda) -> Resolved {
+        let number = self.procedure(lambda, &[])?;
+        let procedure = self.runtime.heap.procedure(number as u64, &[Environment::EMPTY.0]);
+        let (constant, slot) = (self.program.add_slot(procedure), self.program.global(global));
+        let value = self.program.add_node(Node::Slot(constant));
+        Ok(self.program.add_node(Node::After(value, Sequel::SetSlot(slot))))
     }
 
     fn expr(&mut self, expr: &'a Expr, tail: bool) -> Resolved {
@@ -199,6 +211,13 @@ impl<'a> Resolver<'a> {
 
     fn lambda(&mut self, lambda: &'a Lambda) -> Resolved {
         let free = self.free_variables(lambda);
+        let number = self.procedure(lambda, &free)?;
+        let indices = free.iter().map(|variable| self.scope.index(variable)).collect();
+        Ok(self.program.add_node(Node::Closure(number, indices)))
+    }
+
+    /// Gives the number of its code.
+    fn procedure(&mut self, lambda: &'a Lambda, free: &[Variable]) -> Result<usize, Failure> {
         let outer = std::mem::take(&mut self.scope);
         let mut clauses = Vec::new();
         for clause in &lambda.clauses {
@@ -212,8 +231,7 @@ impl<'a> Resolver<'a> {
         let number =
             self.runtime.add_interpreted(lambda.name.clone(), Some(lambda.span.clone()), arities);
         self.program.procedures.insert(number, clauses);
-        let indices = free.iter().map(|variable| self.scope.index(variable)).collect();
-        Ok(self.program.add_node(Node::Closure(number, indices)))
+        Ok(number)
     }
 
     /// Oldest first. No variable is bound twice, so those that are in scope here are the free ones.

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Clause, Constant, Expr, Lambda, Linkage, Variable};
+use super::{Clause, Constant, Effect, Expr, Lambda, Linkage, Variable};
 use crate::datum::{Datum, Shape, Site, Span};
 
 /// The procedures of `(segue core)` that never return.
@@ -92,6 +92,25 @@ impl Expr {
             }
             _ => visit(self),
         }
+    }
+
+    /// Whether evaluating it calls anything but plain primitives, and so might capture a
+    /// continuation that makes it return a second time.
+    pub fn may_return_twice(&self) -> bool {
+        let mut pending = vec![self];
+        while let Some(expr) = pending.pop() {
+            match expr {
+                Self::Lambda(_) => {}
+                Self::Call(callee, ..) if !callee.is_plain_primitive() => return true,
+                _ => expr.for_each_child(|child| pending.push(child)),
+            }
+        }
+        false
+    }
+
+    /// Whether this is a primitive that calls no procedure and leaves the stack alone.
+    pub fn is_plain_primitive(&self) -> bool {
+        matches!(self, Self::Primitive(primitive) if primitive.effect() < Effect::Control)
     }
 
     pub fn count_mentions(&self, variable: &Variable) -> usize {

@@ -16,6 +16,7 @@ pub struct Global(Rc<(Facts, Linkage)>);
 struct Facts {
     name: Symbol,
     assigned: Cell<bool>,
+    redefinable: Cell<bool>,
     unshared: Cell<bool>,
     uses: Cell<u32>,
 }
@@ -33,7 +34,8 @@ pub enum Linkage {
 
 impl Facts {
     fn new(name: Symbol) -> Self {
-        Self { name, assigned: Cell::new(false), unshared: Cell::new(false), uses: Cell::new(0) }
+        let (assigned, redefinable, unshared, uses) = Default::default();
+        Self { name, assigned, redefinable, unshared, uses }
     }
 }
 
@@ -94,6 +96,15 @@ impl Global {
     /// Records a `set!` or a second definition.
     pub fn mark_assigned(&self) {
         self.0.0.assigned.set(true);
+    }
+
+    /// Whether a continuation might run its definition a second time.
+    pub fn is_redefinable(&self) -> bool {
+        self.0.0.redefinable.get()
+    }
+
+    pub fn mark_redefinable(&self) {
+        self.0.0.redefinable.set(true);
     }
 }
 

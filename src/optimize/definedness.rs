@@ -5,7 +5,8 @@
 //! ```
 //!
 //! Gives:  a unit in which any read of a global that is not wrapped finds a value. So later passes
-//!         may unfold or call a fixed global without reading it.
+//!         may unfold or call a fixed global without reading it. Each global whose definition
+//!         a continuation might run again is marked as redefinable.
 //! Sound:  a procedure defined at top level runs no sooner than the first item that is no
 //!         procedure and can reach its name. What was defined before that item is defined.
 //! Cost:   two walks.
@@ -17,8 +18,13 @@ use crate::ir::{Constant, Expr, Global, Item, Linkage, Unit};
 
 pub fn run(unit: &mut Unit) {
     let mut definitions: FxHashMap<Global, Vec<usize>> = FxHashMap::default();
+    let mut may_run_again = false;
     for (index, item) in unit.body.iter().enumerate() {
+        may_run_again = may_run_again || item.expr().may_return_twice();
         if let Item::Define(global, _) = item {
+            if may_run_again {
+                global.mark_redefinable();
+            }
             definitions.entry(global.clone()).or_default().push(index);
         }
     }

@@ -19,10 +19,15 @@ impl Library {
             if global.linkage() == Linkage::Builtin {
                 self.builtins.insert(global.name().clone(), global.clone());
             }
-            let telling = matches!(
-                expr,
-                Expr::Lambda(_) | Expr::Constant(_) | Expr::Primitive(_) | Expr::Global(..)
-            ) || matches!(expr.as_primitive_call(), Some(("%make-record-type", _)));
+            // If it runs again, it must give the same object.
+            let telling = match expr {
+                Expr::Lambda(_) | Expr::Constant(_) | Expr::Primitive(_) => true,
+                Expr::Global(original, _) => self.is_unchanging(original),
+                _ => {
+                    matches!(expr.as_primitive_call(), Some(("%make-record-type", _)))
+                        && !global.is_redefinable()
+                }
+            };
             if telling && global.is_fixed() {
                 self.definitions.insert(global.clone(), expr.clone());
             }

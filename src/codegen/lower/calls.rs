@@ -219,9 +219,16 @@ impl Builder<'_, '_> {
         let in_place =
             operands.iter().all(|operand| matches!(operand, Expr::Local(_) | Expr::Constant(_)));
         let lower = |(position, operand): (usize, &Expr)| match operand {
-            Expr::Global(global, _) if self.stays_a_slot(global, primitive, position) => {
-                Operand::Slot(self.slots.global(global))
-            }
+            Expr::Global(global, _) if global.is_fixed() => match (primitive.name(), position) {
+                // `specialize` knows a record's type again by its slot.
+                ("%record", 0) | ("%record?" | "%record-ref" | "%record-set!", 1) => {
+                    Operand::Slot(self.slots.record_type(global))
+                }
+                ("eq?", 1) if self.never_changes(global) => {
+                    Operand::Slot(self.slots.global(global))
+                }
+                _ => self.value(operand),
+            },
             Expr::Local(variable) if in_place => match self.homes.get(variable) {
                 Some(&Home::Mutable(location)) => location.into(),
                 _ => self.value(operand),
@@ -231,18 +238,9 @@ impl Builder<'_, '_> {
         operands.iter().enumerate().map(lower).collect()
     }
 
-    /// `specialize` knows a record's type again by its slot. `eq?` compares with one in place, but
-    /// not if a continuation could run its definition again, with another value.
-    fn stays_a_slot(&self, global: &Global, primitive: Primitive, position: usize) -> bool {
-        global.is_fixed()
-            && match (primitive.name(), position) {
-                ("%record", 0) | ("%record?" | "%record-ref" | "%record-set!", 1) => true,
-                ("eq?", 1) => {
-                    global.linkage() == Linkage::Builtin
-                        || self.unit.known_globals.contains_key(global)
-                }
-                _ => false,
-            }
+    /// Not even if a continuation runs the definition again.
+    fn never_changes(&self, fixed: &Global) -> bool {
+        fixed.linkage() == Linkage::Builtin || self.unit.known_globals.contains_key(fixed)
     }
 
     /// Ends the block after an operation whose paths differ by type, so that they can meet again.

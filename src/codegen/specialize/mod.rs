@@ -134,6 +134,7 @@ impl Specializer<'_> {
             _ => {
                 if let Action::Call(call) = action {
                     self.check_callee(&mut path, call, &operands);
+                    self.forget_redefinable_types(&mut path.facts);
                 }
                 self.out.graph.push(path.block, action.clone(), *result, &operands);
                 None
@@ -141,6 +142,12 @@ impl Specializer<'_> {
         };
         result.inspect(|&result| path.facts.set(result, known));
         paths.push(path);
+    }
+
+    /// During a call, a continuation may run a `define-record-type` again, which makes a new type.
+    fn forget_redefinable_types(&self, facts: &mut Facts) {
+        let slots = self.out.slots;
+        facts.retain(|_, known| !matches!(known, Type::Record(slot) if slots.is_redefinable(slot)));
     }
 
     fn check_callee(&mut self, path: &mut Path, call: &Call, operands: &[Operand]) {

@@ -21,7 +21,7 @@ pub struct Path {
 
 pub struct Emitter<'a> {
     pub graph: Graph,
-    slots: &'a Slots,
+    pub slots: &'a Slots,
     /// The source mentions floats, so an unknown number may well be one.
     pub expects_floats: bool,
     /// For a use of a primitive in the source, the block that reports wrong operands.
