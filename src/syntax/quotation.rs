@@ -53,6 +53,16 @@ fn is_quotation(items: &[Datum]) -> bool {
     matches!(items, [Datum { shape: Shape::Symbol(head), .. }, _] if head.as_str() == "quote")
 }
 
+/// Whether sharing it shows. Any other datum loses its label, so `#0=#f` is plainly false.
+fn has_identity(kind: &Kind) -> bool {
+    match kind {
+        Kind::Identifier(_) => false,
+        Kind::Atom(shape) => matches!(shape, Shape::String(_) | Shape::Bytevector(_)),
+        Kind::List(items) => !items.is_empty(),
+        Kind::Dotted(..) | Kind::Vector(_) => true,
+    }
+}
+
 /// What the latest quotations have labelled, for others in the same form to refer to.
 #[derive(Default)]
 pub struct Quoted {
@@ -92,7 +102,7 @@ impl Expander {
         }
         self.budget.spend(Cost::NODE, form.span())?;
         let datum = |shape| Datum { shape, span: form.span().clone() };
-        let label = form.label().filter(|_| depth > 0 || form.kind().has_parts());
+        let label = form.label().filter(|_| has_identity(form.kind()));
         if let Some(label) = label {
             if !labels.insert(label) {
                 return Ok(datum(Shape::Reference(label)));

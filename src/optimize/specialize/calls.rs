@@ -100,6 +100,7 @@ impl Specializer<'_> {
             Some("call-with-escape" | "call-with-current-continuation"),
             Some(&Value::Closure(body)),
         ) = (builtin, arguments.last())
+            && !self.place.testing
         {
             let body = &mut self.closures[body];
             body.assumes.binds_escape = !body.shared && !body.needed;
