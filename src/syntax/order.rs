@@ -17,7 +17,6 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::FxHashMap;
 
 use super::budget::with_stack;
-use super::expression::bind;
 use crate::datum::{Datum, Shape, Site};
 use crate::ir::{Constant, Expr, Lambda, Variable};
 
@@ -78,22 +77,35 @@ pub fn arrange(steps: Vec<Step>, last: Expr) -> Expr {
     arrangement.finish(last)
 }
 
-/// As `letrec` does: no variable gets its value before all are computed, which a continuation can
-/// observe. Values that mention the variables are arranged as for `letrec*` instead.
+/// As `letrec` does: makes the locations, computes all the values, and then assigns them. Only a
+/// value that returns twice can tell that from `letrec*`.
+///
+/// R7RS forbids a value to use the earlier variables, but programs do. So one that is mentioned
+/// also gets its value straight away.
 pub fn arrange_at_once(steps: Vec<Step>, last: Expr) -> Expr {
-    if steps.iter().any(|step| !step.is_procedure() && !step.mentions.is_empty()) {
+    if !steps.iter().any(|step| step.expr.may_return_twice()) {
         return arrange(steps, last);
     }
     let mut arrangement = Arrangement::new(steps);
-    let mut values = Vec::new();
-    for index in 0..arrangement.steps.len() {
-        if arrangement.states[index] == State::Ahead {
-            let (variable, value) = arrangement.take(index);
-            values.extend(variable.zip(Some(value)));
-            arrangement.states[index] = State::Done;
+    let is_value = |index: &usize| arrangement.states[*index] == State::Ahead;
+    let values: Vec<usize> = (0..arrangement.steps.len()).filter(is_value).collect();
+    values.iter().for_each(|&index| arrangement.declare(index));
+    let (mut assignments, mut early) = (Vec::new(), 0);
+    for &index in &values {
+        if !arrangement.steps[index].mentions.is_empty() {
+            assignments[early..].iter().cloned().for_each(|each| arrangement.effect(each));
+            early = assignments.len();
         }
+        arrangement.prepare_for(index);
+        let (variable, value) = arrangement.take(index);
+        let variable = variable.expect("each step of a `letrec` is a definition");
+        let held = Variable::new(variable.name().clone());
+        arrangement.layers.push(Layer::Let(vec![(held.clone(), value)]));
+        assignments.push(Expr::SetLocal(variable, Box::new(Expr::Local(held))));
     }
-    bind(values, arrangement.finish(last))
+    values.iter().for_each(|&index| arrangement.states[index] = State::Done);
+    arrangement.layers.push(Layer::Effects(assignments));
+    arrangement.finish(last)
 }
 
 impl Arrangement {
@@ -104,6 +116,17 @@ impl Arrangement {
 
     /// Places a step that is no procedure, after all that it needs.
     fn run(&mut self, index: usize) {
+        self.prepare_for(index);
+        let (variable, expr) = self.take(index);
+        match (variable, mem::replace(&mut self.states[index], State::Done)) {
+            (Some(variable), State::Declared) => self.effect(Expr::SetLocal(variable, expr.into())),
+            (Some(variable), _) => self.layers.push(Layer::Let(vec![(variable, expr)])),
+            (None, _) => self.effect(expr),
+        }
+    }
+
+    /// Places the procedures that a step can reach, and declares the variables.
+    fn prepare_for(&mut self, index: usize) {
         let mut needed = vec![index];
         let mut visited = 0;
         while let Some(&user) = needed.get(visited) {
@@ -121,12 +144,6 @@ impl Arrangement {
             }
         }
         self.place_procedures(&needed[1..]);
-        let (variable, expr) = self.take(index);
-        match (variable, mem::replace(&mut self.states[index], State::Done)) {
-            (Some(variable), State::Declared) => self.effect(Expr::SetLocal(variable, expr.into())),
-            (Some(variable), _) => self.layers.push(Layer::Let(vec![(variable, expr)])),
-            (None, _) => self.effect(expr),
-        }
     }
 
     fn declare(&mut self, index: usize) {

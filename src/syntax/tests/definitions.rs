@@ -25,17 +25,19 @@ fn only_early_mentions_are_checked() {
     );
     check(
         "(letrec ((s (g (lambda () s)))) s)",
-        "(let ((s %undefined)) (set! s (g (lambda () (%defined s 's)))) s)",
+        "(let* ((s %undefined) (s.1 (g (lambda () (%defined s 's))))) (set! s s.1) s)",
     );
     check("(let () (define (f) 1) (set! f 2) f)", "(let ((f (lambda () 1))) (set! f 2) f)");
 }
 
 #[test]
-fn letrec_computes_all_values_before_binding() {
+fn letrec_computes_all_values_before_it_assigns() {
     check(
         "(letrec ((x (g)) (f (lambda () y)) (y (g))) f)",
-        "(let ((x (g)) (y (g))) (letrec ((f (lambda () y))) f))",
+        "(let ((x %undefined) (y %undefined)) (let* ((x.1 (g)) (y.1 (g)))
+           (set! x x.1) (set! y y.1) (letrec ((f (lambda () y))) f)))",
     );
+    check("(letrec ((x (cons 1 2))) x)", "(let ((x (cons 1 2))) x)");
     check("(letrec* ((x (g)) (y (g))) y)", "(let* ((x (g)) (y (g))) y)");
 }
 
