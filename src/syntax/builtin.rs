@@ -58,7 +58,11 @@ impl Builtins {
         Self { sources, loaded, deferred, required, faults }
     }
 
-    pub fn file(&self, path: &str) -> Option<&'static File> {
+    pub fn library_file(&self, name: &LibraryName) -> Option<&'static File> {
+        self.file(&name.builtin_path()?)
+    }
+
+    fn file(&self, path: &str) -> Option<&'static File> {
         self.sources.iter().find(|(other, _)| *other == path)
     }
 }
@@ -78,7 +82,7 @@ impl Expander {
         if let Some(&exports) = self.builtins.loaded.get(name) {
             return Ok(exports);
         }
-        let exports = self.builtins.file(&name.path()).map(|(path, text)| {
+        let exports = self.builtins.library_file(name).map(|(path, text)| {
             let is_core = *name == LibraryName::core();
             let namespace =
                 if is_core { NamespaceId::CORE } else { self.namespaces.create(Role::Builtin) };

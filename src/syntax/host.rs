@@ -19,6 +19,7 @@ impl Expander {
     /// the code leaves unbound is the variable of that name there.
     pub fn module(&mut self, forms: &[Datum]) -> Result<Module> {
         let (unit, own) = self.program_in_namespace(forms)?;
+        self.settle_exposed_variables(false);
         let is_library = forms.last().is_some_and(|form| {
             matches!(super::Form::from(form).declaration(), Some(("define-library", _)))
         });

@@ -10,7 +10,6 @@ use super::form::{Form, Identifier, Kind, with_help};
 use super::include::folder_of;
 use super::keyword::Keyword;
 use super::namespace::{Entry, NamespaceId, Origin, Role};
-use super::scope::Binding;
 use super::{Expander, Result};
 use crate::datum::{self, Diagnostic, Number, Shape, Symbol};
 
@@ -44,8 +43,14 @@ impl LibraryName {
         parts.map(Self).ok_or_else(|| form.expected("a library name such as (scheme base)"))
     }
 
+    /// The path of the file that would hold it if it were built in. A part with a slash would
+    /// give a built-in library a second name, which gets past `is_internal`.
+    pub fn builtin_path(&self) -> Option<String> {
+        self.0.iter().all(|part| !part.as_str().contains('/')).then(|| self.path())
+    }
+
     /// The relative path of its file.
-    pub fn path(&self) -> String {
+    fn path(&self) -> String {
         self.joined("/") + ".sld"
     }
 
@@ -135,7 +140,7 @@ impl Expander {
     pub(super) fn library_exists(&mut self, mention: &Form) -> Result<bool> {
         let name = LibraryName::parse(mention)?;
         Ok(self.libraries.exports(&name).is_some()
-            || self.builtins.file(&name.path()).is_some() && !name.is_internal()
+            || self.builtins.library_file(&name).is_some() && !name.is_internal()
             || self.libraries.candidates(&name, mention).iter().any(|path| self.files.exists(path)))
     }
 
@@ -198,8 +203,8 @@ impl Expander {
             }
         }
         let items = self.top_level(&body)?;
+        self.note_exposed_variables(&items);
         self.items.extend(items);
-        self.mark_assigned_by_macros();
         let library = self.namespaces.create(Role::Immutable);
         for export in &exports {
             self.export(export, library)?.map_or(Ok(()), Err)?;
@@ -233,20 +238,6 @@ impl Expander {
         }
         self.namespaces.set(place, Entry::Imported(origin));
         Ok(None)
-    }
-
-    /// A later unit may use a macro that assigns a variable of this library, so that variable must
-    /// not be compiled as a constant.
-    fn mark_assigned_by_macros(&self) {
-        let names = &self.namespaces[self.context.scope.namespace].names;
-        for entry in names.values() {
-            let Entry::Defined(Binding::Macro(transformer)) = entry else { continue };
-            for name in transformer.assigned_names() {
-                if let Some(Entry::Defined(Binding::Global(global))) = names.get(name) {
-                    global.mark_assigned();
-                }
-            }
-        }
     }
 }
 

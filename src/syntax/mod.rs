@@ -13,6 +13,7 @@
 //! | `derived`, `record`, `include`, `features` | The forms that are rewritten to others. |
 //! | `body`, `order`, `top_level` | Definitions. |
 //! | `library`, `import`, `files` | Libraries, and the files that hold them. |
+//! | `exposed` | The variables that a library's macros let later code assign. |
 //! | `builtin`, `excerpt`, `support` | Segue's own libraries, expanded only as far as needed. |
 //! | `host` | The variables that a host reads and defines. |
 //! | `unbound` | Names that are defined nowhere. |
@@ -24,6 +25,7 @@ mod builtin;
 mod conditional;
 mod derived;
 mod excerpt;
+mod exposed;
 mod expression;
 mod features;
 mod files;
@@ -82,6 +84,8 @@ pub struct Expander {
     units: u64,
     /// The body of the next unit, so far.
     items: Vec<Item>,
+    /// The variables of its libraries that their macros mention.
+    exposed: Vec<Global>,
     /// The file that last included each file.
     includers: FxHashMap<PathBuf, PathBuf>,
     quoted: Quoted,
@@ -117,6 +121,7 @@ impl Expander {
             unbound: FxHashMap::default(),
             units: 0,
             items: Vec::new(),
+            exposed: Vec::new(),
             includers: FxHashMap::default(),
             quoted: Quoted::default(),
             context: Context::top_level(interaction),
@@ -127,7 +132,10 @@ impl Expander {
     /// Expands an R7RS program, or a script if `forms` do not start with `import`. Definitions of
     /// libraries may come first.
     pub fn program(&mut self, forms: &[Datum]) -> Result<Unit> {
-        self.program_in_namespace(forms).map(|(unit, _)| unit)
+        let (unit, _) = self.program_in_namespace(forms)?;
+        let is_last = !self.reaches_eval();
+        self.settle_exposed_variables(is_last);
+        Ok(unit)
     }
 
     fn program_in_namespace(&mut self, forms: &[Datum]) -> Result<(Unit, NamespaceId)> {
@@ -151,7 +159,9 @@ impl Expander {
     /// Expands several entries as one unit.
     pub fn entries(&mut self, forms: &[Datum], environment: EnvironmentId) -> Result<Unit> {
         let forms: Vec<Form> = forms.iter().map(Form::from).collect();
-        self.unit(self.environments[environment.0 as usize], &forms)
+        let unit = self.unit(self.environments[environment.0 as usize], &forms)?;
+        self.settle_exposed_variables(false);
+        Ok(unit)
     }
 
     /// The environment of the REPL. It sees `(segue)`, and takes definitions and imports.

@@ -3,9 +3,12 @@
 use rustc_hash::FxHashMap;
 
 use super::builtin::Deferred;
+use super::form::Identifier;
+use super::namespace::{Entry, NamespaceId, Origin};
 use super::order::recursive_groups;
+use super::scope::Binding;
 use super::{Expander, Result};
-use crate::datum::Site;
+use crate::datum::{Site, Symbol};
 use crate::ir::{Expr, Global, Item};
 
 /// The deferred variables found so far, numbered in the order of finding.
@@ -62,6 +65,15 @@ impl Expander {
             }
         }
         Ok(items)
+    }
+
+    /// Whether the support of any unit has held `eval`.
+    pub(super) fn reaches_eval(&self) -> bool {
+        let name = Identifier::Written(Symbol::new("eval"));
+        matches!(
+            self.namespaces.entry(&Origin { namespace: NamespaceId::CORE, name }),
+            Some(Entry::Defined(Binding::Global(eval))) if !self.builtins.deferred.contains_key(eval)
+        )
     }
 
     pub(super) fn deferred_value(&mut self, global: &Global) -> Result<Expr> {

@@ -18,7 +18,7 @@ use crate::datum::Diagnostic;
 pub struct Macro {
     rules: Vec<Rule>,
     /// Where it was defined, which is where the identifiers of its rules have their meaning.
-    scope: Scope,
+    pub scope: Scope,
     builtin: bool,
 }
 
@@ -49,9 +49,9 @@ impl Vocabulary {
 }
 
 impl Macro {
-    /// The identifiers that its templates introduce straight after `set!`.
-    pub fn assigned_names(&self) -> impl Iterator<Item = &Identifier> {
-        self.rules.iter().flat_map(|rule| &rule.template.assigned)
+    /// The identifiers that each template introduces, and whether it only starts lists with them.
+    pub fn mentions(&self) -> impl Iterator<Item = (&Identifier, bool)> {
+        self.rules.iter().flat_map(|rule| rule.template.mentions())
     }
 
     fn mismatch(&self, form: &Form) -> Diagnostic {

@@ -21,8 +21,8 @@ pub struct Template {
     occurrences: Vec<usize>,
     /// The other identifiers, each once.
     introduced: Vec<Identifier>,
-    /// Those of them that follow `set!`.
-    pub assigned: Vec<Identifier>,
+    /// For each of them, how often it stands elsewhere than at the start of a list.
+    as_operand: Vec<usize>,
 }
 
 enum Piece {
@@ -46,18 +46,22 @@ impl Template {
         vocabulary: &Vocabulary,
         expander: &mut Expander,
     ) -> Result<Self> {
-        let (occurrences, introduced, indices, assigned) = Default::default();
+        let (occurrences, introduced, indices, as_operand) = Default::default();
         let mut compiler =
-            Compiler { variables, vocabulary, occurrences, introduced, indices, assigned };
+            Compiler { variables, vocabulary, occurrences, introduced, indices, as_operand };
         let root = compiler.piece(form, false, expander)?;
-        let Compiler { occurrences, introduced, assigned, .. } = compiler;
+        let Compiler { occurrences, introduced, as_operand, .. } = compiler;
         if let Some(Occurrence { form, .. }) = occurrences.iter().find(|each| !each.owed.is_empty())
         {
             let name = form.sketch(0);
             return Err(form.error(format!("`{name}` needs as many ellipses as in its pattern")));
         }
         let occurrences = occurrences.iter().map(|each| each.variable).collect();
-        Ok(Self { root, occurrences, introduced, assigned })
+        Ok(Self { root, occurrences, introduced, as_operand })
+    }
+
+    pub fn mentions(&self) -> impl Iterator<Item = (&Identifier, bool)> {
+        self.introduced.iter().zip(self.as_operand.iter().map(|&count| count == 0))
     }
 
     /// The expansion of `form`, a use of `transformer`.
@@ -91,7 +95,7 @@ struct Compiler<'a> {
     occurrences: Vec<Occurrence<'a>>,
     introduced: Vec<Identifier>,
     indices: FxHashMap<Identifier, usize>,
-    assigned: Vec<Identifier>,
+    as_operand: Vec<usize>,
 }
 
 impl Compiler<'_> {
@@ -113,11 +117,10 @@ impl Compiler<'_> {
                     self.piece(inner, true, expander)?
                 }
                 (_, (items, tail)) => {
-                    if let Some(("set!", [target, ..])) = form.declaration() {
-                        let introduced = |name: &&Identifier| !self.variables.contains_key(name);
-                        self.assigned.extend(target.identifier().filter(introduced).cloned());
-                    }
                     let elements = self.elements(items, escaped, expander)?;
+                    if let Some(Piece::Introduced(head, _)) = elements.first().map(|it| &it.piece) {
+                        self.as_operand[*head] -= 1;
+                    }
                     let tail = tail.map(|tail| self.piece(tail, escaped, expander)).transpose()?;
                     Piece::List(elements, tail.map(Box::new), span)
                 }
@@ -133,8 +136,10 @@ impl Compiler<'_> {
         }
         let index = self.indices.entry(identifier.clone()).or_insert_with(|| {
             self.introduced.push(identifier.clone());
+            self.as_operand.push(0);
             self.introduced.len() - 1
         });
+        self.as_operand[*index] += 1;
         Piece::Introduced(*index, form.span().clone())
     }
 

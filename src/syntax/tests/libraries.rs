@@ -4,7 +4,7 @@ use std::fs;
 
 use tempfile::TempDir;
 
-use super::{check, complaint, enter, expander, outcome, outcome_of_source, read};
+use super::{Item, check, complaint, enter, expander, outcome, outcome_of_source, program, read};
 use crate::datum::Source;
 use crate::scheme::SOURCES;
 use crate::syntax::Expander;
@@ -57,6 +57,8 @@ fn faulty_imports() {
     );
     check("(import (no such))", "1:9: cannot find the library (no such)");
     check("(import (segue core))", "1:9: the library (segue core) is internal");
+    check("(import (segue/core scheduler))", "1:9: cannot find the library (segue/core scheduler)");
+    check("(import (segue/core))", "1:9: cannot find the library (segue/core)");
     check(
         "(import scheme)",
         "1:9: expected a library name such as (scheme base), but found scheme",
@@ -78,8 +80,21 @@ fn an_exported_macro_reaches_private_names() {
     let mut expander = expander();
     enter(&mut expander, &format!("(begin {library} (import (count)))")).unwrap();
     assert_eq!(outcome(enter(&mut expander, "(reset!)")), "(set! n 0)");
-    let refusal = "5:61: cannot assign `k`: its library compiled it as a constant";
-    assert_eq!(outcome(enter(&mut expander, "(set-n!)")), refusal);
+    assert_eq!(outcome(enter(&mut expander, "(set-n!)")), "(set! k 0)");
+}
+
+#[test]
+fn a_macro_leaves_constant_what_no_later_code_can_assign() {
+    let library = "(define-library (l) (import (scheme base)) (export m)
+      (begin (define operand 1) (define (called x) x) (define unmentioned 2)
+        (define-syntax m (syntax-rules () ((_) (called operand))))))";
+    let fixed = |program_text: &str| {
+        let unit = program(&format!("{library} {program_text}")).unwrap();
+        let is_fixed = |item: &Item| matches!(item, Item::Define(global, _) if global.is_fixed());
+        unit.body[..3].iter().map(is_fixed).collect::<Vec<_>>()
+    };
+    assert_eq!(fixed("(import (l)) (m)"), [true, true, true]);
+    assert_eq!(fixed("(import (l) (scheme eval)) eval"), [false, true, true]);
 }
 
 #[test]
