@@ -228,6 +228,42 @@ routine remember
         .cfi_same_value x30
         ret
 
+// ---- Several values, or none
+
+.macro if_takes_several address, target
+        ldurb   w15, [\address, #-FIRST_MASK_BEFORE - DESCRIPTOR_GAP]
+        tst     w15, #TAKES_SEVERAL
+        b.ne    \target
+.endm
+
+// Whether x0 has the tag that a tuple has, and then whether it is one.
+.macro if_object target
+        sub     x15, x0, #OBJECT_TAG
+        tst     x15, #TAG_MASK
+        b.eq    \target
+.endm
+
+.macro unless_tuple target
+        ldurb   w15, [x0, #-OBJECT_TAG]
+        cmp     w15, #TUPLE_KIND
+        b.ne    \target
+.endm
+
+routine values
+        cmp     x17, #1
+        b.ne    1f
+        return
+1:      ask     SERVICE_PACK_VALUES, segue_return_values
+
+// In: x0 = a tuple.
+routine return_values
+        cmp     sp, x21
+        b.eq    1f
+        ldr     x30, [sp]
+        if_takes_several x30, 2f
+1:      ask     SERVICE_RETURN_VALUES
+2:      return
+
 // ---- Pushing marks
 
 .macro push_mark tag, payload, rest
@@ -389,7 +425,7 @@ routine extend
 5:      probe   PROBE_EXTEND
         restore
         returns_at DWARF_SP, 0
-1:      ask     SERVICE_PACK_VALUES, segue_extend
+1:      ask     SERVICE_PACK_VALUES, .Lextend_with_tuple
 2:      ask     SERVICE_NEW_SEGMENT, segue_extend
 3:      probe   PROBE_EXTEND
         return
@@ -400,6 +436,18 @@ routine extend
         str     x1, [x21, #MARK_REST]
 #endif
         b       5b
+.Lextend_with_tuple:
+        ldur    x1, [x6, #SLICE_FRAMES]
+        cbnz    x1, 1f
+        probe   PROBE_EXTEND
+        b       segue_return_values
+1:      ldur    x30, [x1, #-FRAMES_TAG]
+        if_takes_several x30, segue_extend
+        ldur    x2, [x6, #SLICE_TAG]
+        ldur    x3, [x6, #SLICE_PAYLOAD]
+        push_mark x2, x3, x1
+        probe   PROBE_EXTEND
+        b       segue_return_values
 
 // In: x16 = the code to run above a mark that has just been pushed.
 routine enter_mark
@@ -527,7 +575,7 @@ routine cut
         tail_call x1, 1
 1:      ask     SERVICE_FIND_SEGMENT, 2b
 
-// (%escape mark value)
+// (%escape mark packed)
 routine escape
         probe   PROBE_CUTTING
 2:      unless_in_segment x0, 1f
@@ -535,10 +583,13 @@ routine escape
         add     sp, x0, #MARK_BYTES
         mov     x0, x1
         probe   PROBE_CUT
-        return
+        if_object 4f
+3:      return
+4:      unless_tuple 3b
+        b       segue_return_values
 1:      ask     SERVICE_FIND_SEGMENT, 2b
 
-// (%return-into mark frames value)
+// (%return-into mark frames packed)
 routine return_into
         probe   PROBE_CUTTING
 2:      unless_in_segment x0, 1f
@@ -547,7 +598,10 @@ routine return_into
         str     x1, [x21, #MARK_REST]
         mov     x0, x2
         probe   PROBE_CUT
+        if_object 4f
         b       segue_underflow
+4:      unless_tuple segue_underflow
+        b       segue_return_values
 1:      ask     SERVICE_FIND_SEGMENT, 2b
 
 #include "routines.S"

@@ -219,6 +219,40 @@ routine remember
         pushed  -1
         ret
 
+// ---- Several values, or none
+
+.macro if_takes_several address, target
+        test    byte ptr [\address - FIRST_MASK_BEFORE - DESCRIPTOR_GAP], TAKES_SEVERAL
+        jnz     \target
+.endm
+
+// Whether rdi has the tag that a tuple has, and then whether it is one. Changes rdx.
+.macro if_object target
+        lea     edx, [rdi - OBJECT_TAG]
+        test    dl, TAG_MASK
+        jz      \target
+.endm
+
+.macro unless_tuple target
+        cmp     byte ptr [rdi - OBJECT_TAG], TUPLE_KIND
+        jne     \target
+.endm
+
+routine values
+        cmp     eax, 1
+        jne     1f
+        return
+1:      ask     SERVICE_PACK_VALUES, segue_return_values
+
+// Returns the tuple in rdi, if the frame's descriptor allows. Rust looks beyond a mark, or raises.
+routine return_values
+        cmp     rsp, r13
+        je      1f
+        mov     rdx, [rsp]
+        if_takes_several rdx, 2f
+1:      ask     SERVICE_RETURN_VALUES
+2:      return
+
 // ---- Pushing marks
 
 .macro push_mark tag, payload, rest
@@ -388,7 +422,7 @@ routine extend
 5:      probe   PROBE_EXTEND
         restore
         returns_at DWARF_SP, 0
-1:      ask     SERVICE_PACK_VALUES, segue_extend
+1:      ask     SERVICE_PACK_VALUES, .Lextend_with_tuple
 2:      ask     SERVICE_NEW_SEGMENT, segue_extend
 3:      probe   PROBE_EXTEND
         return
@@ -403,6 +437,17 @@ routine extend
         mov     [r13 + MARK_REST], rsi
 #endif
         jmp     5b
+.Lextend_with_tuple:
+        mov     rsi, [rbx + SLICE_FRAMES]
+        test    rsi, rsi
+        jnz     1f
+        probe   PROBE_EXTEND
+        jmp     segue_return_values
+1:      mov     rdx, [rsi - FRAMES_TAG]
+        if_takes_several rdx, segue_extend
+        push_mark [rbx+SLICE_TAG], [rbx+SLICE_PAYLOAD], rsi     // the error is raised in the slice
+        probe   PROBE_EXTEND
+        jmp     segue_return_values
 
 // Runs the code at rdx above a mark that has just been pushed. The default strategy only jumps.
 routine enter_mark
@@ -554,7 +599,7 @@ routine cut
         tail_call rsi, 1
 1:      ask     SERVICE_FIND_SEGMENT, 2b
 
-// (%escape mark value): drops the mark and all above it, and returns the value.
+// (%escape mark packed): drops the mark and all above it, and returns the values.
 routine escape
         probe   PROBE_CUTTING
 2:      unless_in_segment rdi, 1f
@@ -562,11 +607,14 @@ routine escape
         lea     rsp, [rdi + MARK_BYTES]
         mov     rdi, rsi
         probe   PROBE_CUT
-        return
+        if_object 4f
+3:      return
+4:      unless_tuple 3b
+        jmp     segue_return_values
 1:      ask     SERVICE_FIND_SEGMENT, 2b
 
-// (%return-into mark frames value): puts the frames in place of all that is above the mark, and
-// returns the value into them.
+// (%return-into mark frames packed): puts the frames in place of all that is above the mark, and
+// returns the values into them.
 routine return_into
         probe   PROBE_CUTTING
 2:      unless_in_segment rdi, 1f
@@ -577,7 +625,11 @@ routine return_into
         mov     rsp, r13
         probe   PROBE_CUT
 #endif
+        if_object 4f
         jmp     segue_underflow
+4:      unless_tuple segue_underflow
+        mov     rsp, r13
+        jmp     segue_return_values
 1:      ask     SERVICE_FIND_SEGMENT, 2b
 
         .att_syntax

@@ -183,8 +183,7 @@ impl Cursor<'_> {
 
     fn calling(&mut self, routine: Routine, bytes: usize, site: Option<&Site>) -> BlockId {
         let block = self.graph.unlikely_block();
-        let call =
-            Call { callee: Callee::Routine(routine), passes_closure: false, site: site.cloned() };
+        let call = Call::new(Callee::Routine(routine), false, site);
         let bytes = Operand::Word((bytes as u64) << TAG_BITS);
         self.graph.push(block, Action::Call(call), None, &[bytes]);
         block

@@ -187,7 +187,16 @@ pub struct Call {
     pub callee: Callee,
     /// The last operand is the closure, not an argument.
     pub passes_closure: bool,
+    /// It may return any number of values, which are then packed.
+    pub takes_several: bool,
     pub site: Option<Site>,
+}
+
+impl Call {
+    /// One that must return one value, unless it is a tail call.
+    pub fn new(callee: Callee, passes_closure: bool, site: Option<&Site>) -> Self {
+        Self { callee, passes_closure, takes_several: false, site: site.cloned() }
+    }
 }
 
 /// A use of a primitive that has an inline expansion.

@@ -57,17 +57,19 @@ pub struct Descriptor {
     /// With the return address.
     pub words: u32,
     pub live_slots: SmallVec<[u32; 4]>,
+    pub takes_several: bool,
 }
 
 impl Descriptor {
     /// The bytes to put just before the return address. See `layout::stack`.
     pub fn encode(&self) -> SmallVec<[u8; 16]> {
-        let mask_bytes = (self.words as usize - 1).div_ceil(8);
+        let mask_bytes = (self.words as usize).div_ceil(8);
         let mut bytes = SmallVec::from_elem(0, mask_bytes);
         bytes.extend((self.words * WORD as u32).to_le_bytes());
-        for &slot in &self.live_slots {
-            let index = bytes.len() - frame_mask_before(slot as usize);
-            bytes[index] |= 1 << (slot % 8);
+        let live_words = self.live_slots.iter().map(|slot| slot + 1);
+        for word in live_words.chain(self.takes_several.then_some(0)) {
+            let index = bytes.len() - frame_mask_before(word as usize);
+            bytes[index] |= 1 << (word % 8);
         }
         bytes
     }

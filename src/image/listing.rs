@@ -11,7 +11,7 @@ use super::{Data, Image, Literal, Procedure};
 use crate::datum::{Site, Symbol};
 use crate::layout::WORD;
 use crate::layout::context::{FIELDS, Routine, slot_offset};
-use crate::layout::stack::{FRAME_SIZE_BEFORE, frame_mask_before};
+use crate::layout::stack::frame_mask_before;
 
 /// How much of a constant or a call a note shows.
 const NOTE_LENGTH: usize = 60;
@@ -124,12 +124,15 @@ impl Listing<'_> {
         let (length, text) = match data {
             Data::RequiredCount => (size_of::<u32>(), format!(".required {number}")),
             Data::Descriptor => {
-                let slots = 0..number / WORD - 1;
-                let length = slots.clone().last().map_or(FRAME_SIZE_BEFORE, frame_mask_before);
-                let is_live =
-                    |slot: &usize| code[end - frame_mask_before(*slot)] >> (slot % 8) & 1 == 1;
-                let live: Vec<_> = slots.filter(is_live).collect();
-                (length, format!(".frame {number} bytes, live {live:?}"))
+                let is_set =
+                    |word: usize| code[end - frame_mask_before(word)] >> (word % 8) & 1 == 1;
+                let last_word = number / WORD - 1;
+                let live: Vec<_> = (0..last_word).filter(|slot| is_set(slot + 1)).collect();
+                let takes = if is_set(0) { ", any values" } else { "" };
+                (
+                    frame_mask_before(last_word),
+                    format!(".frame {number} bytes, live {live:?}{takes}"),
+                )
             }
         };
         Row { bytes: end - length..end, text, note: None }

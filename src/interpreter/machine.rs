@@ -17,9 +17,17 @@ const RESERVE_FRAMES: usize = 1 << 16;
 pub enum Step {
     Evaluate(NodeId, Environment),
     Return(Value),
+    /// Returns several values, or none.
+    ReturnTuple(Value),
     /// To `Machine::arguments`.
     Apply(Value),
     Halt(Value),
+}
+
+impl Step {
+    pub fn return_packed(values: Value) -> Self {
+        if values.is_tuple() { Self::ReturnTuple(values) } else { Self::Return(values) }
+    }
 }
 
 pub struct Machine<'a> {
@@ -59,6 +67,7 @@ impl<'a> Machine<'a> {
                 _ if self.runtime.heap.wants_collection() => self.collect(false, step),
                 Step::Evaluate(node, environment) => Ok(self.evaluate(node, environment)),
                 Step::Return(value) => Ok(self.return_to_frame(value)),
+                Step::ReturnTuple(tuple) => self.return_tuple(tuple),
                 Step::Apply(procedure) => self.apply(procedure),
             };
             step = match next {
@@ -128,10 +137,29 @@ impl<'a> Machine<'a> {
         self.follow(sequel, value, environment)
     }
 
+    /// The frame of the last call stays, so that an error has its position.
+    fn return_tuple(&mut self, tuple: Value) -> Result<Step, Failure> {
+        let program = self.program.borrow();
+        let mut frames = self.continuation.frames;
+        while let Some((node, _, older)) = frames.pop() {
+            match program.nodes[node] {
+                Node::After(_, Sequel::Discard(_) | Sequel::Pack) => {
+                    return Ok(Step::Return(tuple));
+                }
+                Node::After(..) => return Err(Failure::value_count(1, tuple.to_values().len())),
+                _ => self.continuation.frames = std::mem::replace(&mut frames, older),
+            }
+        }
+        let Some(below) = self.continuation.mark.below() else { return Ok(Step::Halt(tuple)) };
+        self.continuation = below;
+        Ok(Step::ReturnTuple(tuple))
+    }
+
     fn follow(&mut self, sequel: Sequel, value: Value, environment: Environment) -> Step {
         let heap = &mut self.runtime.heap;
         match sequel {
             Sequel::Discard(next) => Step::Evaluate(next, environment),
+            Sequel::Pack => Step::Return(value),
             Sequel::Push(next) => Step::Evaluate(next, environment.push(heap, value)),
             Sequel::Branch(yes, no) => {
                 Step::Evaluate(if value.is_true() { yes } else { no }, environment)
@@ -240,6 +268,7 @@ impl<'a> Machine<'a> {
         self.runtime.collect(major, |tracer| {
             let (Step::Evaluate(_, Environment(held))
             | Step::Return(held)
+            | Step::ReturnTuple(held)
             | Step::Apply(held)
             | Step::Halt(held)) = &mut step;
             let roots = slots.iter_mut().chain(&mut self.arguments).chain([held]);

@@ -12,6 +12,8 @@ use crate::runtime::{Backtrace, Failure, Value};
 pub enum Operation {
     Apply,
     ApplyValues,
+    Values,
+    Unpack,
     TopMark,
     ReadMark(MarkField),
     WriteMark(MarkField),
@@ -32,6 +34,8 @@ impl Operation {
         Some(match primitive.name() {
             "apply" => Self::Apply,
             "%apply-values" => Self::ApplyValues,
+            "values" => Self::Values,
+            "%unpack" => Self::Unpack,
             "%top-mark" => Self::TopMark,
             "%mark-tag" => Self::ReadMark(MarkField::Tag),
             "%mark-payload" => Self::ReadMark(MarkField::Payload),
@@ -73,6 +77,8 @@ impl Machine<'_> {
             (Operation::ApplyValues, &[procedure, values]) => {
                 self.call(procedure, &values.to_values())
             }
+            (Operation::Values, values) => Step::return_packed(heap.tuple(values)),
+            (Operation::Unpack, &[packed]) => Step::return_packed(packed),
             (Operation::TopMark, []) => Step::Return(here.mark.0),
             (Operation::ReadMark(field), &[mark]) => Step::Return(Mark(mark).get(field)),
             (Operation::WriteMark(field), &[mark, value]) => {
@@ -105,11 +111,11 @@ impl Machine<'_> {
             }
             (Operation::Escape, &[mark, value]) => {
                 self.cut(Mark(mark));
-                Step::Return(value)
+                Step::return_packed(value)
             }
             (Operation::ReturnInto, &[mark, frames, value]) => {
                 (self.continuation.mark, self.continuation.frames) = (Mark(mark), Frames(frames));
-                Step::Return(value)
+                Step::return_packed(value)
             }
             (Operation::Backtrace, frames) => {
                 let program = self.program.borrow();
@@ -142,7 +148,7 @@ impl Machine<'_> {
         } else {
             here.marked(heap, tag, payload, Frames(frames))
         };
-        Step::Return(heap.tuple(&std::mem::take(&mut self.arguments)))
+        Step::return_packed(heap.tuple(&std::mem::take(&mut self.arguments)))
     }
 
     fn cut(&mut self, mark: Mark) {

@@ -34,7 +34,9 @@ pub enum Node {
 
 #[derive(Clone, Copy)]
 pub enum Sequel {
+    /// This and `Pack` take any number of values. The others take one.
     Discard(NodeId),
+    Pack,
     Push(NodeId),
     Branch(NodeId, NodeId),
     SetLocal(usize),

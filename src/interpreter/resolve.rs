@@ -63,6 +63,7 @@ pub fn unit(program: &mut Program, runtime: &mut Runtime, unit: &Unit) -> Result
         Some(item) => resolver.item(item)?,
         None => resolver.constant(&Constant::Unspecified)?,
     };
+    let last = resolver.program.add_node(Node::After(last, Sequel::Pack));
     let body = resolver.thunk(unit.body.split_last().map_or(&[], |(_, others)| others), last)?;
     let closure = resolver.program.add_node(Node::Closure(body, Vec::new()));
     let support = resolver.thunk(&unit.support, closure)?;
@@ -120,6 +121,7 @@ impl<'a> Resolver<'a> {
                 let (effects, last) = (effects.collect::<Result<_, _>>()?, self.expr(last, tail)?);
                 return Ok(self.chain(effects, Sequel::Discard, last));
             }
+            Expr::Pack(values) => Node::After(self.expr(values, false)?, Sequel::Pack),
             Expr::Lambda(lambda) => return self.lambda(lambda),
             Expr::Let(bindings, body) => return self.let_form(bindings, body, tail),
             Expr::Fix(bindings, body) => return self.fix(bindings, body, tail),

@@ -10,6 +10,7 @@ mod print;
 mod rewrite;
 mod shapes;
 mod tree;
+mod values;
 mod variable;
 mod verify;
 

@@ -171,6 +171,7 @@ impl Printer {
                 ("if", [test, yes].into_iter().chain(no).map(|each| self.expr(each)).collect())
             }
             Expr::Sequence(..) => ("begin", self.body(expr)),
+            Expr::Pack(values) => ("%pack", vec![self.expr(values)]),
             Expr::Let(bindings, body)
                 if single_binding(expr).and(single_binding(body)).is_none() =>
             {

@@ -21,7 +21,9 @@ impl Expr {
         let mut visit = |child: &mut Self| child.rewrite(change);
         match self {
             Self::Constant(_) | Self::Local(_) | Self::Global(..) | Self::Primitive(_) => {}
-            Self::SetLocal(_, value) | Self::SetGlobal(_, value, _) => visit(value),
+            Self::SetLocal(_, value) | Self::SetGlobal(_, value, _) | Self::Pack(value) => {
+                visit(value)
+            }
             Self::If(test, yes, no) => [test, yes, no].into_iter().for_each(|child| visit(child)),
             Self::Sequence(effects, last) => {
                 effects.iter_mut().chain([&mut **last]).for_each(visit)

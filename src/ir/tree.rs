@@ -39,6 +39,8 @@ pub enum Expr {
     /// Mutually recursive procedures, whose variables are never assigned.
     Fix(Vec<(Variable, Rc<Lambda>)>, Box<Expr>),
     Call(Box<Expr>, Vec<Expr>, Site),
+    /// Takes any number of values, and gives one: a tuple, or a lone value as it is.
+    Pack(Box<Expr>),
 }
 
 #[derive(Clone, Debug)]
@@ -119,7 +121,9 @@ impl Expr {
     pub fn for_each_child<'a>(&'a self, mut visit: impl FnMut(&'a Self)) {
         match self {
             Self::Constant(_) | Self::Local(_) | Self::Global(..) | Self::Primitive(_) => {}
-            Self::SetLocal(_, value) | Self::SetGlobal(_, value, _) => visit(value),
+            Self::SetLocal(_, value) | Self::SetGlobal(_, value, _) | Self::Pack(value) => {
+                visit(value)
+            }
             Self::If(test, yes, no) => [test, yes, no].into_iter().for_each(|child| visit(child)),
             Self::Sequence(effects, last) => effects.iter().chain([&**last]).for_each(visit),
             Self::Lambda(lambda) => lambda.clauses.iter().for_each(|clause| visit(&clause.body)),

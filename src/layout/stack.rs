@@ -17,12 +17,13 @@
 //! A frame's descriptor lies in the code, just before its return address:
 //!
 //! ```text
-//!   ... [mask of slots 8-15][mask of slots 0-7][size: u32] return address:
+//!   ... [mask of words 8-15][mask of words 0-7][size: u32] return address:
 //! ```
 //!
 //! With `Strategy::call_and_ret`, the call instruction lies between the two.
 //!
 //! The size is in bytes, and includes the return address. A set bit is a slot with a live value.
+//! Word 0 is the return address, and its bit says that any number of values may be returned to it.
 
 use super::WORD;
 use super::object::PROCEDURE_CAPTURES;
@@ -30,10 +31,13 @@ use super::object::PROCEDURE_CAPTURES;
 /// How far before a return address its frame's size is.
 pub const FRAME_SIZE_BEFORE: usize = 4;
 
-/// How far before a return address the mask byte for this slot is.
-pub const fn frame_mask_before(slot: usize) -> usize {
-    FRAME_SIZE_BEFORE + 1 + slot / 8
+/// How far before a return address the mask byte for this word of the frame is.
+pub const fn frame_mask_before(word: usize) -> usize {
+    FRAME_SIZE_BEFORE + 1 + word / 8
 }
+
+/// The return address's own bit, in the first mask byte.
+pub const TAKES_SEVERAL: u8 = 1;
 
 /// A frame up to this many bytes fits whenever the stack check passes. Larger ones ask.
 pub const SMALL_FRAME: usize = 1024;
@@ -52,6 +56,9 @@ pub const MARK_BYTES: usize = MARK_WORDS * WORD;
 /// The tag of the pseudo-mark at the base of each segment. Its payload is the stack pointer in the
 /// segment before, and it returns to `segment_underflow`.
 pub const SEGMENT_TAG: u64 = super::word::TRUE;
+
+/// The tag of a mark that hides others. It stands for `(k x)` in a clause, so it takes one value.
+pub const HIDING_TAG: u64 = super::word::NULL;
 
 /// The payload of a mark that an extended slice may share, if it is pushed straight onto it.
 pub const MERGEABLE: u64 = super::word::TRUE;

@@ -5,7 +5,8 @@
 //! ```
 //!
 //! Takes:  clauses as `handle` writes them, `(suspending-clause 'name count (lambda (k x ...) ...))`.
-//! Gives:  `direct-clause` wherever every use of `k` is a call in tail position.
+//! Gives:  `direct-clause` wherever every use of `k` is a call in tail position, or
+//!         `direct-clause-of-values` if any of those calls has other than one operand.
 //! Sound:  a direct clause runs above a mark that hides its handler and all between, and a capture
 //!         through that mark first makes the suspension real. See `scheme/core/effects.scm`.
 
@@ -52,8 +53,13 @@ fn make_direct(expr: &mut Expr, state: &Optimizer) -> &'static str {
     let clause = &mut Rc::make_mut(lambda).clauses[0];
     let k = clause.required[0].clone();
     let resumes = |tail: &Expr| matches!(tail, Expr::Call(callee, ..) if callee.is_local(&k));
-    let mut in_tail = 0;
-    clause.body.for_each_tail(&mut |tail| in_tail += usize::from(resumes(tail)));
+    let (mut in_tail, mut single) = (0, true);
+    clause.body.for_each_tail(&mut |tail| {
+        if let (true, Expr::Call(_, values, _)) = (resumes(tail), tail) {
+            in_tail += 1;
+            single &= values.len() == 1;
+        }
+    });
     let mut uses = 0;
     walk_code(&clause.body, &mut |expr| uses += usize::from(expr.is_local(&k)));
     if k.is_assigned() || uses > in_tail {
@@ -63,7 +69,8 @@ fn make_direct(expr: &mut Expr, state: &Optimizer) -> &'static str {
     clause.body.for_each_tail(&mut |tail| {
         let resuming = resumes(tail);
         *tail = match tail.take() {
-            Expr::Call(_, mut values, _) if resuming && values.len() == 1 => values.remove(0),
+            // The hiding mark insists on one value, so this can be a tail call.
+            Expr::Call(_, mut values, _) if resuming && single => values.remove(0),
             Expr::Call(_, values, site) if resuming => Expr::primitive_call("values", values, site),
             other => state.library.call(
                 "leave-clause",
@@ -82,6 +89,7 @@ fn make_direct(expr: &mut Expr, state: &Optimizer) -> &'static str {
     if matches!(count, Expr::Constant(Constant::Integer(0))) {
         clause.required.clear();
     }
-    **callee = Expr::Global(state.library.builtin("direct-clause").clone(), site.clone());
+    let maker = if single { "direct-clause" } else { "direct-clause-of-values" };
+    **callee = Expr::Global(state.library.builtin(maker).clone(), site.clone());
     "is a direct call, and captures nothing"
 }

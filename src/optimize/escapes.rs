@@ -148,16 +148,16 @@ fn is_self_contained(k: &Variable, body: &Expr, capture_free: &CaptureFree) -> b
     contained
 }
 
-/// If `expr` escapes to `k`, takes its values as one expression.
+/// If `expr` escapes to `k`, takes the expression that packs its values.
 fn take_escape(expr: &mut Expr, k: &Variable) -> Option<(Expr, Site)> {
     let Expr::Call(callee, operands, site) = expr else { return None };
     let value = match &mut operands[..] {
         [target, value] if callee.as_builtin() == Some("escape-with") && target.is_local(k) => {
             value.take()
         }
-        [value] if callee.is_local(k) => value.take(),
+        [value] if callee.is_local(k) => value.take().single(site).packed(),
         _ if callee.is_local(k) => {
-            Expr::primitive_call("values", std::mem::take(operands), site.clone())
+            Expr::primitive_call("values", std::mem::take(operands), site.clone()).packed()
         }
         _ => return None,
     };
@@ -198,7 +198,8 @@ fn numbered_mark(
 fn label(k: &Variable, mut body: Expr, site: &Site) -> Expr {
     body.rewrite(&mut |expr| {
         if let Some((value, site)) = take_escape(expr, k) {
-            *expr = Expr::primitive_call("%jump", vec![Expr::Local(k.clone()), value], site);
+            let operands = vec![Expr::Local(k.clone()), value.unpacked(&site)];
+            *expr = Expr::primitive_call("%jump", operands, site);
         }
     });
     let loops = Loops::of(&body);

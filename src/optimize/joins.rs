@@ -48,8 +48,9 @@ fn join(expr: &mut Expr, tuples: &mut FxHashMap<Variable, Vec<Variable>>) -> Opt
         return None;
     };
     let Expr::Call(_, operands, site) = init else { return None };
+    let Expr::Pack(producer) = &mut operands[0] else { return None };
     let mut all_packed = true;
-    operands[0].for_each_tail(&mut |tail| {
+    producer.for_each_tail(&mut |tail| {
         all_packed &= matches!(tail.as_primitive_call(), Some(("values", values)) if values.len() == count as usize);
     });
     if !all_packed {
@@ -59,11 +60,11 @@ fn join(expr: &mut Expr, tuples: &mut FxHashMap<Variable, Vec<Variable>>) -> Opt
     let parts: Vec<_> = (0..count).map(|_| Variable::new(Symbol::new("value"))).collect();
     tuples.insert(tuple.clone(), parts.clone());
     let label = Variable::new(Symbol::new("join"));
-    operands[0].for_each_tail(&mut |tail| {
+    producer.for_each_tail(&mut |tail| {
         if let Expr::Call(callee, ..) = tail {
             **callee = Expr::Local(label.clone());
         }
     });
     let Expr::Lambda(lambda) = Expr::lambda(parts, body.take(), site.span()) else { return None };
-    Some(Expr::Fix(vec![(label, lambda)], Box::new(operands[0].take())))
+    Some(Expr::Fix(vec![(label, lambda)], Box::new(producer.take())))
 }

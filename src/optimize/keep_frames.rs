@@ -1,7 +1,8 @@
 //! Takes the user's calls of library procedures out of tail position, where that costs no space.
 //!
 //! ```text
-//! (error "oh")     =>     (values (error "oh"))
+//! (error "oh")       =>     (values (error "oh"))
+//! (partition p l)    =>     (%unpack (%pack (partition p l)))
 //! ```
 //!
 //! Gives:  a frame at each such call, so that a backtrace begins at the line that went wrong.
@@ -14,7 +15,7 @@ use rustc_hash::FxHashMap;
 
 use super::Optimizer;
 use super::library::Library;
-use crate::ir::{Effect, Expr, Global, Linkage, NEVER_RETURN, Unit, Variable};
+use crate::ir::{Expr, Global, Lambda, Linkage, NEVER_RETURN, Unit};
 
 pub fn run(unit: &mut Unit, state: &mut Optimizer) {
     let mut known = FxHashMap::default();
@@ -29,10 +30,15 @@ pub fn run(unit: &mut Unit, state: &mut Optimizer) {
                 clause.body.for_each_tail(&mut |tail| {
                     if let Expr::Call(callee, _, site) = tail
                         && let Expr::Global(global, _) = &**callee
-                        && keeps_continuation(global, &state.library, &mut known)
                     {
                         let site = site.clone();
-                        *tail = Expr::primitive_call("values", vec![tail.take()], site);
+                        match ending_of(global, &state.library, &mut known) {
+                            Ending::OneValue => {
+                                *tail = Expr::primitive_call("values", vec![tail.take()], site);
+                            }
+                            Ending::AnyValues => *tail = tail.take().repacked(&site),
+                            Ending::UnknownCall => {}
+                        }
                     }
                 });
             }
@@ -40,52 +46,59 @@ pub fn run(unit: &mut Unit, state: &mut Optimizer) {
     }
 }
 
-fn keeps_continuation(
-    global: &Global,
-    library: &Library,
-    known: &mut FxHashMap<Global, bool>,
-) -> bool {
+/// The most that a procedure does with its continuation, from least to most.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Ending {
+    OneValue,
+    AnyValues,
+    UnknownCall,
+}
+
+fn ending_of(global: &Global, library: &Library, known: &mut FxHashMap<Global, Ending>) -> Ending {
     if global.linkage() != Linkage::Builtin {
-        return false;
+        return Ending::UnknownCall;
     }
     if NEVER_RETURN.contains(&global.name().as_str()) {
-        return true;
+        return Ending::OneValue;
     }
-    let Some(Expr::Lambda(lambda)) = library.definition(global) else { return false };
+    let Some(Expr::Lambda(lambda)) = library.definition(global) else { return Ending::UnknownCall };
     if let Some(&answer) = known.get(global) {
         return answer;
     }
     // Recursion through other globals counts against it, which is the safe side.
-    known.insert(global.clone(), false);
-    let mut harmless =
-        |callee: &Global| callee == global || keeps_continuation(callee, library, known);
-    let answer =
-        lambda.clauses.iter().all(|clause| tails_are(&clause.body, &mut Vec::new(), &mut harmless));
+    known.insert(global.clone(), Ending::UnknownCall);
+    let mut of_callee = |callee: &Global| {
+        if callee == global { Ending::OneValue } else { ending_of(callee, library, known) }
+    };
+    let answer = most_of_tails(lambda, &mut of_callee);
     known.insert(global.clone(), answer);
     answer
 }
 
-/// Whether every tail call goes to a harmless global or to one of the `local` procedures in scope.
-fn tails_are<'a>(
-    expr: &'a Expr,
-    local: &mut Vec<&'a Variable>,
-    harmless: &mut dyn FnMut(&Global) -> bool,
-) -> bool {
-    match expr {
-        Expr::If(_, yes, no) => tails_are(yes, local, harmless) && tails_are(no, local, harmless),
-        Expr::Sequence(_, last) | Expr::Let(_, last) => tails_are(last, local, harmless),
-        Expr::Fix(bindings, body) => {
-            local.extend(bindings.iter().map(|(name, _)| name));
-            let bodies =
-                bindings.iter().flat_map(|(_, lambda)| &lambda.clauses).map(|clause| &clause.body);
-            bodies.chain([&**body]).all(|body| tails_are(body, local, harmless))
+/// A tail call of a local procedure does no more than that procedure's own tails.
+fn most_of_tails(lambda: &Lambda, of_callee: &mut dyn FnMut(&Global) -> Ending) -> Ending {
+    let mut pending: Vec<&Expr> = lambda.clauses.iter().map(|clause| &clause.body).collect();
+    let (mut local, mut most) = (Vec::new(), Ending::OneValue);
+    while let Some(expr) = pending.pop().filter(|_| most < Ending::UnknownCall) {
+        match expr {
+            Expr::If(_, yes, no) => pending.extend([&**yes, &**no]),
+            Expr::Sequence(_, last) | Expr::Let(_, last) => pending.push(last),
+            Expr::Fix(bindings, body) => {
+                local.extend(bindings.iter().map(|(name, _)| name));
+                let clauses = bindings.iter().flat_map(|(_, lambda)| &lambda.clauses);
+                pending.extend(clauses.map(|clause| &clause.body).chain([&**body]));
+            }
+            Expr::Call(callee, ..) => {
+                most = most.max(match &**callee {
+                    Expr::Global(global, _) => of_callee(global),
+                    Expr::Local(variable) if local.contains(&variable) => Ending::OneValue,
+                    _ if !callee.is_plain_primitive() => Ending::UnknownCall,
+                    _ if expr.is_single() => Ending::OneValue,
+                    _ => Ending::AnyValues,
+                })
+            }
+            _ => {}
         }
-        Expr::Call(callee, ..) => match &**callee {
-            Expr::Primitive(primitive) => primitive.effect() < Effect::Control,
-            Expr::Global(global, _) => harmless(global),
-            Expr::Local(variable) => local.contains(&variable),
-            _ => false,
-        },
-        _ => true,
     }
+    most
 }

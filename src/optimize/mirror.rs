@@ -50,7 +50,9 @@ fn runs_alone(expr: &Expr, is_tail: bool, loops: &Loops) -> bool {
     match expr {
         Expr::Constant(_) | Expr::Local(_) | Expr::Global(..) | Expr::Primitive(_) => true,
         Expr::Lambda(_) => true,
-        Expr::SetLocal(_, value) | Expr::SetGlobal(_, value, _) => within(value),
+        Expr::SetLocal(_, value) | Expr::SetGlobal(_, value, _) | Expr::Pack(value) => {
+            within(value)
+        }
         Expr::If(test, yes, no) => within(test) && last(yes) && last(no),
         Expr::Sequence(effects, end) => effects.iter().all(within) && last(end),
         Expr::Let(bindings, body) => bindings.iter().all(|(_, init)| within(init)) && last(body),

@@ -8,6 +8,7 @@
 //! to its use.
 //!
 //! Sound:  an expression moves only past constants and unassigned variables, so nothing is reordered.
+//!         One that may give several values stays where it is an error to.
 //! Cost:   two walks. Scopes are cleaned from the inside out, so whole dead chains go at once.
 
 use std::rc::Rc;
@@ -15,11 +16,15 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::library::Library;
-use crate::ir::{Constant, Effect, Expr, Lambda, Unit, Variable};
+use crate::datum::Symbol;
+use crate::ir::{Constant, Effect, Expr, Item, Lambda, Unit, Variable};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Context {
+    /// Exactly one value is needed.
     Value,
+    /// Any number will do.
+    Values,
     /// Only whether it is false matters.
     Test,
     Effect,
@@ -33,8 +38,10 @@ struct Tidier<'a> {
 
 pub fn run(unit: &mut Unit, library: &Library) {
     for item in unit.support.iter_mut().chain(&mut unit.body) {
+        let context =
+            if matches!(item, Item::Define(..)) { Context::Value } else { Context::Values };
         let expr = item.expr_mut();
-        *expr = Tidier { library, uses: FxHashMap::default() }.tidy(expr.take(), Context::Value);
+        *expr = Tidier { library, uses: FxHashMap::default() }.tidy(expr.take(), context);
     }
 }
 
@@ -43,6 +50,8 @@ struct Search<'a> {
     variable: &'a Variable,
     library: &'a Library,
     stops_at_call: bool,
+    /// What is to take the variable's place, unless that is a procedure.
+    replacement: Option<&'a Expr>,
     steps_left: usize,
 }
 
@@ -51,7 +60,13 @@ impl<'a> Search<'a> {
     const MOST_STEPS: usize = 64;
 
     fn new(variable: &'a Variable, library: &'a Library) -> Self {
-        Self { variable, library, stops_at_call: false, steps_left: Self::MOST_STEPS }
+        Self {
+            variable,
+            library,
+            stops_at_call: false,
+            replacement: None,
+            steps_left: Self::MOST_STEPS,
+        }
     }
 
     /// Finds a use before which nothing is evaluated that has or sees an effect.
@@ -62,6 +77,12 @@ impl<'a> Search<'a> {
             _ if self.stops_at_call && is_call_of(expr, self.variable) => Some(expr),
             Expr::If(first, ..) | Expr::SetLocal(_, first) | Expr::SetGlobal(_, first, _) => {
                 self.first_use(first)
+            }
+            Expr::Pack(values)
+                if !values.is_local(self.variable)
+                    || self.replacement.is_none_or(Expr::is_single) =>
+            {
+                self.first_use(values)
             }
             Expr::Sequence(effects, _) => self.first_use(&mut effects[0]),
             Expr::Let(bindings, _) => self.among(bindings.iter_mut().map(|(_, init)| init)),
@@ -95,8 +116,17 @@ fn is_atom(expr: &Expr, library: &Library) -> bool {
         Expr::Constant(_) | Expr::Primitive(_) | Expr::Lambda(_) => true,
         Expr::Local(variable) => !variable.is_assigned(),
         Expr::Global(global, _) => library.is_unchanging(global),
+        Expr::Pack(value) => matches!(**value, Expr::Constant(_)),
         _ => false,
     }
+}
+
+/// An expression that drops the value of `expr`, and still fails unless there is exactly one.
+fn dropping_one(expr: Expr) -> Expr {
+    if expr.is_single() {
+        return expr;
+    }
+    Expr::Let(vec![(Variable::new(Symbol::new("unused")), expr)], Box::new(Expr::UNSPECIFIED))
 }
 
 impl Tidier<'_> {
@@ -128,6 +158,8 @@ impl Tidier<'_> {
                 Expr::SetGlobal(global, Box::new(self.tidy(*value, Context::Value)), site)
             }
             Expr::Lambda(lambda) => Expr::Lambda(self.lambda(lambda)),
+            Expr::Pack(values) if context == Context::Effect => self.tidy(*values, context),
+            Expr::Pack(values) => self.tidy(*values, Context::Values).packed(),
             Expr::If(test, yes, no) => self.conditional(*test, *yes, *no, context),
             Expr::Sequence(effects, last) => {
                 let last = self.tidy(*last, context);
@@ -147,7 +179,10 @@ impl Tidier<'_> {
                         && primitive.effect() == Effect::None
                         && primitive.arity().accepts(operands.len()) =>
                 {
-                    self.after_effects(operands, Expr::UNSPECIFIED)
+                    self.after_effects(
+                        operands.into_iter().map(dropping_one).collect(),
+                        Expr::UNSPECIFIED,
+                    )
                 }
                 callee => {
                     let callee = Box::new(self.tidy(callee, Context::Value));
@@ -166,7 +201,7 @@ impl Tidier<'_> {
 
     fn lambda(&mut self, mut lambda: Rc<Lambda>) -> Rc<Lambda> {
         for clause in &mut Rc::make_mut(&mut lambda).clauses {
-            clause.body = self.tidy(clause.body.take(), Context::Value);
+            clause.body = self.tidy(clause.body.take(), Context::Values);
         }
         lambda
     }
@@ -174,7 +209,7 @@ impl Tidier<'_> {
     fn conditional(&mut self, test: Expr, yes: Expr, no: Expr, context: Context) -> Expr {
         let (yes, no) = (self.tidy(yes, context), self.tidy(no, context));
         if context == Context::Effect && is_atom(&yes, self.library) && is_atom(&no, self.library) {
-            return self.tidy(test, Context::Effect);
+            return self.tidy(dropping_one(test), Context::Effect);
         }
         Expr::If(Box::new(self.tidy(test, Context::Test)), Box::new(yes), Box::new(no))
     }
@@ -207,20 +242,23 @@ impl Tidier<'_> {
         if let [(variable, init)] = &mut bindings[..] {
             // `or` tests a value and then returns it. A test only needs to know that it was true.
             if let Expr::If(test, yes, _) = &mut body
-                && context != Context::Value
+                && matches!(context, Context::Test | Context::Effect)
                 && test.is_local(variable)
                 && yes.is_local(variable)
             {
                 **yes = Expr::Constant(Constant::Boolean(true));
                 self.uses.entry(variable.clone()).and_modify(|uses| *uses -= 1);
             }
-            if self.uses(variable) == 0 {
+            if self.uses(variable) == 0 && init.is_single() {
                 return self.after_effects(vec![init.take()], body);
             }
             let is_tested = matches!(&body, Expr::If(test, ..) if test.is_local(variable));
             if self.uses(variable) == 1
                 && !variable.is_assigned()
-                && let Some(place) = Search::new(variable, self.library).first_use(&mut body)
+                && !(context == Context::Values && body.is_local(variable) && !init.is_single())
+                && let Some(place) =
+                    (Search { replacement: Some(init), ..Search::new(variable, self.library) })
+                        .first_use(&mut body)
             {
                 *place =
                     self.tidy(init.take(), if is_tested { Context::Test } else { Context::Value });

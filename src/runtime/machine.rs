@@ -139,7 +139,8 @@ impl Runtime {
 
     #[cold]
     fn raise(&mut self, failure: Failure, service: Service) -> Next {
-        let caller = (service == Service::Primitive).then(|| self.stack.top_frame()).flatten();
+        let is_in_caller = matches!(service, Service::Primitive | Service::ReturnValues);
+        let caller = is_in_caller.then(|| self.stack.top_frame()).flatten();
         let hidden = self.sites(caller.into_iter()).next().map_or(0, Site::hidden_handlers);
         match self.error_call(failure) {
             Ok((hook, arguments)) => {
@@ -241,6 +242,7 @@ impl Runtime {
                 self.context.argument_count.set(1);
                 self.collect_if_due(1, true).map(|()| again)
             }
+            Service::ReturnValues => self.return_values(),
             Service::Collect => {
                 self.collect_call(false, 0, false)?;
                 self.heap.make_room(bytes).map_err(|_| Failure::out_of_memory())?;

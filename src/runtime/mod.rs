@@ -26,6 +26,7 @@ mod testing;
 pub mod trace;
 mod trampolines;
 mod value;
+mod values;
 mod verifier;
 
 use std::io;

@@ -200,6 +200,11 @@ impl Value {
         (rest == Self::NULL).then_some(length)
     }
 
+    #[inline]
+    pub fn is_tuple(self) -> bool {
+        self.as_slots(Kind::Tuple).is_some()
+    }
+
     /// The values that this stands for: those of a tuple, or else itself.
     pub fn to_values(self) -> Vec<Self> {
         self.as_slots(Kind::Tuple).map_or(vec![self], |slots| slots.iter().map(Slot::get).collect())

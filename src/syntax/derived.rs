@@ -95,11 +95,13 @@ fn receive(formals: &Form, init: &Form) -> ([Form; 2], Vec<[Form; 2]>) {
     let build = Builder(init.span());
     let (required, rest) = formals.parts();
     let names: Vec<Form> = required.iter().chain(rest).cloned().collect();
+    let packed = build.call("%pack", [init.clone()]);
     let values = match rest {
-        None => build.call("%expect-values", [init.clone(), build.integer(names.len())]),
+        None => build.call("%expect-values", [packed, build.integer(names.len())]),
         Some(_) => {
             let pack = build.call("lambda", [formals.clone(), build.call("values", names.clone())]);
-            build.call("apply", [pack, build.call("%values->list", [init.clone()])])
+            let gathered = build.call("apply", [pack, build.call("%values->list", [packed])]);
+            build.call("%pack", [gathered])
         }
     };
     let tuple = build.name("results");

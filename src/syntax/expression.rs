@@ -95,6 +95,7 @@ impl Expander {
             (Quasiquote, [template]) => self.quasiquote(template),
             (Here, []) => self.quote(&Builder(form.span()).string(&form.span().to_string())),
             (Set, [target, value]) => self.assignment(target, value),
+            (Pack, [values]) => self.expression(values).map(Expr::packed),
             (Begin, forms) => self.sequence(forms),
             (If, [test, yes, no @ ..]) if no.len() <= 1 => {
                 Ok(branch(self.expression(test)?, self.expression(yes)?, self.sequence(no)?))

@@ -51,6 +51,7 @@ keywords! {
     LetrecSyntax "letrec-syntax" " ((name transformer) ...) body ...",
     NamedLambda "%named-lambda" " name formals body ...",
     Or "or" " test ...",
+    Pack "%pack" " expression",
     Quasiquote "quasiquote" " template",
     Quote "quote" " datum",
     Set "set!" " variable value",

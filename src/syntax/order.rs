@@ -253,7 +253,7 @@ fn check_references(expr: &mut Expr, early: &FxHashMap<&Variable, &Site>) {
             }
         }
         Expr::Constant(_) | Expr::Global(..) | Expr::Primitive(_) => {}
-        Expr::SetLocal(_, value) | Expr::SetGlobal(_, value, _) => check(value),
+        Expr::SetLocal(_, value) | Expr::SetGlobal(_, value, _) | Expr::Pack(value) => check(value),
         Expr::If(test, yes, no) => [test, yes, no].into_iter().for_each(|child| check(child)),
         Expr::Sequence(many, one) | Expr::Call(one, many, _) => {
             many.iter_mut().chain([&mut **one]).for_each(check);

@@ -234,7 +234,8 @@ impl Allocator<'_> {
                 let count = self.pass_arguments(call, operands);
                 self.state.release_registers();
                 dying.iter().for_each(|temp| self.state.forget(temp));
-                let (descriptor, site) = (Some(self.state.descriptor()), call.site.clone());
+                let (descriptor, site) =
+                    (Some(self.state.descriptor(call.takes_several)), call.site.clone());
                 self.steps.push(Step::Call { callee: call.callee, count, descriptor, site });
                 result.inspect(|&result| self.state.assign(RESULT, result));
             }

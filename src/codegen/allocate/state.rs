@@ -119,11 +119,12 @@ impl State {
         (slots as u32 + 1).next_multiple_of(registers.frame_alignment)
     }
 
-    pub fn descriptor(&self) -> Descriptor {
+    pub fn descriptor(&self, takes_several: bool) -> Descriptor {
         let tagged = self.in_slots().filter(|(_, temp)| !temp.is_float());
         Descriptor {
             words: self.words,
             live_slots: tagged.map(|(slot, _)| self.words - 2 - slot as u32).collect(),
+            takes_several,
         }
     }
 }

@@ -134,7 +134,7 @@ impl State {
 
     /// Only the slots that the collector updates survive a call, and the unboxed floats.
     fn survive_call(&mut self, descriptor: &Descriptor) -> Checked {
-        let Descriptor { words, live_slots } = descriptor;
+        let Descriptor { words, live_slots, .. } = descriptor;
         require!(*words == self.frame_words, "the frame has {} words", self.frame_words);
         let mut traced = FxHashSet::default();
         for &slot in live_slots {

@@ -20,7 +20,7 @@ fn swapping_loop() -> (Graph, Vec<Step>) {
     let test = Test::Integers(Relation::Less);
     let branch = Exit::Branch { test, result: None, yes: body, no: exit };
     graph.end(header, branch, &[x.into(), y.into()]);
-    let call = Call { callee: Callee::Direct(0, 0), passes_closure: false, site: None };
+    let call = Call::new(Callee::Direct(0, 0), false, None);
     graph.push(body, Action::Call(call), Some(called), &[y.into(), x.into()]);
     graph.end(body, Exit::Jump(header), &[y.into(), called.into()]);
     let fields = [kept.into(), float.into()];

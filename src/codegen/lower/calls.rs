@@ -23,6 +23,7 @@ impl Builder<'_, '_> {
     /// Whether a call ends its block.
     pub(super) fn branches(callee: &Expr, operands: &[Expr]) -> bool {
         matches!(callee, Expr::Primitive(primitive) if matches!(primitive.name(), "%label" | "%jump"))
+            || matches!(callee, Expr::Primitive(primitive) if primitive.gives_several(operands.len()))
             || Self::is_predicate_call(callee, operands)
     }
 
@@ -35,9 +36,10 @@ impl Builder<'_, '_> {
         callee: &Expr,
         operands: &[Expr],
         site: &Site,
+        takes_several: bool,
     ) -> Operand {
         let prepared = self.prepare(callee, operands, site);
-        self.complete(callee, prepared)
+        self.complete(callee, prepared, takes_several)
     }
 
     pub(super) fn call_to(
@@ -68,6 +70,14 @@ impl Builder<'_, '_> {
                     self.lower(&operands[1], destination);
                 }
             }
+            Expr::Primitive(primitive) if primitive.name() == "%unpack" => {
+                let packed = self.value(&operands[0]);
+                self.unpack(packed, site, destination);
+            }
+            Expr::Primitive(primitive) if primitive.gives_several(operands.len()) => {
+                let tuple = self.call_for_value(callee, operands, site, true);
+                self.deliver_tuple(tuple, site, destination);
+            }
             Expr::Primitive(primitive) if Self::is_predicate_call(callee, operands) => {
                 self.predicate(*primitive, operands, site, destination);
             }
@@ -76,17 +86,19 @@ impl Builder<'_, '_> {
                     self.tail_call(call, &operands);
                 }
                 (prepared, _) => {
-                    let value = self.complete(callee, prepared);
+                    let value = self.complete(callee, prepared, destination.takes_several());
                     self.deliver(value, destination);
                 }
             },
         }
     }
 
-    fn complete(&mut self, callee: &Expr, prepared: Prepared) -> Operand {
+    fn complete(&mut self, callee: &Expr, prepared: Prepared, takes_several: bool) -> Operand {
         let value = match prepared {
             Prepared::Done(value) => value,
-            Prepared::Call { call, operands, .. } => self.perform(Action::Call(call), &operands),
+            Prepared::Call { call, operands, .. } => {
+                self.perform(Action::Call(Call { takes_several, ..call }), &operands)
+            }
         };
         // Nothing is live after such a call, so the code around it saves nothing for it. It also
         // runs at most once in a frame, so it belongs outside any loop.
@@ -132,7 +144,7 @@ impl Builder<'_, '_> {
         let closure = self.value(callee);
         let mut operands = self.values(operands);
         operands.push(closure);
-        let call = Call { callee: Callee::Closure, passes_closure: true, site: Some(site.clone()) };
+        let call = Call::new(Callee::Closure, true, Some(site));
         Prepared::Call { call, operands, may_be_tail }
     }
 
@@ -156,7 +168,7 @@ impl Builder<'_, '_> {
             operands.push(self.value(callee));
         }
         let callee = Callee::Direct(known.id, index as u32);
-        let call = Call { callee, passes_closure: known.needs_closure, site: Some(site.clone()) };
+        let call = Call::new(callee, known.needs_closure, Some(site));
         Prepared::Call { call, operands, may_be_tail: true }
     }
 
@@ -190,7 +202,7 @@ impl Builder<'_, '_> {
                 let passes_closure = routine.is_none_or(|_| !primitive.name().starts_with('%'));
                 operands.extend(passes_closure.then_some(Operand::Slot(inlined.slot)));
                 let callee = Callee::Routine(routine.unwrap_or(Routine::Primitive));
-                let call = Call { callee, passes_closure, site: Some(site.clone()) };
+                let call = Call::new(callee, passes_closure, Some(site));
                 let may_be_tail = accepted && primitive.effect() == Effect::Control;
                 return Prepared::Call { call, operands, may_be_tail };
             }
@@ -209,7 +221,7 @@ impl Builder<'_, '_> {
             captures.iter().map(|variable| self.fetch(variable)).chain(tag_and_payload).collect();
         let body = self.unit.schedule(body, None, captures, Passing::AsArguments).id;
         let callee = Callee::Marked { body, merges };
-        let call = Call { callee, passes_closure: false, site: Some(site.clone()) };
+        let call = Call::new(callee, false, Some(site));
         Some(Prepared::Call { call, operands, may_be_tail: true })
     }
 
@@ -252,7 +264,7 @@ impl Builder<'_, '_> {
         value
     }
 
-    fn inlined(&mut self, primitive: Primitive, site: &Site) -> Inlined {
+    pub(super) fn inlined(&mut self, primitive: Primitive, site: &Site) -> Inlined {
         Inlined { primitive, slot: self.slots.primitive(primitive), site: site.clone() }
     }
 

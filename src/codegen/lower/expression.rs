@@ -2,7 +2,7 @@
 //! code generator does: a test becomes branches, and never a boolean that is tested again.
 
 use super::{Builder, Destination};
-use crate::codegen::graph::{Action, Exit, Operand, Relation, Test};
+use crate::codegen::graph::{Action, BlockId, Exit, Operand, Relation, Test};
 use crate::ir::Expr;
 use crate::layout::word;
 
@@ -28,7 +28,7 @@ impl Builder<'_, '_> {
     }
 
     /// Lowers the effects and bindings that `expr` starts with, and returns what is left.
-    fn lower_prefix<'e>(&mut self, mut expr: &'e Expr) -> &'e Expr {
+    pub(super) fn lower_prefix<'e>(&mut self, mut expr: &'e Expr) -> &'e Expr {
         loop {
             expr = match expr {
                 Expr::Sequence(effects, last) => {
@@ -62,7 +62,7 @@ impl Builder<'_, '_> {
                 self.lower(branching, Destination::Effect(next));
                 self.current = next;
             }
-            straight => _ = self.value(straight),
+            straight => _ = self.packed(straight),
         }
     }
 
@@ -85,21 +85,27 @@ impl Builder<'_, '_> {
             }
             Expr::Lambda(lambda) => self.closure(lambda),
             Expr::Call(callee, operands, site) if !Self::branches(callee, operands) => {
-                self.call_for_value(callee, operands, site)
+                self.call_for_value(callee, operands, site, false)
             }
-            branching => {
-                let next = self.block_with(1);
-                self.lower(branching, Destination::Value(next));
-                self.current = next;
-                self.graph.blocks[next].parameters[0].into()
-            }
+            Expr::Pack(values) => self.packed(values),
+            branching => self.joined(branching, Destination::Value),
         }
+    }
+
+    /// The value that all the branches of `expr` bring to a new block.
+    pub(super) fn joined(&mut self, expr: &Expr, to: fn(BlockId) -> Destination) -> Operand {
+        let next = self.block_with(1);
+        self.lower(expr, to(next));
+        self.current = next;
+        self.graph.blocks[next].parameters[0].into()
     }
 
     pub(super) fn deliver(&mut self, value: Operand, destination: Destination) {
         match (destination, value) {
             (Destination::Return, _) => self.end(Exit::Return, &[value]),
-            (Destination::Value(next), _) => self.end(Exit::Jump(next), &[value]),
+            (Destination::Value(next) | Destination::Packed(next), _) => {
+                self.end(Exit::Jump(next), &[value])
+            }
             (Destination::Effect(next), _) => self.end(Exit::Jump(next), &[]),
             (Destination::Test { yes, no }, Operand::Word(constant)) => {
                 self.end(Exit::Jump(if constant == word::FALSE { no } else { yes }), &[]);

@@ -9,6 +9,7 @@
 mod calls;
 mod expression;
 mod procedures;
+mod values;
 
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -104,6 +105,8 @@ enum Destination {
     Return,
     /// To a block's only parameter.
     Value(BlockId),
+    /// The same, for any number of values as one.
+    Packed(BlockId),
     Effect(BlockId),
     Test {
         yes: BlockId,
@@ -181,13 +184,14 @@ impl<'a, 'unit> Builder<'a, 'unit> {
         Self { unit, slots, graph, current, homes: FxHashMap::default(), own: None }
     }
 
-    /// Every item is a non-tail call, so a backtrace always reaches the top level.
+    /// Every item is a non-tail call, so a backtrace always reaches the top level. The last one's
+    /// values are returned packed.
     fn top_level(mut self, id: ProcedureId) -> Graph {
         let unit = self.unit.unit;
         let mut value = Operand::Word(word::UNSPECIFIED);
         for item in if id == SUPPORT { &unit.support } else { &unit.body } {
             value = match item {
-                Item::Evaluate(expr) => self.value(expr),
+                Item::Evaluate(expr) => self.packed(expr),
                 Item::Define(global, expr) => {
                     let value = match self.unit.known_globals.get(global) {
                         Some(known) => Operand::Slot(self.slots.procedure(known.id)),

@@ -46,9 +46,8 @@ pub fn inlining(primitive: Primitive, count: usize) -> Inlining {
         | ("number?" | "integer?" | "exact-integer?", _)
         | ("eq?" | "eqv?" | "equal?" | "not" | "null?" | "eof-object?", _)
         | ("pair?" | "procedure?" | "symbol?" | "boolean?" | "char?", _)
-        | ("vector?" | "string?" | "bytevector?" | "%record?" | "%slice?" | "%wrapper?", _) => {
-            Inlining::Predicate
-        }
+        | ("vector?" | "string?" | "bytevector?", _)
+        | ("%record?" | "%slice?" | "%wrapper?" | "%tuple?", _) => Inlining::Predicate,
 
         ("list" | "vector" | "values", ..=MOST_ELEMENTS)
         | ("cons" | "set-car!" | "set-cdr!" | "char->integer" | "eof-object", _)
@@ -173,8 +172,7 @@ impl<'a, 'out> Expansion<'a, 'out> {
         path.cold |= self.out.graph.blocks[block].unlikely;
         let mut operands: Operands = self.out.all_boxed(&mut path, self.operands);
         operands.push(Operand::Slot(self.inlined.slot));
-        let site = Some(self.inlined.site.clone());
-        let call = Call { callee: Callee::Routine(Routine::Primitive), passes_closure: true, site };
+        let call = Call::new(Callee::Routine(Routine::Primitive), true, Some(&self.inlined.site));
         self.out.graph.push(block, Action::Call(call), Some(self.result), &operands);
         path
     }

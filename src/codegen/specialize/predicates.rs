@@ -51,6 +51,7 @@ impl Expansion<'_, '_> {
             "boolean?" => self.has_type(Type::Boolean),
             "char?" => self.has_type(Type::Character),
             "vector?" => self.has_type(Type::Object(Kind::Vector)),
+            "%tuple?" => self.has_type(Type::Object(Kind::Tuple)),
             "string?" => self.has_type(Type::Object(Kind::String)),
             "bytevector?" => self.has_type(Type::Object(Kind::Bytevector)),
             "%record?" => self.passes(|this, no| {

@@ -11,8 +11,10 @@ pub const ROWS: &[Row] = &[
     // (%defined value 'name) is the value, unless that is `Constant::Undefined`.
     ("%defined", Arity::exactly(2), Effect::Raises),
     ("%bound", Arity::exactly(2), Effect::Raises),
-    // Zero or several values are one tuple.
     ("values", Arity::at_least(0), Effect::None),
+    // These take values that `%pack` has made one. See `ir::values`.
+    ("%unpack", Arity::exactly(1), Effect::None),
+    ("%tuple?", Arity::exactly(1), Effect::None),
     // (%apply-values procedure values)
     ("%apply-values", Arity::exactly(2), Effect::Control),
     ("%values->list", Arity::exactly(1), Effect::None),

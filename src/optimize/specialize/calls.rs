@@ -30,6 +30,8 @@ impl Specializer<'_> {
             Some(("%pe-info", [Expr::Constant(Constant::Datum(label)), shown])) => {
                 self.print_info(&label.shape, shown, source)
             }
+            // This only kept a frame, which `keep_frames` does again if the call stays.
+            Some(("%unpack", [Expr::Pack(values)])) => return self.expression(values, false),
             // Unfolding this read would lose the check.
             Some(("%defined" | "%bound", [Expr::Global(..), _])) => {
                 return Outcome::Residual(Expr::Call(
@@ -110,7 +112,7 @@ impl Specializer<'_> {
         if self.place.hidden > 0
             && !matches!(callee, Value::Primitive(primitive) if primitive.effect() < Effect::Control)
         {
-            code = self.outside_hidden_handlers(code, site);
+            code = self.outside_hidden_handlers(code, leaves, site);
         }
         if leaves { Outcome::Leaves(code) } else { Outcome::Residual(code) }
     }

@@ -81,6 +81,10 @@ impl Specializer<'_> {
             Expr::Call(callee, operands, site) => {
                 self.call_expression(expr, callee, operands, site, is_tail)
             }
+            Expr::Pack(values) => {
+                let values = self.expression(values, false);
+                self.pack(values)
+            }
         }
     }
 
@@ -104,7 +108,7 @@ impl Specializer<'_> {
             this.expression(body, is_tail)
         });
         match outcome {
-            Outcome::Known(_) => {
+            Outcome::Known(_) | Outcome::Several(..) => {
                 self.statements.extend(statements);
                 outcome
             }

@@ -187,26 +187,10 @@ impl Specializer<'_> {
                 are_same(left, right, false).map(answer)
             }
 
-            ("values", [single]) => Some(single.clone().into()),
-            ("values", parts) => {
-                let code = self.leave_call(&Value::Primitive(primitive), parts, site);
-                let Value::Local(tuple) = self.name(code, None) else { return None };
-                Some(Value::Tuple(tuple, parts.into()).into())
+            ("values" | "%unpack" | "%tuple?", _)
+            | ("%expect-values" | "%values-ref" | "%apply-values", _) => {
+                self.fold_several(name, operands, site)
             }
-            (
-                "%expect-values",
-                [tuple @ Value::Tuple(_, parts), Value::Constant(Constant::Integer(count))],
-            ) => (parts.len() as i64 == *count).then(|| tuple.clone().into()),
-            ("%expect-values", [single, Value::Constant(Constant::Integer(1))])
-                if single.is_known() =>
-            {
-                Some(single.clone().into())
-            }
-            (
-                "%values-ref",
-                [Value::Tuple(_, parts), Value::Constant(Constant::Integer(index))],
-            ) => Some(parts.get(*index as usize)?.clone().into()),
-            ("%apply-values", [consumer, values]) => self.apply_values(consumer, values, site),
 
             // Programs do change quoted data, although they should not. Staging promises not to.
             _ => {
@@ -218,46 +202,6 @@ impl Specializer<'_> {
                 let numbers: Vec<_> = operands.iter().map(number).collect::<Option<_>>()?;
                 Some(Constant::shaped(arithmetic(name, &numbers)?, site.span()).into())
             }
-        }
-    }
-
-    fn apply_values(&mut self, consumer: &Value, values: &Value, site: &Site) -> Option<Outcome> {
-        match (consumer, values) {
-            (_, Value::Tuple(_, parts)) => Some(self.call(consumer, parts, site)),
-            (_, single) if single.is_known() => {
-                Some(self.call(consumer, std::slice::from_ref(single), site))
-            }
-            // Unpacks the values in line when they are as many as the consumer takes.
-            (&Value::Closure(id), _) => {
-                let count = self.closures[id].lambda.only_clause()?.required.len();
-                let operands = vec![self.residual(values), Expr::integer(count)];
-                let checked = self.name(
-                    Outcome::Residual(Expr::primitive_call(
-                        "%expect-values",
-                        operands,
-                        site.clone(),
-                    )),
-                    None,
-                );
-                let mut part = |index| {
-                    let operands = vec![self.residual(&checked), Expr::integer(index)];
-                    self.name(
-                        Outcome::Residual(Expr::primitive_call(
-                            "%values-ref",
-                            operands,
-                            site.clone(),
-                        )),
-                        None,
-                    )
-                };
-                let parts = if count == 1 {
-                    vec![checked.clone()]
-                } else {
-                    (0..count).map(&mut part).collect()
-                };
-                Some(self.call(consumer, &parts, site))
-            }
-            _ => None,
         }
     }
 

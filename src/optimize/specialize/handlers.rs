@@ -43,7 +43,10 @@ struct HandlerClause {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
-    Direct,
+    /// It may resume with several values, or none, unless it is `single`.
+    Direct {
+        single: bool,
+    },
     Aborting,
     Suspending,
 }
@@ -128,7 +131,8 @@ impl Specializer<'_> {
             return None;
         };
         let kind = match self.builtin_name(maker)? {
-            "direct-clause" => Kind::Direct,
+            "direct-clause" => Kind::Direct { single: true },
+            "direct-clause-of-values" => Kind::Direct { single: false },
             "aborting-clause" => Kind::Aborting,
             _ => Kind::Suspending,
         };
@@ -165,11 +169,12 @@ impl Specializer<'_> {
         let (run, lambda) = (Value::Closure(clause.run), self.closures[clause.run].lambda.clone());
         let outcome = match clause.kind {
             _ if clause.count != arguments.len() => return None,
-            Kind::Direct if self.budget.afford_large(&lambda.clauses[0].body) => {
+            Kind::Direct { single } if self.budget.afford_large(&lambda.clauses[0].body) => {
                 // The handler's mark holds the clause too.
                 self.closures[clause.run].shared = true;
                 let place = Place { handlers: outer, hidden: depth, ..self.place.clone() };
-                self.unfold(clause.run, &lambda.clauses[0], arguments, site, place)
+                let resumed = self.unfold(clause.run, &lambda.clauses[0], arguments, site, place);
+                self.resume_with(resumed, single, site)
             }
             Kind::Aborting if arguments.is_empty() => self.leave_handlers(depth, &run, site),
             Kind::Aborting => {
@@ -190,17 +195,33 @@ impl Specializer<'_> {
         Some(outcome)
     }
 
+    /// Gives an operation the values of its unfolded clause. A wrong number is the clause's error
+    /// if that is `single`, and otherwise the error of the code around the operation.
+    fn resume_with(&mut self, values: Outcome, single: bool, site: &Site) -> Outcome {
+        match unless_leaving!(values) {
+            Outcome::Residual(code) if code.is_single() => Outcome::Residual(code),
+            values if single => self.name(values, None).into(),
+            values => {
+                let packed = self.pack(values);
+                let packed = self.name(packed, None);
+                self.unpack(&packed, site)
+            }
+        }
+    }
+
     /// Cuts the innermost `depth` handlers, and calls the thunk.
     pub(super) fn leave_handlers(&mut self, depth: usize, thunk: &Value, site: &Site) -> Outcome {
         let operands = vec![Expr::integer(depth), self.residual(thunk)];
         Outcome::Leaves(self.state.library.call("leave-handler", operands, site))
     }
 
-    /// A call made by an unfolded clause.
-    pub(super) fn outside_hidden_handlers(&self, call: Expr, site: &Site) -> Expr {
-        let operands =
-            vec![Expr::integer(self.place.hidden), Expr::lambda(Vec::new(), call, site.span())];
-        self.state.library.call("call-outside-handlers", operands, site)
+    /// A call made by an unfolded clause. Its values must pass the hiding mark as one.
+    pub(super) fn outside_hidden_handlers(&self, call: Expr, leaves: bool, site: &Site) -> Expr {
+        let thunk =
+            Expr::lambda(Vec::new(), if leaves { call } else { call.packed() }, site.span());
+        let operands = vec![Expr::integer(self.place.hidden), thunk];
+        let outside = self.state.library.call("call-outside-handlers", operands, site);
+        if leaves { outside } else { outside.unpacked(site) }
     }
 
     /// Whether a copy for these handlers is likely to pay: the procedure, or one that it mentions

@@ -17,6 +17,7 @@ mod copies;
 mod expression;
 mod fold;
 mod handlers;
+mod several;
 mod value;
 
 use std::rc::Rc;
@@ -307,7 +308,8 @@ impl Specializer<'_> {
     fn name(&mut self, outcome: Outcome, like: Option<&Variable>) -> Value {
         match outcome {
             Outcome::Known(value) => value,
-            Outcome::Residual(code) | Outcome::Leaves(code) => {
+            unknown => {
+                let code = self.code_for(unknown);
                 let variable = Variable::new(
                     like.map_or_else(|| Symbol::new("t"), |like| like.name().clone()),
                 );
@@ -320,6 +322,10 @@ impl Specializer<'_> {
     fn code_for(&mut self, outcome: Outcome) -> Expr {
         match outcome {
             Outcome::Known(value) => self.residual(&value),
+            Outcome::Several(parts, site) => {
+                let operands = parts.iter().map(|part| self.residual(part)).collect();
+                Expr::primitive_call("values", operands, site)
+            }
             Outcome::Residual(code) | Outcome::Leaves(code) => code,
         }
     }
@@ -330,7 +336,10 @@ impl Specializer<'_> {
             Value::Constant(constant) => return Expr::Constant(constant.clone()),
             Value::Part(_, access) => return Expr::clone(access),
             Value::Primitive(primitive) => return Expr::Primitive(*primitive),
-            Value::Tuple(variable, _) | Value::Escape(variable, _) | Value::Local(variable) => {
+            Value::Packed(parts, None) => return self.residual(&parts[0]).packed(),
+            Value::Packed(_, Some(variable))
+            | Value::Escape(variable, _)
+            | Value::Local(variable) => {
                 return Expr::Local(variable.clone());
             }
             Value::Global(global) => Name::Global(global.clone()),

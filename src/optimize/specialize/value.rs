@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::Unfolding;
 use super::handlers::HandlerId;
-use crate::datum::Datum;
+use crate::datum::{Datum, Site};
 use crate::ir::{Constant, Expr, Global, Lambda, Primitive, Variable};
 
 pub type ClosureId = usize;
@@ -25,8 +25,8 @@ pub enum Value {
     Part(Rc<Datum>, Rc<Expr>),
     Primitive(Primitive),
     Closure(ClosureId),
-    /// Several values, and the variable that holds them as one.
-    Tuple(Variable, Rc<[Value]>),
+    /// Values that have been packed, and unless there is just one, the variable of their tuple.
+    Packed(Rc<[Value]>, Option<Variable>),
     /// The variable of a `let/ec` or a `call/cc`. Calling it does not return. The group is that
     /// of the copies that assume it.
     Escape(Variable, GroupId),
@@ -38,6 +38,8 @@ pub enum Value {
 /// What an expression comes to, once the statements that it needs have been emitted.
 pub enum Outcome {
     Known(Value),
+    /// Several values, or none, and where an error would be raised if they are refused.
+    Several(Rc<[Value]>, Site),
     /// Code that must be placed next, exactly once.
     Residual(Expr),
     /// The same, and it does not return.
@@ -106,7 +108,7 @@ impl Value {
     pub fn truth(&self) -> Option<bool> {
         match self {
             Self::Constant(constant) => Some(!constant.is_false()),
-            Self::Global(_) | Self::Local(_) => None,
+            Self::Global(_) | Self::Local(_) | Self::Packed(..) => None,
             _ => Some(true),
         }
     }

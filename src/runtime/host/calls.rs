@@ -279,7 +279,9 @@ impl Runtime {
         match step {
             Step::Return(value) if self.calls.stopped.is_none() => {
                 self.arguments[0] = self.open(&value);
-                self.collect_if_due(1, false).map(|()| RETURN)
+                let is_tuple = self.arguments[0].is_tuple();
+                let next = if is_tuple { self.routine(Routine::ReturnValues) } else { RETURN };
+                self.collect_if_due(1, false).map(|()| next)
             }
             step => self.take_rare_step(step, owner),
         }

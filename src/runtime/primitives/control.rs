@@ -16,7 +16,7 @@ pub const TABLE: Table = &[
         initialised(args, ErrorKind::General, "variable used before its definition:")
     }),
     ("%bound", |_, args| initialised(args, ErrorKind::Unbound, "unbound variable:")),
-    ("values", |rt, args| Ok(rt.heap.tuple(args))),
+    ("%tuple?", |_, args| Ok(args[0].is_tuple().into())),
     ("%values->list", |rt, args| Ok(rt.heap.list(&args[0].to_values()))),
     ("%expect-values", expect_values),
     ("%values-ref", |_, args| Ok(args[0].to_values()[index(args[1])])),
@@ -102,12 +102,7 @@ fn expect_values(_: &mut Runtime, args: &[Value]) -> Outcome {
     if got == expected {
         return Ok(args[0]);
     }
-    let plural = if expected == 1 { "" } else { "s" };
-    Err(Failure::plain(
-        ErrorKind::General,
-        format!("expected {expected} value{plural}, got {got}"),
-        &[],
-    ))
+    Err(Failure::value_count(expected, got))
 }
 
 fn fields<'a>(record: Value, of_type: Value) -> Option<&'a [Slot]> {

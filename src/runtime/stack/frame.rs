@@ -1,6 +1,6 @@
 //! Reading a frame, on the stack or in the heap, through its descriptor.
 
-use crate::layout::stack::{FRAME_SIZE_BEFORE, frame_mask_before, is_link, link};
+use crate::layout::stack::{FRAME_SIZE_BEFORE, TAKES_SEVERAL, frame_mask_before, is_link, link};
 use crate::layout::word::FRAMES_TAG;
 use crate::layout::{Strategy, WORD};
 use crate::runtime::Value;
@@ -71,17 +71,25 @@ impl Frame {
         self.0.plus(self.words())
     }
 
+    pub fn takes_several(self) -> bool {
+        self.descriptor::<u8>(frame_mask_before(0)) & TAKES_SEVERAL != 0
+    }
+
     #[inline]
     pub fn for_each_live_slot(self, mut visit: impl FnMut(Address)) {
-        let slots = self.words() - 1;
-        let mut first = 0;
-        while first < slots {
-            let mut mask: u8 = self.descriptor(frame_mask_before(first));
+        let words = self.words();
+        let (mut first, mut mask) =
+            (0, self.descriptor::<u8>(frame_mask_before(0)) & !TAKES_SEVERAL);
+        loop {
             while mask != 0 {
-                visit(self.0.plus(1 + first + mask.trailing_zeros() as usize));
+                visit(self.0.plus(first + mask.trailing_zeros() as usize));
                 mask &= mask - 1;
             }
             first += 8;
+            if first >= words {
+                return;
+            }
+            mask = self.descriptor(frame_mask_before(first));
         }
     }
 }

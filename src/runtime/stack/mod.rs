@@ -19,6 +19,7 @@
 mod capture;
 mod frame;
 mod guarded;
+mod receiver;
 mod survey;
 
 use std::io;

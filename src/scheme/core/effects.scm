@@ -44,8 +44,8 @@
 (define-syntax handle
   (syntax-rules (=>)
     ((_ body clause ... (=> finish))
-     (handle (let ((value body))
-               (%cut (innermost-mark) (lambda (value) (%apply-values finish value)) value))
+     (handle (let ((packed (%pack body)))
+               (%cut (innermost-mark) (lambda (packed) (%apply-values finish packed)) packed))
        clause ...))
     ((_ body clause ...) (handle-with () body clause ...))))
 
@@ -76,7 +76,7 @@
     ((_ first rest ...) (+ 1 (count-of rest ...)))))
 
 (define (call-with-handler clauses thunk)
-  (%reach direct-clause leave-clause leave-handler call-outside-handlers)
+  (%reach direct-clause direct-clause-of-values leave-clause leave-handler call-outside-handlers)
   (%call-marked effects-tag clauses (no-frames) thunk))
 
 ;;; Clauses
@@ -134,6 +134,14 @@
 (define (direct-clause name count run)
   (declare (inline))
   (clause-by-count name count run as-if-suspended))
+
+;; For one that may resume with several values, or none. They pass the hiding mark as one.
+(define (direct-clause-of-values name count run)
+  (declare (inline))
+  (clause-by-count name count run as-if-suspended-for-values))
+
+(define-syntax as-if-suspended-for-values
+  (syntax-rules () ((_ mark form) (%unpack (as-if-suspended mark (%pack form))))))
 
 (define-syntax as-if-suspended
   (syntax-rules ()

@@ -50,8 +50,8 @@
     (if mark
         (with-mark handler-tag #f
           (let* ((handler (%mark-payload mark))
-                 (value (if (pair? handler) (enter-guard mark object) (handler object))))
-            (if continuable? value (error "a handler returned from raise of" object))))
+                 (packed (%pack (if (pair? handler) (enter-guard mark object) (handler object)))))
+            (if continuable? (%unpack packed) (error "a handler returned from raise of" object))))
         (uncaught object))))
 
 (define-syntax guard

@@ -37,9 +37,10 @@
     (set! crossing-hook cross-host-frames)
     (set! resuming-hook check-host-frames))
   (%return-to-host token
-                   (with-mark winder-tag (host-winder (make-host-frame token #f))
-                     (with-mark handler-tag catch-for-host
-                       (if (pair? token) (thunk) (call-with-continuation-prompt thunk))))))
+                   (%pack
+                    (with-mark winder-tag (host-winder (make-host-frame token #f))
+                      (with-mark handler-tag catch-for-host
+                        (if (pair? token) (thunk) (call-with-continuation-prompt thunk)))))))
 
 ;; An exit that follows a capture, as that of `shift` does, is a pause. If nothing resumes the
 ;; frame, the collector finds it.

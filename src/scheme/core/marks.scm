@@ -7,15 +7,16 @@
 ;;;   (%suspend procedure x)     cut the top mark; call (procedure slice x), where the slice holds it
 ;;;   (%freeze procedure x)      call (procedure frames x), with the frames above the top mark
 ;;;   (%cut mark procedure x)    drop the mark and all above it; call (procedure x)
-;;;   (%escape mark value)       drop the mark and all above it; return the value
-;;;   (%return-into mark frames value)   put the frames in place of all above the mark, and return
+;;;   (%escape mark packed)      drop the mark and all above it; return the values
+;;;   (%return-into mark frames packed)  put the frames in place of all above the mark, and return
 ;;;
 ;;; A mark is known by its address, which is good until the next capture. The oldest mark's previous
 ;;; is 0. Some tags are special:
 ;;;
 ;;;   #f    only joins frames to those below
 ;;;   #t    begins a stack segment; any call may push one, and `%suspend` and `%freeze` see through it
-;;;   ()    hides the marks down to the one that is its payload, as if they had been suspended
+;;;   ()    hides the marks down to the one that is its payload, as if they had been suspended;
+;;;         what returns to it must be one value
 
 ;; For a slow path, which is not worth copying into its callers.
 (define-syntax out-of-line (syntax-rules () ((_) (declare (inline #f)))))
@@ -44,13 +45,6 @@
 
 (define (wrapper-of? label object) (and (%wrapper? object) (eq? (%captured object 1) label)))
 (define (wrapper-data wrapper) (%captured wrapper 2))
-
-;; A procedure of any number of values, which its body gets as one.
-(define-syntax values-lambda
-  (syntax-rules ()
-    ((_ (value) body)
-     (case-lambda ((value) body)
-                  (several (let ((value (apply values several))) body))))))
 
 (define (innermost-mark)
   (let skip ((mark (%top-mark)))
@@ -157,7 +151,7 @@
 ;; `enter` pushes the slices and calls a thunk on top.
 (define (composable slices enter)
   (out-of-line)
-  (%wrap (values-lambda (value) (enter (lambda () value))) 'continuation (cons enter slices)))
+  (%wrap (values-lambda (packed) (enter (lambda () (%unpack packed)))) 'continuation (cons enter slices)))
 
 (define (continuation-with-mark slices winds?)
   (out-of-line)

@@ -6,7 +6,7 @@
   (syntax-rules ()
     ((_ e body1 body ...) (call-with-escape 'e (%here) (lambda (e) body1 body ...)))))
 
-(define-syntax escape (syntax-rules () ((_ e form) (escape-with e form))))
+(define-syntax escape (syntax-rules () ((_ e form) (escape-with e (%pack form)))))
 
 (define-syntax let/dc
   (syntax-rules ()
@@ -17,7 +17,8 @@
 (define-syntax extend
   (syntax-rules ()
     ((_ d form)
-     (let* ((continuation d) (value form)) ((checked-extendable 'extend continuation) value)))))
+     (let* ((operand d) (packed (%pack form)) (continuation (checked-extendable 'extend operand)))
+       (call-unpacked continuation packed)))))
 
 (define-syntax abort
   (syntax-rules () ((_ e body1 body ...) (abort-with e (lambda () body1 body ...)))))
@@ -30,9 +31,9 @@
 (define (call-with-escape name place body)
   (%reach next-escape-number escape-to-number abort-to-number)
   (let ((tag (cons name place)))
-    (with-mark tag #f (body (%wrap (values-lambda (value) (escape-to tag value)) 'escape tag)))))
+    (with-mark tag #f (body (%wrap (values-lambda (packed) (escape-to tag packed)) 'escape tag)))))
 
-(define (escape-with e value) (escape-to (escape-tag e) value))
+(define (escape-with e packed) (escape-to (escape-tag e) packed))
 
 (define (abort-with e thunk) (unwind-to-tag (escape-tag e) tagged-mark (lambda (payload) (thunk))))
 
@@ -54,11 +55,11 @@
   (violation (string-append "the escape " (symbol->string name) ", bound at " place
                             ", has no mark in the continuation")))
 
-(define (escape-to tag value)
+(define (escape-to tag packed)
   (let ((top (%top-mark)))
     (if (eq? (%mark-tag top) tag)
-        (%escape top value)
-        (unwind-to-tag tag tagged-mark (lambda (payload) value)))))
+        (%escape top packed)
+        (unwind-to-tag tag tagged-mark (lambda (payload) (%unpack packed))))))
 
 ;;; Where the optimiser sees every use of an escape, the tag is a number and there is no object.
 
@@ -68,11 +69,11 @@
   (set! escapes-numbered (%fixnum+ escapes-numbered 1))
   escapes-numbered)
 
-(define (escape-to-number number name place value)
+(define (escape-to-number number name place packed)
   (let ((top (%top-mark)))
     (if (eq? (%mark-tag top) number)
-        (%escape top value)
-        (abort-to-number number name place (lambda () value)))))
+        (%escape top packed)
+        (abort-to-number number name place (lambda () (%unpack packed))))))
 
 (define (abort-to-number number name place thunk)
   (unwind-to-tag number

@@ -2,7 +2,7 @@
 
 (define program-tag (list 'program))
 
-;; Runs a program or an entry of the REPL.
+;; Runs a program or an entry of the REPL, and gives its values packed.
 (define (run-entry thunk)
   (%set-error-hook! raise-for-runtime)
   (as-program thunk))
@@ -11,7 +11,7 @@
   ;; The last one may have been terminated at any point.
   (forget-lifted!)
   (with-mark program-tag #f
-    (let ((value (call-with-continuation-prompt thunk)))
+    (let ((value (%pack (call-with-continuation-prompt thunk))))
       (if first-thread-hook (end-program (lambda () value)) value))))
 
 ;; The scheduler sets these once there are threads. Other programs never reach them. Each calls a
@@ -83,8 +83,6 @@
     (() (exit #t))
     ((status) (end-program (lambda () (%exit status))))))
 
-(define (call-with-values producer consumer) (%apply-values consumer (producer)))
-
 ;;; eval
 
 (define-record-type environment-specifier (make-environment number) environment?
@@ -113,7 +111,7 @@
      (if (environment? environment)
          (let ((body ((%eval form (environment-number environment)))))
            (%release-interrupts)
-           (body))
+           (%unpack (body)))
          (expected 'eval "an environment" environment)))))
 
 (define load

@@ -20,13 +20,13 @@
   (before)
   ;; Made only now, so that each return from `before` enters a winder of its own.
   (with-mark winder-tag (make-winder before after once?)
-    (let ((value (thunk))) (return-from-winder (innermost-mark) value))))
+    (let ((packed (%pack (thunk)))) (return-from-winder (innermost-mark) packed))))
 
 ;; A procedure of its own, so that it polls before it cuts. An interrupt that came during the
 ;; body's last primitive would otherwise be raised in place of the cleanup.
-(define (return-from-winder mark value)
+(define (return-from-winder mark packed)
   (out-of-line)
-  (%cut mark (lambda (winder) ((winder-after winder)) value) (%mark-payload mark)))
+  (%cut mark (lambda (winder) ((winder-after winder)) (%unpack packed)) (%mark-payload mark)))
 
 (define (dynamic-wind before thunk after)
   (checked-procedure 'dynamic-wind before)

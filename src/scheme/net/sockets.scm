@@ -58,7 +58,7 @@
                    (wait-until (min deadline next) sleepers)
                    (when (<= deadline next) (time-out))
                    (accept-patiently socket binary? (min (* 2 seconds) 1)))))
-    (%tcp-accept socket binary?)))
+    (%unpack (%tcp-accept socket binary?))))
 
 (define (tcp-close object) (%tcp-close (if (tcp-listener? object) (listener-socket object) object)))
 
@@ -77,7 +77,7 @@
                (connect-to (car addresses) binary?))))))))
 
 (define (connect-to address binary?)
-  (let-values (((in out) (%tcp-connect address binary?)))
+  (let-values (((in out) (%unpack (%tcp-connect address binary?))))
     (let ((established? #f))
       (unwind-protect (begin (%tcp-established in) (set! established? #t))
         (unless established? (%tcp-close in))))

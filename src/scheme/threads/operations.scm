@@ -17,7 +17,7 @@
 
 (define (join thread)
   (case (thread-resume (checked-thread 'join thread))
-    ((returned) (thread-value thread))
+    ((returned) (%unpack (thread-value thread)))
     ((raised) (let ((failure (thread-value thread)))
                 (%dismiss-failure (failure-note failure))
                 (raise (failure-object failure))))

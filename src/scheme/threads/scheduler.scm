@@ -116,7 +116,7 @@
   (define-syntax scheduling
     (syntax-rules ()
       ((_ form ...)
-       (with-hidden (find-mark program-tag) (with-mark handler-tag thread-failed form ...)))))
+       (with-hidden (find-mark program-tag) (%pack (with-mark handler-tag thread-failed form ...))))))
   (unless first-thread-hook (set-thread-hooks! in-first-thread recover))
   ;; An entry that was cut short may have left it in a queue.
   (unless (eq? (thread-next first-thread) first-thread) (take-over! (cancellation)))

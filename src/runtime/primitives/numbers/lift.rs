@@ -30,7 +30,7 @@ fn store(rt: &mut Runtime, result: Computed) -> Outcome {
     rt.heap.number(&number)
 }
 
-/// Two numbers as two values.
+/// Two numbers as two values, packed.
 pub fn pair(rt: &mut Runtime, result: Computed<[Number; 2]>) -> Outcome {
     let [first, second] = result.map_err(|error| failure(rt, error))?;
     let values = [rt.heap.number(&first)?, rt.heap.number(&second)?];

@@ -1,0 +1,58 @@
+//! Lowers several values, or none. They are one tuple, which only a call that takes it may get.
+
+use super::{Builder, Destination};
+use crate::codegen::graph::{Action, Call, Callee, Exit, Operand};
+use crate::datum::Site;
+use crate::ir::{Expr, Primitive};
+use crate::layout::context::Routine;
+
+impl Destination {
+    /// A return may too, but only the caller's descriptor can say so.
+    pub(super) fn takes_several(self) -> bool {
+        matches!(self, Self::Packed(_) | Self::Effect(_))
+    }
+}
+
+impl Builder<'_, '_> {
+    /// The values of `expr`, as one.
+    pub(super) fn packed(&mut self, expr: &Expr) -> Operand {
+        match self.lower_prefix(expr) {
+            Expr::Call(callee, operands, site) if !Self::branches(callee, operands) => {
+                self.call_for_value(callee, operands, site, true)
+            }
+            branching @ (Expr::Call(..) | Expr::If(..) | Expr::Fix(..)) => {
+                self.joined(branching, Destination::Packed)
+            }
+            single => self.value(single),
+        }
+    }
+
+    /// Sends on the values that `packed` holds, which may be one.
+    pub(super) fn unpack(&mut self, packed: Operand, site: &Site, destination: Destination) {
+        if destination.takes_several() {
+            return self.deliver(packed, destination);
+        }
+        let is_tuple =
+            Primitive::named("%tuple?").expect("the compiler names only real primitives");
+        let predicate = self.inlined(is_tuple, site);
+        let (yes, no) = (self.graph.unlikely_block(), self.graph.block());
+        self.end(Exit::Inline { predicate, yes, no }, &[packed]);
+        self.current = no;
+        self.deliver(packed, destination);
+        self.current = yes;
+        self.deliver_tuple(packed, site, destination);
+    }
+
+    /// Where one value is needed, the tuple is returned to a call that refuses it.
+    pub(super) fn deliver_tuple(&mut self, tuple: Operand, site: &Site, destination: Destination) {
+        let call = Call::new(Callee::Routine(Routine::ReturnValues), false, Some(site));
+        match destination {
+            Destination::Packed(_) | Destination::Effect(_) => self.deliver(tuple, destination),
+            Destination::Return => self.end(Exit::TailCall(call), &[tuple]),
+            Destination::Value(_) | Destination::Test { .. } => {
+                self.perform(Action::Call(call), &[tuple]);
+                self.end(Exit::Unreachable, &[]);
+            }
+        }
+    }
+}
