@@ -27,7 +27,29 @@ pub struct Slots {
     fresh: Vec<(u32, Literal)>,
 }
 
+/// The numbering as it stood at one time.
+pub struct Checkpoint {
+    count: u32,
+    fresh: Vec<(u32, Literal)>,
+}
+
 impl Slots {
+    pub fn checkpoint(&self) -> Checkpoint {
+        Checkpoint { count: self.count, fresh: self.fresh.clone() }
+    }
+
+    /// Forgets the slots of an image that could not be loaded.
+    pub fn roll_back(&mut self, Checkpoint { count, fresh }: Checkpoint) {
+        self.globals.retain(|_, slot| *slot < count);
+        self.redefinable.retain(|slot| *slot < count);
+        self.symbols.retain(|_, slot| *slot < count);
+        self.symbol_slots.retain(|slot| *slot < count);
+        self.primitives.retain(|_, slot| *slot < count);
+        self.data.retain(|_, (slot, _)| *slot < count);
+        self.floats.retain(|slot, _| *slot < count);
+        (self.count, self.fresh) = (count, fresh);
+    }
+
     fn add(&mut self, literal: Literal) -> u32 {
         self.fresh.push((self.count, literal));
         self.count += 1;

@@ -1,10 +1,10 @@
-//! The whole of compilation, from data to a loaded procedure.
+//! The whole of compilation, from data to an image.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use rustc_hash::FxHashMap;
 
-use super::{Mode, Options, deep_stack, try_with_deep_stack, with_deep_stack};
+use super::{Mode, Options, deep_stack, with_deep_stack};
 use crate::datum::{Datum, Diagnostic, Symbol};
 use crate::image::Architecture;
 use crate::image::{self, Image};
@@ -12,7 +12,7 @@ use crate::interpreter::Interpreter;
 use crate::ir::{Global, Unit};
 use crate::optimize::{NoteKind, Optimizer};
 use crate::runtime::host::Hooks;
-use crate::runtime::{Failure, Host, Runtime, Strategy, Uncaught, Value};
+use crate::runtime::{Runtime, Strategy, Uncaught, Value};
 use crate::syntax::{Expander, Files};
 use crate::{codegen, scheme};
 
@@ -32,14 +32,16 @@ pub struct Compiler {
     strategy: Strategy,
     pub expander: RefCell<Expander>,
     optimizer: RefCell<Optimizer>,
-    slots: RefCell<codegen::Slots>,
+    pub(super) slots: RefCell<codegen::Slots>,
+    /// The newest unit has gone to the runtime, and its support has not run to its end.
+    pub(super) is_loading: Cell<bool>,
     /// Takes the place of the code generator in `Mode::Interpreted`.
     pub(super) interpreter: Option<Interpreter>,
     /// The Scheme procedure that every run starts in.
     run_entry: Global,
     /// The names that loaded code uses and nothing has defined.
     unbound: RefCell<FxHashMap<Symbol, Global>>,
-    reporter: Reporter,
+    pub(super) reporter: Reporter,
 }
 
 impl Compiler {
@@ -59,6 +61,7 @@ impl Compiler {
             expander: expander.into(),
             optimizer: RefCell::default(),
             slots: RefCell::default(),
+            is_loading: Cell::default(),
             interpreter: (mode == Mode::Interpreted).then(Interpreter::default),
             run_entry,
             unbound: RefCell::default(),
@@ -74,27 +77,9 @@ impl Compiler {
         self.expander.borrow_mut().program(forms)
     }
 
-    pub fn expand_entries(&self, forms: &[Datum]) -> Result<Unit, Diagnostic> {
-        let mut expander = self.expander.borrow_mut();
-        let environment = expander.interaction_environment();
-        expander.entries(forms, environment)
-    }
-
     /// Has the next unit define what calls from the host need.
     pub fn require_hooks(&self) -> Hooks {
         Hooks(Hooks::NAMES.map(|name| self.slot(&self.expander.borrow_mut().require(name))))
-    }
-
-    /// The slot of a variable of the interaction environment, if any code has used it.
-    pub fn variable(&self, name: &str) -> Option<u32> {
-        let global = self.expander.borrow_mut().variable(&Symbol::new(name))?;
-        self.slots.borrow().of_global(&global)
-    }
-
-    /// Adds a variable to the interaction environment, and gives its slot.
-    pub fn define_variable(&self, runtime: &mut Runtime, name: &str) -> Result<u32, Failure> {
-        let slot = self.slot(&self.expander.borrow_mut().define_variable(&Symbol::new(name)));
-        runtime.add_slots(self.slots.borrow_mut().take_fresh()).map(|()| slot)
     }
 
     pub(super) fn slot(&self, global: &Global) -> u32 {
@@ -155,16 +140,6 @@ impl Compiler {
             .extend(unbound.into_iter().map(|(global, _)| (global.name().clone(), global.clone())));
     }
 
-    /// Gives a procedure that runs the unit's support, and returns its body as a thunk.
-    pub fn load(&self, runtime: &mut Runtime, mut unit: Unit) -> Result<Value, Failure> {
-        self.remember_unbound(&unit);
-        self.optimize(&mut unit);
-        match &self.interpreter {
-            Some(interpreter) => interpreter.load(runtime, &unit),
-            None => runtime.load(self.generate(&unit)),
-        }
-    }
-
     /// Its support must have run.
     pub(super) fn run_entry(&self, runtime: &Runtime) -> Value {
         match &self.interpreter {
@@ -179,43 +154,5 @@ impl Compiler {
 
     pub(super) fn global_names(&self) -> FxHashMap<u32, Symbol> {
         self.slots.borrow().global_names()
-    }
-}
-
-/// A syntax error in code that the running program has given to `eval` or `load`.
-fn as_failure(fault: Diagnostic) -> Failure {
-    let place = if fault.span.source.builtin { String::new() } else { format!("{}: ", fault.span) };
-    Failure::error(format!("{place}{}", fault.message), &[])
-}
-
-impl Host for Compiler {
-    fn environment(&self, import_sets: Option<&[Datum]>) -> Result<u32, Failure> {
-        let mut expander = self.expander.borrow_mut();
-        let Some(import_sets) = import_sets else {
-            return Ok(expander.interaction_environment().into());
-        };
-        try_with_deep_stack(|| expander.environment(import_sets))?
-            .map(u32::from)
-            .map_err(as_failure)
-    }
-
-    fn compile(
-        &self,
-        runtime: &mut Runtime,
-        form: &Datum,
-        environment: u32,
-    ) -> Result<Value, Failure> {
-        try_with_deep_stack(|| {
-            let mut expander = self.expander.borrow_mut();
-            let environment =
-                expander.environment_numbered(environment).expect("`environment` gave the number");
-            let unit = expander.entry(form, environment).map_err(as_failure)?;
-            drop(expander);
-            self.load(runtime, unit)
-        })?
-    }
-
-    fn report(&self, error: &Uncaught) {
-        (self.reporter.uncaught)(error, self.suggestion(error));
     }
 }

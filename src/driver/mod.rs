@@ -2,6 +2,7 @@
 
 mod compiler;
 mod deep_stack;
+mod loading;
 mod recipe;
 mod standalone;
 
@@ -18,6 +19,7 @@ use crate::datum::{Datum, Diagnostic};
 use crate::image::Architecture;
 use crate::ir::Unit;
 use crate::runtime::{Limits, Runtime, Stop, Value};
+use crate::syntax::Expander;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Mode {
@@ -57,12 +59,12 @@ impl Runner {
     }
 
     pub fn run_program(&mut self, forms: &[Datum]) -> Result<Value, Halt> {
-        self.run(|compiler| compiler.expand_program(forms))
+        self.run(|expander| expander.program(forms))
     }
 
     /// Evaluates a form in the interaction environment. The value is good until the next run.
     pub fn run_entry(&mut self, form: &Datum) -> Result<Value, Halt> {
-        self.run(|compiler| compiler.expand_entries(std::slice::from_ref(form)))
+        self.run(|expander| expander.entry(form, expander.interaction_environment()))
     }
 
     /// Runs the cleanups of the threads that remain. Nothing may run afterwards.
@@ -72,15 +74,12 @@ impl Runner {
 
     fn run(
         &mut self,
-        expand: impl FnOnce(&Compiler) -> Result<Unit, Diagnostic>,
+        expand: impl Fn(&mut Expander) -> Result<Unit, Diagnostic>,
     ) -> Result<Value, Halt> {
-        let loaded = try_with_deep_stack(|| {
-            expand(&self.compiler).map(|unit| self.compiler.load(&mut self.runtime, unit))
-        });
+        let loaded = self.compiler.load_forms(&mut self.runtime, expand);
         let support = loaded
-            .unwrap_or_else(|failure| Ok(Err(failure)))
-            .map_err(Halt::Rejected)?
-            .map_err(|failure| Halt::Stopped(self.runtime.abandon(failure)))?;
+            .map_err(|failure| Halt::Stopped(self.runtime.abandon(failure)))?
+            .map_err(Halt::Rejected)?;
         self.runtime.hold_interrupts();
         let body = self.call(support, &[])?;
         self.runtime.release_interrupts();

@@ -173,8 +173,16 @@ impl Drop for LazyCompiler {
 }
 
 impl Host for LazyCompiler {
-    fn environment(&self, import_sets: Option<&[Datum]>) -> Result<u32, Failure> {
-        self.wake()?.environment(import_sets)
+    fn environment(
+        &self,
+        runtime: &Runtime,
+        import_sets: Option<&[Datum]>,
+    ) -> Result<u32, Failure> {
+        self.wake()?.environment(runtime, import_sets)
+    }
+
+    fn support_has_run(&self) {
+        self.if_awake().inspect(|compiler| compiler.support_has_run());
     }
 
     fn compile(

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::{Engine, Error, FromScheme, Options, Result, Value};
 use crate::datum::{self, Datum, Shape, Source, Span, Symbol};
-use crate::driver::{self, LazyCompiler, Reporter, try_with_deep_stack};
+use crate::driver::{self, LazyCompiler, Reporter};
 use crate::image::Interface;
 use crate::runtime::{self, Failure};
 
@@ -93,18 +93,13 @@ impl Engine {
     }
 
     /// Gives the procedure that runs the support of the forms.
-    fn compile(
-        &self,
-        forms: impl FnOnce() -> Result<Vec<Datum>, datum::Diagnostic>,
-    ) -> Result<Value> {
+    fn compile(&self, forms: impl Fn() -> Result<Vec<Datum>, datum::Diagnostic>) -> Result<Value> {
         let compiled = self.attempt(|runtime| {
             let compiler = self.shared.compiler.wake()?;
-            try_with_deep_stack(|| {
-                match forms().and_then(|forms| compiler.expand_entries(&forms)) {
-                    Ok(unit) => compiler.load(runtime, unit).map(|it| Ok(Value(runtime.hold(it)))),
-                    Err(fault) => Ok(Err(fault)),
-                }
-            })?
+            let loaded = compiler.load_forms(runtime, |expander| {
+                expander.entries(&forms()?, expander.interaction_environment())
+            });
+            Ok(loaded?.map(|support| Value(runtime.hold(support))))
         });
         compiled?.map_err(Error::rejected)
     }
@@ -112,7 +107,7 @@ impl Engine {
     /// A name that no code has used yet is compiled, which also gives the error if it is unbound.
     pub(super) fn get_interactive(&self, name: &str) -> Result<Value> {
         let known = self.attempt(|runtime| {
-            let slot = self.shared.compiler.wake()?.variable(name);
+            let slot = self.shared.compiler.wake()?.variable(runtime, name);
             let value = slot.map(|slot| runtime.slot(slot));
             Ok(value.filter(|&it| it != runtime::Value::UNDEFINED).map(|it| runtime.hold(it)))
         })?;
@@ -120,7 +115,7 @@ impl Engine {
             let span =
                 Span { source: Source::new("<get>", name), start: 0, end: name.len() as u32 };
             let form = Datum { shape: Shape::Symbol(Symbol::new(name)), span };
-            self.run_unit(&self.compile(|| Ok(vec![form]))?, false)
+            self.run_unit(&self.compile(|| Ok(vec![form.clone()]))?, false)
         })
     }
 

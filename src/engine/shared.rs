@@ -49,8 +49,17 @@ impl Shared {
 
 impl Host for Shared {
     #[cfg(feature = "compiler")]
-    fn environment(&self, import_sets: Option<&[Datum]>) -> Result<u32, Failure> {
-        self.compiler.environment(import_sets)
+    fn environment(
+        &self,
+        runtime: &Runtime,
+        import_sets: Option<&[Datum]>,
+    ) -> Result<u32, Failure> {
+        self.compiler.environment(runtime, import_sets)
+    }
+
+    #[cfg(feature = "compiler")]
+    fn support_has_run(&self) {
+        self.compiler.support_has_run();
     }
 
     #[cfg(feature = "compiler")]

@@ -34,6 +34,13 @@ fn no_memory(_: std::io::Error) -> Failure {
     Failure::error("no memory is left for more code", &[]).blamed_on("eval")
 }
 
+/// What a slot is about to get.
+enum Filling {
+    Value(Value),
+    /// By its index in an image whose code has no address yet.
+    Procedure(usize),
+}
+
 struct Primitive {
     name: Symbol,
     arity: Arity,
@@ -53,11 +60,11 @@ pub enum Callable<'a> {
 }
 
 impl Runtime {
-    /// Makes an image runnable, and returns its entry.
+    /// Makes an image runnable, and returns its entry. If that fails, no slot has changed.
     pub fn load(&mut self, mut image: Image) -> Result<Value, Failure> {
+        let slots = self.prepare_slots(std::mem::take(&mut image.slots))?;
         let base = self.procedures.space.install(&mut image).map_err(no_memory)?;
-        let slots = std::mem::take(&mut image.slots);
-        self.fill_slots(slots, |index| base + u64::from(image.procedures[index].offset))?;
+        self.fill_slots(slots, |index| base + u64::from(image.procedures[index].offset));
         self.most_arguments = self.most_arguments.max(image.most_arguments);
         let entry = self.slot(image.entry);
         self.procedures.images.insert(base, LazyCell::new(Box::new(|| image)));
@@ -67,38 +74,51 @@ impl Runtime {
     /// As [`Runtime::load`], for code that runs where it is.
     pub fn adopt(&mut self, image: Resident) -> Result<Value, Failure> {
         let (base, offsets) = (image.address(), image.offsets());
-        self.fill_slots(image.slots(), |index| base + u64::from(offsets[index]))?;
+        let slots = self.prepare_slots(image.slots())?;
+        self.fill_slots(slots, |index| base + u64::from(offsets[index]));
         self.most_arguments = self.most_arguments.max(image.most_arguments());
         self.procedures.images.insert(base, LazyCell::new(Box::new(move || image.positions())));
         Ok(self.slot(image.entry()))
     }
 
-    /// `address` gives that of a procedure's code, from its index.
-    fn fill_slots(
+    /// Adds slots for globals that no code has used yet.
+    pub fn add_slots(&mut self, slots: Vec<(u32, Literal)>) -> Result<(), Failure> {
+        let slots = self.prepare_slots(slots)?;
+        self.fill_slots(slots, |_| unreachable!("procedures come with code"));
+        Ok(())
+    }
+
+    /// Does all that can fail. The values need no roots, since nothing collects before they are stored.
+    fn prepare_slots(
         &mut self,
         slots: Vec<(u32, Literal)>,
-        address: impl Fn(usize) -> u64,
-    ) -> Result<(), Failure> {
-        let count = slots.last().map_or(0, |&(slot, _)| slot + 1).max(self.slot_count);
+    ) -> Result<Vec<(u32, Filling)>, Failure> {
+        let count = slots.last().map_or(0, |&(slot, _)| slot + 1);
         self.context.commit_slots(count).map_err(no_memory)?;
-        self.slot_count = count;
-        for (slot, literal) in slots {
+        let prepare = |(slot, literal)| {
             let value = match literal {
                 Literal::Undefined => Value::UNDEFINED,
                 Literal::Symbol(name) => self.symbol(name.as_str()),
                 Literal::Integer(integer) => self.heap.integer(integer)?,
                 Literal::Datum(datum) => self.value_of_datum(&datum)?,
                 Literal::Primitive(name, arity) => self.primitive(name, arity),
-                Literal::Procedure(index) => self.heap.procedure(address(index as usize), &[]),
+                Literal::Procedure(index) => return Ok((slot, Filling::Procedure(index as usize))),
+            };
+            Ok((slot, Filling::Value(value)))
+        };
+        slots.into_iter().map(prepare).collect()
+    }
+
+    /// `address` gives that of a procedure's code, from its index.
+    fn fill_slots(&mut self, slots: Vec<(u32, Filling)>, address: impl Fn(usize) -> u64) {
+        self.slot_count = slots.last().map_or(0, |&(slot, _)| slot + 1).max(self.slot_count);
+        for (slot, filling) in slots {
+            let value = match filling {
+                Filling::Value(value) => value,
+                Filling::Procedure(index) => self.heap.procedure(address(index), &[]),
             };
             self.set_slot(slot, value);
         }
-        Ok(())
-    }
-
-    /// Adds slots for globals that no code has used yet.
-    pub fn add_slots(&mut self, slots: Vec<(u32, Literal)>) -> Result<(), Failure> {
-        self.fill_slots(slots, |_| unreachable!("procedures come with code"))
     }
 
     pub fn set_slot(&mut self, slot: u32, value: Value) {
@@ -110,6 +130,11 @@ impl Runtime {
     pub fn slot(&self, slot: u32) -> Value {
         assert!(slot < self.slot_count);
         Slot::at(self.context.slot(slot)).get()
+    }
+
+    /// As [`Runtime::slot`], for one that may only have been numbered so far.
+    pub fn loaded_slot(&self, slot: u32) -> Option<Value> {
+        (slot < self.slot_count).then(|| self.slot(slot))
     }
 
     /// A primitive as a procedure.

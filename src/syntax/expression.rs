@@ -10,7 +10,7 @@ use super::namespace::{Entry, Origin, Role};
 use super::scope::{Binding, Place};
 use super::{Expander, Result, derived, record};
 use crate::datum::{Diagnostic, Shape, Symbol};
-use crate::ir::{Expr, Global, Lambda, Variable};
+use crate::ir::{Expr, Global, Lambda, Linkage, Variable};
 
 impl Expander {
     /// Rewrites `form` until it is no use of a macro or of derived syntax, and tells which keyword
@@ -203,6 +203,11 @@ impl Expander {
         let binding = match self.locate(identifier, self.context.scope) {
             Place::Local(binding) => binding,
             Place::TopLevel(place) => match self.binding_at(&place)? {
+                Some(Binding::Global(global)) if global.linkage() == Linkage::Sealed => {
+                    let origin = self.origin(&place)?.expect("it has a binding");
+                    self.check_finished(origin.namespace, form)?;
+                    Binding::Global(global)
+                }
                 Some(binding) => binding,
                 None => Binding::Global(self.unbound_global(place)),
             },

@@ -18,7 +18,8 @@ impl Expander {
     /// Expands as `program` does, and imports the exports into the interaction environment. What
     /// the code leaves unbound is the variable of that name there.
     pub fn module(&mut self, forms: &[Datum]) -> Result<Module> {
-        let (unit, own) = self.program_in_namespace(forms)?;
+        let (mut unit, own) = self.program_in_namespace(forms)?;
+        unit.body.push(self.finish_flag(own, "the image's top level".into()));
         self.settle_exposed_variables(false);
         let is_library = forms.last().is_some_and(|form| {
             matches!(super::Form::from(form).declaration(), Some(("define-library", _)))
@@ -46,10 +47,13 @@ impl Expander {
         Ok(Module { unit, exports })
     }
 
-    /// The variable that `name` is in the interaction environment.
+    /// The variable that `name` is in the interaction environment, if it may be used.
     pub fn variable(&mut self, name: &Symbol) -> Option<Global> {
-        match self.binding_at(&self.interactive(name)) {
-            Ok(Some(Binding::Global(global))) => Some(global),
+        let origin = self.origin(&self.interactive(name)).ok()??;
+        match self.binding_at(&origin) {
+            Ok(Some(Binding::Global(global))) if self.unfinished_at(origin.namespace).is_none() => {
+                Some(global)
+            }
             _ => None,
         }
     }

@@ -68,15 +68,23 @@ impl fmt::Display for LibraryName {
 /// The user's libraries.
 pub struct Libraries {
     folders: Vec<PathBuf>,
-    /// Each with its exports, oldest first. At the REPL a name can be defined again.
-    defined: Vec<(LibraryName, NamespaceId)>,
+    /// Oldest first. At the REPL a name can be defined again.
+    defined: Vec<Library>,
     /// Those under expansion, outermost first.
-    unfinished: Vec<LibraryName>,
+    expanding: Vec<LibraryName>,
+}
+
+struct Library {
+    name: LibraryName,
+    namespace: NamespaceId,
+    exports: NamespaceId,
+    /// An import found it on the path, and could find it again.
+    is_from_file: bool,
 }
 
 impl Libraries {
     pub fn new(folders: Vec<PathBuf>) -> Self {
-        Self { folders, defined: Vec::new(), unfinished: Vec::new() }
+        Self { folders, defined: Vec::new(), expanding: Vec::new() }
     }
 
     pub fn search_beside(&mut self, program: &Path) {
@@ -91,15 +99,21 @@ impl Libraries {
 
     /// The exports of the library that was defined last.
     pub fn newest(&self) -> Option<NamespaceId> {
-        self.defined.last().map(|(_, exports)| *exports)
+        self.defined.last().map(|library| library.exports)
     }
 
     pub fn truncate(&mut self, count: usize) {
         self.defined.truncate(count);
     }
 
-    fn exports(&self, name: &LibraryName) -> Option<NamespaceId> {
-        self.defined.iter().rfind(|(other, _)| other == name).map(|(_, exports)| *exports)
+    /// Returns whether the library with this namespace came from a file, and is now forgotten.
+    pub fn forget_file(&mut self, namespace: NamespaceId) -> bool {
+        let is_it = |library: &Library| library.namespace == namespace && library.is_from_file;
+        self.defined.iter().position(is_it).map(|index| self.defined.remove(index)).is_some()
+    }
+
+    fn named(&self, name: &LibraryName) -> Option<&Library> {
+        self.defined.iter().rfind(|library| library.name == *name)
     }
 
     /// Where the library that `mention` names may be: on the path, or beside the importer.
@@ -119,13 +133,13 @@ impl Expander {
             let exports = self.builtin_library(&name)?;
             return exports.ok_or_else(|| mention.error(format!("no library {name} is built in")));
         }
-        if let Some(at) = self.libraries.unfinished.iter().position(|other| *other == name) {
-            let cycle = self.libraries.unfinished[at..].iter().map(|each| format!("{each} -> "));
+        if let Some(at) = self.libraries.expanding.iter().position(|other| *other == name) {
+            let cycle = self.libraries.expanding[at..].iter().map(|each| format!("{each} -> "));
             let cycle: String = cycle.collect();
             return Err(mention.error(format!("libraries import each other: {cycle}{name}")));
         }
-        if let Some(exports) = self.libraries.exports(&name) {
-            return Ok(exports);
+        if let Some(library) = self.libraries.named(&name) {
+            return self.check_finished(library.namespace, mention).map(|()| library.exports);
         }
         if name.is_internal() {
             let error = mention.error(format!("the library {name} is internal"));
@@ -139,7 +153,7 @@ impl Expander {
 
     pub(super) fn library_exists(&mut self, mention: &Form) -> Result<bool> {
         let name = LibraryName::parse(mention)?;
-        Ok(self.libraries.exports(&name).is_some()
+        Ok(self.libraries.named(&name).is_some()
             || self.builtins.library_file(&name).is_some() && !name.is_internal()
             || self.libraries.candidates(&name, mention).iter().any(|path| self.files.exists(path)))
     }
@@ -161,23 +175,26 @@ impl Expander {
         };
         // The libraries before it in its file are for it to import.
         for (form, name) in definitions[..=last].iter().zip(&names) {
-            if self.libraries.exports(name).is_none() && !self.libraries.unfinished.contains(name) {
-                self.define_library(form)?;
+            if self.libraries.named(name).is_none() && !self.libraries.expanding.contains(name) {
+                self.define_library(form, true)?;
             }
         }
-        Ok(self.libraries.exports(name).expect("it has just been defined"))
+        Ok(self.libraries.named(name).expect("it has just been defined").exports)
     }
 
-    pub(super) fn define_library(&mut self, form: &Form) -> Result<()> {
+    pub(super) fn define_library(&mut self, form: &Form, is_from_file: bool) -> Result<()> {
         let (name, declarations) = library_parts(form)?;
         let name = LibraryName::parse(name)?;
         let namespace = self.namespaces.create(Role::Sealed { unit: self.units });
-        self.libraries.unfinished.push(name.clone());
+        self.libraries.expanding.push(name.clone());
         let exports = self.nested(1, form.span(), |this| {
             this.within(namespace, |this| this.library_declarations(declarations))
         });
-        self.libraries.unfinished.pop();
-        self.libraries.defined.push((name, exports?));
+        self.libraries.expanding.pop();
+        let (exports, flag) =
+            (exports?, self.finish_flag(namespace, format!("the library {name}")));
+        self.items.push(flag);
+        self.libraries.defined.push(Library { name, namespace, exports, is_from_file });
         Ok(())
     }
 

@@ -15,6 +15,8 @@
 //! | `library`, `import`, `files` | Libraries, and the files that hold them. |
 //! | `exposed` | The variables that a library's macros let later code assign. |
 //! | `builtin`, `excerpt`, `support` | Segue's own libraries, expanded only as far as needed. |
+//! | `transaction` | Making a unit, and taking it back. |
+//! | `unfinished` | Libraries whose bodies have not run to their end. |
 //! | `host` | The variables that a host reads and defines. |
 //! | `unbound` | Names that are defined nowhere. |
 
@@ -46,9 +48,10 @@ mod support;
 #[cfg(test)]
 mod tests;
 mod top_level;
+mod transaction;
 mod unbound;
+mod unfinished;
 
-use std::mem;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
@@ -62,14 +65,16 @@ use self::library::{Libraries, LibraryName};
 use self::namespace::{NamespaceId, Namespaces, Origin, Role};
 use self::quotation::Quoted;
 use self::scope::{Binding, Context};
+use self::transaction::Undo;
 use self::unbound::Unbound;
+use self::unfinished::Unfinished;
 use crate::datum::{Datum, Diagnostic, FEATURES, Symbol};
-use crate::ir::{Expr, Global, Item, Unit};
+use crate::ir::{Global, Item, Unit};
 
 type Result<T> = std::result::Result<T, Diagnostic>;
 
-/// Expands a series of units, which share libraries. The caller must run every unit that it gets,
-/// in order. A call that fails changes nothing.
+/// Expands a series of units, which share libraries. The caller must run the support of every unit
+/// that it gets, in order, or else withdraw the unit. A call that fails changes nothing.
 pub struct Expander {
     pub files: Files,
     features: Vec<&'static str>,
@@ -86,6 +91,9 @@ pub struct Expander {
     items: Vec<Item>,
     /// The variables of its libraries that their macros mention.
     exposed: Vec<Global>,
+    unfinished: Vec<Unfinished>,
+    /// How to take back the last unit.
+    undo: Option<Undo>,
     /// The file that last included each file.
     includers: FxHashMap<PathBuf, PathBuf>,
     quoted: Quoted,
@@ -122,6 +130,8 @@ impl Expander {
             units: 0,
             items: Vec::new(),
             exposed: Vec::new(),
+            unfinished: Vec::new(),
+            undo: None,
             includers: FxHashMap::default(),
             quoted: Quoted::default(),
             context: Context::top_level(interaction),
@@ -132,8 +142,11 @@ impl Expander {
     /// Expands an R7RS program, or a script if `forms` do not start with `import`. Definitions of
     /// libraries may come first.
     pub fn program(&mut self, forms: &[Datum]) -> Result<Unit> {
-        let (unit, _) = self.program_in_namespace(forms)?;
+        let (mut unit, _) = self.program_in_namespace(forms)?;
         let is_last = !self.reaches_eval();
+        if is_last {
+            self.drop_finish_flags(&mut unit);
+        }
         self.settle_exposed_variables(is_last);
         Ok(unit)
     }
@@ -177,7 +190,7 @@ impl Expander {
         }
         let namespace = self.namespaces.create(Role::Immutable);
         let sets: Vec<Form> = import_sets.iter().map(Form::from).collect();
-        self.transaction(|this| this.within(namespace, |this| this.import(&sets)))?;
+        self.transaction(|this, _| this.within(namespace, |this| this.import(&sets)))?;
         let id = EnvironmentId(self.environments.len() as u32);
         self.environments.push(namespace);
         self.environment_ids.insert(text, id);
@@ -210,35 +223,5 @@ impl Expander {
             }
             _ => panic!("(segue core) has no variable `{name}`"),
         }
-    }
-
-    fn unit(&mut self, namespace: NamespaceId, forms: &[Form]) -> Result<Unit> {
-        let support = self.transaction(|this| {
-            let items = this.within(namespace, |this| this.top_level(forms))?;
-            if items.is_empty() {
-                this.items.push(Item::Evaluate(Expr::UNSPECIFIED));
-            }
-            this.items.extend(items);
-            this.support()
-        })?;
-        self.units += 1;
-        Ok(Unit { support, body: mem::take(&mut self.items) })
-    }
-
-    /// Runs `change`, and undoes it if it fails. Built-in libraries may stay loaded: nothing shows.
-    fn transaction<T>(&mut self, change: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let (items, libraries) = (self.items.len(), self.libraries.count());
-        self.includers.clear();
-        self.quoted = Quoted::default();
-        self.budget.refill();
-        let result = change(self);
-        if result.is_ok() {
-            self.namespaces.commit();
-        } else {
-            self.namespaces.roll_back();
-            self.libraries.truncate(libraries);
-            self.items.truncate(items);
-        }
-        result
     }
 }

@@ -77,8 +77,10 @@ impl Namespace {
 pub struct Namespaces {
     all: Vec<Namespace>,
     /// What the current expansion has overwritten at the REPL, in case it fails.
-    overwritten: Vec<(Origin, Option<Entry>)>,
+    overwritten: Overwritten,
 }
+
+pub type Overwritten = Vec<(Origin, Option<Entry>)>;
 
 impl Namespaces {
     pub fn create(&mut self, role: Role) -> NamespaceId {
@@ -103,12 +105,13 @@ impl Namespaces {
         }
     }
 
-    pub fn commit(&mut self) {
-        self.overwritten.clear();
+    /// Ends an expansion, and gives what it would take to undo it.
+    pub fn commit(&mut self) -> Overwritten {
+        std::mem::take(&mut self.overwritten)
     }
 
-    pub fn roll_back(&mut self) {
-        while let Some((place, old)) = self.overwritten.pop() {
+    pub fn restore(&mut self, overwritten: Overwritten) {
+        for (place, old) in overwritten.into_iter().rev() {
             let names = &mut self[place.namespace].names;
             match old {
                 Some(entry) => names.insert(place.name, entry),

@@ -36,8 +36,8 @@ impl Reached {
 
 impl Expander {
     /// The support for `self.items`, each definition after those that it uses. Among definitions
-    /// that use each other, procedures come first.
-    pub(super) fn support(&mut self) -> Result<Vec<Item>> {
+    /// that use each other, procedures come first. What it takes from the deferred goes to `defined`.
+    pub(super) fn support(&mut self, defined: &mut Vec<(Global, Deferred)>) -> Result<Vec<Item>> {
         let mut reached = Reached::default();
         for global in &self.builtins.required {
             reached.add(global, &self.builtins.deferred);
@@ -59,7 +59,7 @@ impl Expander {
             group.sort_by_key(|&number| !matches!(values[number], Some(Expr::Lambda(_))));
             for number in group {
                 let global = &reached.globals[number];
-                self.builtins.deferred.remove(global);
+                defined.extend(self.builtins.deferred.remove_entry(global));
                 items
                     .extend(values[number].take().map(|value| Item::Define(global.clone(), value)));
             }

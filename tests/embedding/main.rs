@@ -6,6 +6,7 @@ mod errors;
 mod host_frames;
 mod images;
 mod limits;
+mod loading;
 mod values;
 
 use segue::{Engine, Options, Value};

@@ -76,6 +76,8 @@ pub const ROWS: &[Row] = &[
     // Interrupts wait until (%release-interrupts), since later code counts on what the first defines.
     ("%eval", Arity::exactly(2), Effect::Writes),
     ("%release-interrupts", Arity::exactly(0), Effect::Writes),
+    // Ends the support of a unit that the compiler has loaded. See `driver::loading`.
+    ("%support-has-run", Arity::exactly(0), Effect::Writes),
     // (%load path) reads a file, and gives its forms for `%eval`.
     ("%load", Arity::exactly(1), Effect::Writes),
     // Directions to the specialiser. `optimize::directions` erases all but the first two.

@@ -105,6 +105,13 @@ pub struct Calls {
     pub panic: Option<Panic>,
 }
 
+impl Calls {
+    /// Whether Scheme code is waiting for a host function.
+    pub fn are_nested(&self) -> bool {
+        self.depth > 0
+    }
+}
+
 /// The resource of one call of a suspendable function. A token is a pair of it and a turn.
 #[derive(Default)]
 struct Parked {

@@ -12,7 +12,7 @@ use crate::datum::Datum;
 /// What a runtime asks of its owner.
 pub trait Host {
     /// The number of the environment with these imports, or without any of the interactive one.
-    fn environment(&self, _import_sets: Option<&[Datum]>) -> Result<u32, Failure> {
+    fn environment(&self, _: &Runtime, _import_sets: Option<&[Datum]>) -> Result<u32, Failure> {
         Err(no_compiler())
     }
 
@@ -20,6 +20,9 @@ pub trait Host {
     fn compile(&self, _: &mut Runtime, _form: &Datum, _environment: u32) -> Result<Value, Failure> {
         Err(no_compiler())
     }
+
+    /// The support of the newest unit has run to its end. Until then the unit may yet be withdrawn.
+    fn support_has_run(&self) {}
 
     fn report(&self, error: &Uncaught);
 }

@@ -77,6 +77,10 @@ pub const TABLE: Table = &[
     ("%fail", |_, _| Err(Stop::Failed.into())),
     ("%environment", environment),
     ("%eval", eval),
+    ("%support-has-run", |rt, _| {
+        rt.host.support_has_run();
+        Ok(Value::UNSPECIFIED)
+    }),
     ("%load", load),
     ("features", |rt, _| {
         let features: Vec<_> = FEATURES.iter().map(|feature| rt.symbol(feature)).collect();
@@ -129,7 +133,7 @@ fn environment(rt: &mut Runtime, args: &[Value]) -> Outcome {
     let sets =
         args[0].to_elements().map(|sets| sets.into_iter().map(|set| as_code(rt, set)).collect());
     let sets: Option<Vec<Datum>> = Option::transpose(sets)?;
-    Ok((rt.host.environment(sets.as_deref()).map_err(Failure::in_opening)? as usize).into())
+    Ok((rt.host.environment(rt, sets.as_deref()).map_err(Failure::in_opening)? as usize).into())
 }
 
 fn eval(rt: &mut Runtime, args: &[Value]) -> Outcome {
