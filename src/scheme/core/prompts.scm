@@ -101,48 +101,61 @@
 
 (define call/cc call-with-current-continuation)
 
+;; `coroutines.scm` sets this once there is a coroutine. It takes the slices of a continuation, and
+;; gives what jumps to them if any is a coroutine's.
+(define coroutine-hook #f)
+
 (define (call-across-marks procedure)
   (out-of-line)
   (capture-to (prompt-mark default-tag)
               (lambda (slices)
                 (procedure
-                 (%wrap (values-lambda (packed) (travel (slice-frames (car slices)) slices packed))
+                 (%wrap (or (and coroutine-hook (coroutine-hook slices))
+                            (values-lambda (packed)
+                              (jump-to-slices (slice-frames (car slices)) slices packed)))
                         'full-continuation slices)))))
 
 (define (jump-to-frames frames packed)
   (let ((top (%top-mark)))
     (if (eq? (%mark-tag top) default-tag)
         (%return-into top frames packed)
-        (travel frames '() packed))))
+        (jump-to-slices frames '() packed))))
 
-;; Leaves the winders that the target does not share, and then rebuilds the target. Its slices, if
-;; it has any, begin with that of the prompt.
-(define (travel frames slices packed)
-  (define prompt (prompt-mark default-tag))
-  (define (leave winders unshared)
-    (cond ((pair? winders)
-           (leave-winder (winder-above prompt)
-                         (lambda (moved?)
-                           (if moved? (travel frames slices packed) (leave (cdr winders) unshared)))))
-          ((null? unshared) (rebuild prompt frames slices (lambda (packed) (%unpack packed)) packed))
-          (else (rebuild prompt frames (slices-before unshared slices)
-                         (lambda (packed) (reenter unshared #t (lambda () (%unpack packed))))
-                         packed))))
-  (let compare ((here (winders-above prompt)) (there (if (null? slices) '() (cdr slices))))
-    (cond ((or (null? here) (null? there)) (leave here there))
-          ((not (eq? (slice-tag (car there)) winder-tag)) (compare here (cdr there)))
-          ((eq? (slice-payload (car there)) (car here)) (compare (cdr here) (cdr there)))
-          (else (leave here there)))))
+(define (jump-to-slices frames slices packed)
+  (out-of-line)
+  (travel (prompt-mark default-tag) frames slices packed (jump-to-slices frames slices packed)))
+
+;; Replaces all above the mark `base`, first leaving the winders that the target does not share. The
+;; target's slices, if it has any, begin with that of the mark. If a winder captures, the mark may be
+;; gone, and the jump must `start-over`.
+(define-syntax travel
+  (syntax-rules ()
+    ((_ mark frames slices packed start-over)
+     (let ((base mark))
+       (define (leave winders unshared)
+         (cond ((pair? winders)
+                (leave-winder (winder-above base)
+                              (lambda (moved?) (if moved? start-over (leave (cdr winders) unshared)))))
+               ((null? unshared) (rebuild base frames slices (lambda (x) (%unpack x)) packed))
+               (else (rebuild base frames (slices-before unshared slices)
+                              (lambda (x) (reenter unshared #t (lambda () (%unpack x))))
+                              packed))))
+       (let compare ((here (winders-above base)) (there (if (null? slices) '() (cdr slices))))
+         (cond ((or (null? here) (null? there)) (leave here there))
+               ((not (eq? (slice-tag (car there)) winder-tag)) (compare here (cdr there)))
+               ((eq? (slice-payload (car there)) (car here)) (compare (cdr here) (cdr there)))
+               (else (leave here there))))))))
 
 ;; The slices hold winders that are neither left nor entered, so they are lifted meanwhile.
-(define (rebuild prompt frames slices proceed x)
+(define (rebuild base frames slices proceed x)
   (out-of-line)
-  (%cut prompt
-        (lambda (handler)
-          (set! lifted slices)
-          (%call-marked default-tag handler frames
-                        (lambda () (if (null? slices) (proceed x) (lower-the-rest slices proceed x)))))
-        (%mark-payload prompt)))
+  (let ((tag (%mark-tag base)))
+    (%cut base
+          (lambda (payload)
+            (set! lifted slices)
+            (%call-marked tag payload frames
+                          (lambda () (if (null? slices) (proceed x) (lower-the-rest slices proceed x)))))
+          (%mark-payload base))))
 
 (define (slices-before tail slices)
   (if (eq? slices tail) '() (cons (car slices) (slices-before tail (cdr slices)))))

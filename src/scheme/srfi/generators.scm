@@ -58,31 +58,6 @@
      (checked-number 'make-range-generator end)
      (progression 'make-range-generator start step (lambda (index value) (< value end))))))
 
-(define (make-coroutine-generator procedure)
-  (check-procedures 'make-coroutine-generator procedure)
-  (let ((tag (list 'coroutine)) (resume #f))
-    (define (pause continuation value)
-      (set! resume continuation)
-      value)
-    (define (yield value)
-      (suspend-at (or (find-mark tag) (violation "a coroutine yielded while it was not running"))
-                  pause value))
-    (define (start ignored)
-      (with-mark tag #f
-        (procedure yield)
-        (set! resume coroutine-has-ended)
-        (eof-object)))
-    (set! resume start)
-    (lambda ()
-      (let ((next resume))
-        (unless (eq? next coroutine-has-ended) (set! resume coroutine-is-busy))
-        (next (if #f #f))))))
-
-(define (coroutine-has-ended ignored) (eof-object))
-
-(define (coroutine-is-busy ignored)
-  (error "a coroutine generator was called while it was running, or after an exit from it"))
-
 (define (make-for-each-generator for-each object)
   (check-procedures 'make-for-each-generator for-each)
   (make-coroutine-generator (lambda (yield) (for-each yield object))))

@@ -1,0 +1,88 @@
+;;; Coroutine generators. One runs above a mark on top of its consumer, and yields by suspending.
+;;;
+;;; A `call/cc` inside one captures that consumer too. But by the time that the continuation is
+;;; called, another may have asked for a value, and the next yield must go there:
+;;;
+;;;   captured            called           result
+;;;   | first (g)  |      | second (g) |   | second (g) |
+;;;   | coroutine  |      | coroutine  |   | coroutine  |
+;;;   | a          |      | b          |   | a          |
+;;;
+;;; So the jump replaces only what lies above the coroutine's mark. If that is not on the stack, it
+;;; goes back to the latest consumer, which a coroutine remembers from the first such capture on.
+
+;; The payload of the mark. The consumer is #f, or the slices below the mark, innermost first.
+(define-record-type coroutine (make-coroutine consumer) coroutine?
+  (consumer coroutine-consumer set-coroutine-consumer!))
+
+(define (make-coroutine-generator procedure)
+  (check-procedures 'make-coroutine-generator procedure)
+  (set! coroutine-hook jump-into-coroutine)
+  (let ((tag (list 'coroutine)) (coroutine (make-coroutine #f)) (resume #f))
+    (define (pause continuation value)
+      (set! resume continuation)
+      value)
+    (define (yield value)
+      (suspend-at (or (find-mark tag) (violation "a coroutine yielded while it was not running"))
+                  pause value))
+    (define (start ignored)
+      (with-mark tag coroutine
+        (procedure yield)
+        (set! resume coroutine-has-ended)
+        (eof-object)))
+    (set! resume start)
+    (lambda ()
+      (let ((next resume))
+        (unless (eq? next coroutine-has-ended) (set! resume coroutine-is-busy))
+        (if (coroutine-consumer coroutine)
+            (remember-consumer coroutine next)
+            (next (if #f #f)))))))
+
+(define (coroutine-has-ended ignored) (eof-object))
+
+(define (coroutine-is-busy ignored)
+  (error "a coroutine generator was called while it was running, or after an exit from it"))
+
+(define (remember-consumer coroutine next)
+  (out-of-line)
+  (capture-to (prompt-mark default-tag)
+              (lambda (slices)
+                (note-coroutines! slices)
+                (set-coroutine-consumer! coroutine (reverse slices))
+                (next (if #f #f)))))
+
+;; Tells each coroutine among the slices what lies below it. Returns whether there was one.
+(define (note-coroutines! slices)
+  (let walk ((slices slices) (below '()) (found? #f))
+    (if (null? slices)
+        found?
+        (let ((payload (slice-payload (car slices))))
+          (when (coroutine? payload) (set-coroutine-consumer! payload below))
+          (walk (cdr slices) (cons (car slices) below) (or found? (coroutine? payload)))))))
+
+;; The `coroutine-hook`.
+(define (jump-into-coroutine slices)
+  (and (note-coroutines! slices)
+       (let ((inward (reverse slices))) (values-lambda (packed) (jump-outward inward packed)))))
+
+;; Goes through the slices from the innermost, and at each coroutine on to its latest consumer.
+;; Two coroutines may each have been the other's consumer, so none is followed twice.
+(define (jump-outward slices packed)
+  (define prompt (prompt-mark default-tag))
+  (let gather ((slice (car slices)) (below (cdr slices)) (above '()) (followed '()))
+    (let* ((payload (slice-payload slice))
+           (follow? (and (coroutine? payload) (not (memq payload followed))))
+           (base (if (null? below) prompt (and follow? (coroutine-mark payload prompt))))
+           (below (if follow? (coroutine-consumer payload) below)))
+      (if base
+          (let ((frames (slice-frames slice)) (target (cons slice above)))
+            (travel base frames target packed (jump-outward slices packed)))
+          (gather (car below) (cdr below) (cons slice above)
+                  (if follow? (cons payload followed) followed))))))
+
+;; Its mark, if it is running above the prompt.
+(define (coroutine-mark coroutine prompt)
+  (let search ((mark (%top-mark)))
+    (cond ((eq? mark prompt) #f)
+          ((eq? (%mark-payload mark) coroutine) mark)
+          (else (search (mark-below mark))))))
