@@ -1,80 +1,135 @@
 ;;; What the random programs share. Each is a procedure of one number, which it passes to `check`.
+;;; Their libraries and the code that they give to `eval` import (prelude) too.
 
-(import (scheme base) (scheme write) (scheme case-lambda) (scheme inexact) (scheme lazy)
-        (scheme process-context) (segue control) (segue staging) (segue cl-cont) (srfi 151))
+(define-library (prelude)
+  (import (segue) (segue cl-cont))
+  (export b p t ask tell mix make-cell cell-first set-cell-first! cell-second fuel? note opaque whole
+          total code churn descend with-delimiters counted balanced spawn next-of checkpoint
+          end-of-definitions define-again forget-definitions run-afresh everything)
+  (begin
+    (define (everything) (environment '(segue) '(segue cl-cont) '(prelude)))
 
-(define fuel 0)
-(define notes '())
+    (define fuel 0)
+    (define notes '())
+    (define b (vector 0 0))
+    (define p (make-parameter 3))
+    (define t (make-continuation-prompt-tag))
+
+    (define-effect (ask))
+    (define-effect (tell x))
+    (define-effect (mix x y z))
+
+    (define-record-type cell (make-cell first second) cell?
+      (first cell-first set-cell-first!) (second cell-second))
+
+    ;; Whatever could go on for ever asks this first.
+    (define (fuel?) (and (> fuel 0) (begin (set! fuel (- fuel 1)) #t)))
+
+    (define (note x) (set! notes (cons x notes)) x)
+
+    ;; A call that the optimiser cannot see into.
+    (define opaque (dynamic (lambda (x) x)))
+
+    (define (whole x) (if (exact-integer? x) x 7))
+
+    ;; Depends on the order, so that it shows two values that have changed places.
+    (define (total . numbers)
+      (let add ((numbers numbers) (weight 1) (sum 0))
+        (if (null? numbers) sum (add (cdr numbers) (+ weight 1) (+ sum (* weight (car numbers)))))))
+
+    (define (code raised)
+      (cond ((number? raised) raised) ((continuation-violation? raised) -100) (else -200)))
+
+    ;; Under --gc-stress this collects.
+    (define (churn) (opaque (make-vector 40 0)))
+
+    (define (descend depth thunk) (if (= depth 0) (thunk) (+ 1 (descend (- depth 1) thunk))))
+
+    (define (with-delimiters thunk)
+      (with-exception-handler
+       (lambda (raised) (if (number? raised) (+ raised 1) (raise raised)))
+       (lambda ()
+         (handle (call-with-prompt t (lambda () (with-call/cc (reset (thunk)))) (lambda (k x) (k x)))
+           ((ask) k (k 5))
+           ((tell x) k (+ 1 (k (note x))))
+           ((mix x y z) k (k (total x y z)))))))
+
+    ;; The interpreter shares the library's winders, so it is no oracle for them. Counting is.
+    (define open-winders 0)
+
+    (define (counted thunk)
+      (define (add n) (lambda () (set! open-winders (+ open-winders n))))
+      (dynamic-wind (add 1) thunk (add -1)))
+
+    (define (balanced proc)
+      (let* ((before open-winders)
+             (value (guard (raised (#t raised))
+                      (call-with-prompt t (lambda () (reset (let/ec e (proc e)))) (lambda (k x) x)))))
+        (unless (= open-winders before)
+          (write-string "a winder was skipped, or ran twice" (current-error-port))
+          (exit 1))
+        value))
+
+    ;;; Threads. Each catches whatever it raises, and none outlives its program.
+
+    (define threads '())
+
+    (define (spawn thunk)
+      (let ((thread (fork (lambda ()
+                            (guard (raised (#t (code raised))) (call-with-continuation-prompt thunk))))))
+        (set! threads (cons thread threads))
+        thread))
+
+    (define (end-threads)
+      (for-each cancel threads)
+      (guard (raised ((deadlock? raised) (end-threads)))
+        (wait-for-threads)
+        (set! threads '())))
+
+    (define (next-of generator) (let ((value (generator))) (if (number? value) value 0)))
+
+    ;;; Top-level definitions that run again, from `(checkpoint)` to `(end-of-definitions)`
+
+    (define definitions #f)
+    (define defining-again? #f)
+
+    (define (checkpoint) (call/cc (lambda (k) (set! definitions k) 0)))
+
+    (define (end-of-definitions)
+      (when defining-again?
+        (set! defining-again? #f)
+        (abort-current-continuation (default-continuation-prompt-tag) (lambda () 0))))
+
+    (define (define-again x)
+      (when definitions
+        (set! defining-again? #t)
+        (call-with-continuation-prompt (lambda () (definitions x))))
+      x)
+
+    (define (forget-definitions) (set! definitions #f))
+
+    ;;; One run of a program
+
+    (define (run-afresh program)
+      (set! fuel 12)
+      (set! notes '())
+      (vector-fill! b 2)
+      (define-again 1)
+      (let ((result (guard (raised (#t (list 'raised (code raised))))
+                      (values (call-with-continuation-prompt (lambda () (program (opaque 4))))))))
+        (end-threads)
+        (cons result (reverse notes))))))
+
+(import (segue) (segue cl-cont) (prelude))
+
+;; Code elsewhere cannot assign these, so it binds its own.
 (define v 0)
 (define s #f)
-(define b (vector 0 0))
-(define p (make-parameter 3))
-(define t (make-continuation-prompt-tag))
-
-(define-effect (ask))
-(define-effect (tell x))
-(define-effect (mix x y z))
-
-(define-record-type cell (make-cell first second) cell?
-  (first cell-first set-cell-first!) (second cell-second))
-
-;; Whatever could go on for ever asks this first.
-(define (fuel?) (and (> fuel 0) (begin (set! fuel (- fuel 1)) #t)))
-
-(define (note x) (set! notes (cons x notes)) x)
-
-;; A call that the optimiser cannot see into.
-(define opaque (dynamic (lambda (x) x)))
-
-(define (whole x) (if (exact-integer? x) x 7))
-
-;; Depends on the order, so that it shows two values that have changed places.
-(define (total . numbers)
-  (let add ((numbers numbers) (weight 1) (sum 0))
-    (if (null? numbers) sum (add (cdr numbers) (+ weight 1) (+ sum (* weight (car numbers)))))))
-
-(define (code raised)
-  (cond ((number? raised) raised) ((continuation-violation? raised) -100) (else -200)))
-
-;; Under --gc-stress this collects.
-(define (churn) (opaque (make-vector 40 0)))
-
-(define (descend depth thunk) (if (= depth 0) (thunk) (+ 1 (descend (- depth 1) thunk))))
-
-(define (with-delimiters thunk)
-  (with-exception-handler
-   (lambda (raised) (if (number? raised) (+ raised 1) (raise raised)))
-   (lambda ()
-     (handle (call-with-prompt t (lambda () (with-call/cc (reset (thunk)))) (lambda (k x) (k x)))
-       ((ask) k (k 5))
-       ((tell x) k (+ 1 (k (note x))))
-       ((mix x y z) k (k (total x y z)))))))
-
-;; The interpreter shares the library's winders, so it is no oracle for them. Counting is.
-(define open-winders 0)
-
-(define (counted thunk)
-  (define (add n) (lambda () (set! open-winders (+ open-winders n))))
-  (dynamic-wind (add 1) thunk (add -1)))
-
-(define (balanced proc)
-  (let* ((before open-winders)
-         (value (guard (raised (#t raised))
-                  (call-with-prompt t (lambda () (reset (let/ec e (proc e)))) (lambda (k x) x)))))
-    (unless (= open-winders before)
-      (write-string "a winder was skipped, or ran twice" (current-error-port))
-      (exit 1))
-    value))
 
 (define (outcome program)
-  (set! fuel 12)
-  (set! notes '())
   (set! v 1)
   (set! s opaque)
-  (vector-fill! b 2)
-  (let ((result (guard (raised (#t (list 'raised (code raised))))
-                  (call-with-continuation-prompt (lambda () (program (opaque 4)))))))
-    (cons result (reverse (cons v notes)))))
+  (let ((outcome (run-afresh program))) (append outcome (list v))))
 
 ;; With an argument, each program runs again at ever greater depths, until it is past the end of a
 ;; 16K segment, so that the boundary falls among its frames.
@@ -91,4 +146,5 @@
   (let ((expected (outcome program)))
     (write expected)
     (when sweep? (sweep program expected))
+    (forget-definitions)
     (newline)))
