@@ -42,12 +42,17 @@ pub enum Operand {
     /// The contents of a slot after the context.
     Slot(u32),
     Code(ProcedureId),
-    Routine(Routine),
+    /// The field of the context at this offset.
+    Field(u32),
 }
 
 pub type Operands = SmallVec<[Operand; 2]>;
 
 impl Operand {
+    pub fn routine(routine: Routine) -> Self {
+        Self::Field(routine.offset() as u32)
+    }
+
     pub fn temp(&self) -> Option<Temp> {
         if let Self::Temp(temp) = *self { Some(temp) } else { None }
     }

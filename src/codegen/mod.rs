@@ -49,6 +49,7 @@ pub fn compile(
         Architecture::X86_64 => Box::new(x86_64::Encoder::new(strategy)),
         Architecture::Aarch64 => Box::new(aarch64::Encoder::new(strategy)),
     };
+    slots.freeze(&unit.frozen);
     let mut image =
         Image { architecture, entry: slots.procedure(lower::SUPPORT), ..Image::default() };
     let (mut lowering, mut mapper) = (Lowering::new(unit), Mapper::default());

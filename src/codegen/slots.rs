@@ -22,6 +22,7 @@ pub struct Slots {
     primitives: FxHashMap<&'static str, u32>,
     /// Holding each datum keeps its address its own.
     data: FxHashMap<*const Datum, (u32, Rc<Datum>)>,
+    frozen: FxHashMap<*const Datum, Rc<Datum>>,
     floats: FxHashMap<u32, f64>,
     /// Those that the image being compiled is the first to use.
     fresh: Vec<(u32, Literal)>,
@@ -106,9 +107,15 @@ impl Slots {
         })
     }
 
+    pub fn freeze(&mut self, literals: &[Rc<Datum>]) {
+        self.frozen.extend(literals.iter().map(|datum| (Rc::as_ptr(datum), datum.clone())));
+    }
+
     fn datum(&mut self, datum: &Rc<Datum>) -> u32 {
         self.data.get(&Rc::as_ptr(datum)).map(|&(slot, _)| slot).unwrap_or_else(|| {
-            let slot = self.add(Literal::Datum(datum.clone()));
+            let is_frozen = self.frozen.contains_key(&Rc::as_ptr(datum));
+            let literal = if is_frozen { Literal::Frozen } else { Literal::Datum };
+            let slot = self.add(literal(datum.clone()));
             self.data.insert(Rc::as_ptr(datum), (slot, datum.clone()));
             if let Shape::Number(Number::Float(value)) = datum.shape {
                 self.floats.insert(slot, value);

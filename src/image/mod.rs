@@ -77,6 +77,8 @@ pub enum Literal {
     /// Too large for a fixnum.
     Integer(i64),
     Datum(Rc<Datum>),
+    /// One that the program may not change.
+    Frozen(Rc<Datum>),
     Primitive(Symbol, Arity),
     /// A procedure that captures nothing, by its index in [`Image::procedures`].
     Procedure(u32),

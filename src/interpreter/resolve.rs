@@ -59,6 +59,10 @@ pub fn unit(program: &mut Program, runtime: &mut Runtime, unit: &Unit) -> Result
         local_procedures: FxHashMap::default(),
         global_procedures: global_procedures.collect(),
     };
+    for datum in &unit.frozen {
+        let slot = resolver.program.add_slot(resolver.runtime.frozen_value_of_datum(datum)?);
+        resolver.literals.insert(Rc::as_ptr(datum), slot);
+    }
     let last = match unit.body.last() {
         Some(item) => resolver.item(item)?,
         None => resolver.constant(&Constant::Unspecified)?,

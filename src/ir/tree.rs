@@ -14,6 +14,8 @@ pub struct Unit {
     pub support: Vec<Item>,
     /// The user's libraries and code. The value of the last item is the value of the unit.
     pub body: Vec<Item>,
+    /// The literals that are now known to be unchangeable. No earlier unit has loaded one.
+    pub frozen: Vec<Rc<Datum>>,
 }
 
 #[derive(Clone, Debug)]

@@ -102,7 +102,7 @@ mod tests {
     }
 
     fn complaint(body: Vec<Item>) -> String {
-        verify(&Unit { support: Vec::new(), body }).unwrap_err()
+        verify(&Unit { body, ..Unit::default() }).unwrap_err()
     }
 
     #[test]

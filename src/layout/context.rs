@@ -75,6 +75,9 @@ context! {
     segment_bytes,
     /// The address of the array that holds the arguments of a call.
     arguments,
+    /// Where the literals lie that may not be changed.
+    frozen_start,
+    frozen_bytes,
     /// The registers of compiled code, while Rust runs.
     stack_pointer,
     heap_top,

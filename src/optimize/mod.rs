@@ -8,12 +8,14 @@ mod escapes;
 mod joins;
 mod keep_frames;
 mod library;
+mod literals;
 mod mirror;
 mod specialize;
 mod tidy;
 mod unbox;
 
 use library::Library;
+use literals::Literals;
 
 use crate::datum::{Diagnostic, Span};
 use crate::ir::{self, Unit};
@@ -34,6 +36,7 @@ pub enum NoteKind {
 #[derive(Default)]
 pub struct Optimizer {
     library: Library,
+    literals: Literals,
     notes: Vec<Note>,
 }
 

@@ -101,6 +101,7 @@ impl Runtime {
                 Literal::Symbol(name) => self.symbol(name.as_str()),
                 Literal::Integer(integer) => self.heap.integer(integer)?,
                 Literal::Datum(datum) => self.value_of_datum(&datum)?,
+                Literal::Frozen(datum) => self.frozen_value_of_datum(&datum)?,
                 Literal::Primitive(name, arity) => self.primitive(name, arity),
                 Literal::Procedure(index) => return Ok((slot, Filling::Procedure(index as usize))),
             };

@@ -53,6 +53,7 @@ mod unbound;
 mod unfinished;
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
@@ -91,6 +92,8 @@ pub struct Expander {
     items: Vec<Item>,
     /// The variables of its libraries that their macros mention.
     exposed: Vec<Global>,
+    /// The literals of its support. A program gets hold of some, as the messages of errors.
+    frozen: Vec<Rc<Datum>>,
     unfinished: Vec<Unfinished>,
     /// How to take back the last unit.
     undo: Option<Undo>,
@@ -130,6 +133,7 @@ impl Expander {
             units: 0,
             items: Vec::new(),
             exposed: Vec::new(),
+            frozen: Vec::new(),
             unfinished: Vec::new(),
             undo: None,
             includers: FxHashMap::default(),

@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::budget::{Cost, with_stack};
 use super::form::{Form, Identifier, Kind};
+use super::namespace::Role;
 use super::{Expander, Result};
 use crate::datum::{Datum, Shape};
 use crate::ir::{Constant, Expr};
@@ -53,7 +54,7 @@ fn is_quotation(items: &[Datum]) -> bool {
     matches!(items, [Datum { shape: Shape::Symbol(head), .. }, _] if head.as_str() == "quote")
 }
 
-/// Whether sharing it shows. Any other datum loses its label, so `#0=#f` is plainly false.
+/// Whether it can be changed, so that sharing it shows. Any other datum loses its label, so `#0=#f` is plainly false.
 fn has_identity(kind: &Kind) -> bool {
     match kind {
         Kind::Identifier(_) => false,
@@ -91,6 +92,12 @@ impl Expander {
         let constant = Constant::of(self.strip(form, 0, &mut FxHashSet::default())?);
         if let Some(label) = form.label() {
             self.quoted.constants.insert(label, (form.clone(), constant.clone()));
+        }
+        if let Constant::Datum(datum) = &constant
+            && has_identity(form.kind())
+            && self.namespaces[self.context.scope.namespace].role == Role::Builtin
+        {
+            self.frozen.push(datum.clone());
         }
         Ok(Expr::Constant(constant))
     }

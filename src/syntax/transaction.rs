@@ -33,7 +33,7 @@ impl Expander {
             this.support(&mut undo.defined)
         })?;
         self.units += 1;
-        Ok(Unit { support, body: mem::take(&mut self.items) })
+        Ok(Unit { support, body: mem::take(&mut self.items), frozen: mem::take(&mut self.frozen) })
     }
 
     /// Undoes the call that made the last unit. No call that changes anything may have followed it.

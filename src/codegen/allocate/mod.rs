@@ -276,7 +276,7 @@ impl Allocator<'_> {
             Operand::Word(bits) => Place::Word(bits),
             Operand::Slot(slot) => Place::Context(slot_offset(slot) as u32),
             Operand::Code(procedure) => Place::Code(procedure),
-            Operand::Routine(routine) => Place::routine(routine),
+            Operand::Field(offset) => Place::Context(offset),
         }
     }
 

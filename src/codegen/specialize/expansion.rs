@@ -242,6 +242,13 @@ impl<'a, 'out> Expansion<'a, 'out> {
         self.out.require(&mut self.path, test, None, operands, failure);
     }
 
+    /// It is an error if the test holds.
+    pub fn forbid(&mut self, test: Test, operands: &[Operand]) {
+        let (yes, no) = (self.failure(), self.out.graph.block());
+        self.out.graph.end(self.path.block, Exit::Branch { test, result: None, yes, no }, operands);
+        self.path.block = no;
+    }
+
     /// Rust takes over unless the test holds.
     pub fn assume(&mut self, test: Test, result: Option<Temp>, operands: &[Operand]) {
         let slow = self.slow();

@@ -1,11 +1,13 @@
 //! Inline expansions that make, read and write objects and marks.
 
+use std::mem::offset_of;
+
 use super::expansion::Expansion;
 use super::facts::Type;
-use crate::codegen::graph::IntegerOp::{Add, Or, ShiftLeft, ShiftRight};
+use crate::codegen::graph::IntegerOp::{Add, Or, ShiftLeft, ShiftRight, Subtract};
 use crate::codegen::graph::{Exit, Op, Operand, Relation, Test, Width};
 use crate::ir::pair_path;
-use crate::layout::context::Routine;
+use crate::layout::context::{Context, Routine};
 use crate::layout::object::{
     self, CAR, CDR, CONTENTS, Kind, LENGTH_SHIFT, PROCEDURE_CAPTURES, RECORD_FIELDS,
 };
@@ -41,6 +43,7 @@ impl Expansion<'_, '_> {
             }
             (name @ ("set-car!" | "set-cdr!"), &[pair, value]) => {
                 self.expect(pair, Type::Pair);
+                self.expect_changeable(pair);
                 self.store(PAIR_TAG, if name == "set-car!" { CAR } else { CDR }, pair, value);
             }
 
@@ -110,15 +113,8 @@ impl Expansion<'_, '_> {
             }
 
             ("%defined" | "%bound", &[value, _]) => {
-                let (yes, no) = (self.failure(), self.out.graph.block());
-                let undefined =
-                    Exit::Branch { test: Test::Integers(Relation::Equal), result: None, yes, no };
-                self.out.graph.end(
-                    self.path.block,
-                    undefined,
-                    &[value, Operand::Word(word::UNDEFINED)],
-                );
-                self.path.block = no;
+                let undefined = Operand::Word(word::UNDEFINED);
+                self.forbid(Test::Integers(Relation::Equal), &[value, undefined]);
                 self.finish_as(value, None);
             }
 
@@ -132,7 +128,7 @@ impl Expansion<'_, '_> {
             }
 
             ("%wrap", parts) => {
-                let words = [&[Operand::Routine(Routine::Wrapper)], parts].concat();
+                let words = [&[Operand::routine(Routine::Wrapper)], parts].concat();
                 self.allocate(Kind::Procedure, &words, Some(Type::Procedure));
             }
             ("%captured", &[procedure, index]) => {
@@ -186,6 +182,14 @@ impl Expansion<'_, '_> {
         self.finish_as(Operand::Word(word::UNSPECIFIED), None);
     }
 
+    /// See `runtime::heap::frozen`. What is no object may fail here too, as it would anyway.
+    fn expect_changeable(&mut self, object: Operand) {
+        let [start, bytes] = [offset_of!(Context, frozen_start), offset_of!(Context, frozen_bytes)]
+            .map(|offset| Operand::Field(offset as u32));
+        let distance = self.compute(Op::Integer(Subtract), &[object, start]);
+        self.forbid(Test::Integers(Relation::Below), &[distance, bytes]);
+    }
+
     fn expect_record(&mut self, record: Operand, of_type: Operand) {
         let failure = self.failure();
         self.out.require_record(&mut self.path, record, of_type, failure);
@@ -221,6 +225,7 @@ impl Expansion<'_, '_> {
     }
 
     fn set_element(&mut self, kind: Kind, raw: Operand) {
+        self.expect_changeable(self.operands[0]);
         self.element(kind, Some(raw));
         self.finish_as(Operand::Word(word::UNSPECIFIED), None);
     }

@@ -99,7 +99,7 @@ impl Expansion<'_, '_> {
             this.out.require_type(&mut this.path, operand, Type::Procedure, no);
             let offset = object::offset(word::PROCEDURE_TAG, PROCEDURE_CODE);
             let code = this.compute(Op::Load { offset, width: Width::Word }, &[operand]);
-            this.out.require(&mut this.path, SAME, None, &[code, Operand::Routine(routine)], no);
+            this.out.require(&mut this.path, SAME, None, &[code, Operand::routine(routine)], no);
         });
     }
 

@@ -26,8 +26,9 @@ enum Filling<'a> {
     Undefined,
     Symbol(&'a str),
     Integer(i64),
-    /// Pops it.
+    /// These two pop it.
     Datum,
+    Frozen,
     Primitive(&'a str, u32, Option<u32>),
     Procedure(u32),
 }
@@ -66,6 +67,10 @@ pub fn pack(slots: &[(u32, Literal)]) -> Vec<u8> {
             Literal::Datum(datum) => {
                 push(datum, &mut steps);
                 Filling::Datum
+            }
+            Literal::Frozen(datum) => {
+                push(datum, &mut steps);
+                Filling::Frozen
             }
             Literal::Primitive(name, Arity { least, most }) => {
                 Filling::Primitive(name.as_str(), *least, *most)
@@ -139,6 +144,7 @@ impl Stack {
             Filling::Symbol(name) => Literal::Symbol(Symbol::new(name)),
             Filling::Integer(integer) => Literal::Integer(integer),
             Filling::Datum => Literal::Datum(self.pop()?),
+            Filling::Frozen => Literal::Frozen(self.pop()?),
             Filling::Primitive(name, least, most) => {
                 Literal::Primitive(Symbol::new(name), Arity { least, most })
             }

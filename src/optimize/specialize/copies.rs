@@ -43,7 +43,7 @@ impl Specializer<'_> {
             }
             Some(Value::Part(_, access)) => {
                 let (root, steps) = super::fold::path(access);
-                Key::Object(root, steps)
+                Key::Object(Rc::as_ptr(root) as usize, steps)
             }
             Some(atom) => Key::Atom(self.describe(atom)),
         }

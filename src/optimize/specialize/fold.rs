@@ -24,7 +24,7 @@ pub fn is_atom(datum: &Datum) -> bool {
 }
 
 /// The quotation that the code of a [`Value::Part`] starts from, and the steps that it takes.
-pub fn path(mut access: &Expr) -> (usize, String) {
+pub fn path(mut access: &Expr) -> (&Rc<Datum>, String) {
     let mut steps = String::new();
     while let Some((step, operands)) = access.as_primitive_call() {
         steps += step;
@@ -36,7 +36,7 @@ pub fn path(mut access: &Expr) -> (usize, String) {
     let Expr::Constant(Constant::Datum(root)) = access else {
         unreachable!("a part is of a quotation")
     };
-    (Rc::as_ptr(root) as usize, steps)
+    (root, steps)
 }
 
 fn shape(value: &Value) -> Option<Shape> {
@@ -192,10 +192,9 @@ impl Specializer<'_> {
                 self.fold_several(name, operands, site)
             }
 
-            // Programs do change quoted data, although they should not. Staging promises not to.
             _ => {
                 if self.place.staged
-                    && let Some(part) = self.select(name, operands, site)
+                    && let Some(part) = self.read_literal(name, operands, site)
                 {
                     return Some(part.into());
                 }
@@ -205,7 +204,24 @@ impl Specializer<'_> {
         }
     }
 
-    /// Reads quoted data.
+    /// Reading freezes the literal, so only what the programmer has staged does it.
+    fn read_literal(&mut self, name: &str, operands: &[Value], site: &Site) -> Option<Value> {
+        let literal = match operands.first()? {
+            Value::Constant(Constant::Datum(literal)) => literal,
+            Value::Part(_, access) => path(access).0,
+            _ => return None,
+        };
+        let can_change = !is_atom(literal) && !matches!(name, "vector-length" | "string-length");
+        if can_change && !self.state.literals.may_read(literal) {
+            return None;
+        }
+        let part = self.select(name, operands, site)?;
+        if can_change && !self.place.testing {
+            self.state.literals.freeze(literal);
+        }
+        Some(part)
+    }
+
     fn select(&mut self, name: &str, operands: &[Value], site: &Site) -> Option<Value> {
         let whole = operands.first()?;
         let constant = |shape| Some(Value::Constant(Constant::shaped(shape, site.span())));

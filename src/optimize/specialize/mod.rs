@@ -74,6 +74,11 @@ struct Unfolding {
 }
 
 pub fn run(unit: &mut Unit, state: &mut Optimizer) {
+    let defined = unit.body.iter().filter_map(|item| match item {
+        Item::Define(global, _) => Some(global.clone()),
+        Item::Evaluate(_) => None,
+    });
+    state.literals.begin_unit(&state.library, defined.collect());
     state.library.learn(&unit.body);
     unit.support.iter().chain(&unit.body).for_each(|item| budget::count_uses(item.expr()));
     let declarations = directions::declarations(&unit.body);
@@ -94,6 +99,7 @@ pub fn run(unit: &mut Unit, state: &mut Optimizer) {
         *items =
             std::mem::take(items).into_iter().flat_map(|item| specializer.item(item)).collect();
     }
+    unit.frozen.append(&mut state.literals.frozen);
     let explained: FxHashSet<_> =
         state.notes.iter().map(|(_, note)| position(&note.span)).collect();
     for (kind, span) in declarations.iter().filter(|(_, span)| !explained.contains(&position(span)))

@@ -30,6 +30,12 @@ impl Runtime {
         values.close_cycles();
         value
     }
+
+    /// The same, as a literal that cannot be changed.
+    pub fn frozen_value_of_datum(&mut self, datum: &Datum) -> Result<Value, Failure> {
+        let value = self.value_of_datum(datum)?;
+        self.heap.freeze(value)
+    }
 }
 
 impl From<ReadError> for Failure {

@@ -46,7 +46,10 @@ impl Heap {
             || self.resources.want_major_collection();
 
         let from_space = if major { self.old.evacuate() } else { Vec::new() };
-        let condemned = if major { (0, u64::MAX) } else { (self.nursery.start(), NURSERY_SPAN) };
+        // From the end of the frozen literals, all the way round to their start.
+        let all_but_frozen =
+            (self.frozen.region().end.bits(), u64::MAX - self.frozen.bytes() as u64);
+        let condemned = if major { all_but_frozen } else { (self.nursery.start(), NURSERY_SPAN) };
         let mut tracer = Tracer {
             old: &mut self.old,
             large: &mut self.large,
@@ -58,6 +61,7 @@ impl Heap {
         if major {
             drop(remembered);
             tracer.large.forget_unscanned();
+            self.frozen.outgoing.iter().for_each(|&word| tracer.word(word));
         } else {
             // SAFETY: the barrier notes only words of old objects and context slots, which stay
             // where they are until a major collection, and that empties the set.

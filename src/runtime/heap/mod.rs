@@ -11,6 +11,7 @@
 //! asks for a collection, which happens once the primitive has returned.
 
 mod collector;
+mod frozen;
 mod identities;
 mod nursery;
 mod objects;
@@ -22,6 +23,7 @@ use std::io;
 use std::ops::Range;
 
 pub use collector::Tracer;
+use frozen::Frozen;
 use identities::Identities;
 use nursery::Nursery;
 use old::{LargeObjects, OldSpace};
@@ -45,6 +47,7 @@ pub struct Heap {
     nursery: Nursery,
     old: OldSpace,
     large: LargeObjects,
+    frozen: Frozen,
     remembered: Remembered,
     identities: Identities,
     resources: Resources,
@@ -73,6 +76,7 @@ impl Heap {
             nursery: Nursery::new(&context, stress)?,
             old: OldSpace::default(),
             large: LargeObjects::default(),
+            frozen: Frozen::new(&context)?,
             remembered: Remembered::new(&context),
             identities: Identities::default(),
             resources: Resources::default(),
@@ -148,7 +152,7 @@ impl Heap {
     }
 
     pub(super) fn old_bytes(&self) -> usize {
-        self.old.bytes() + self.large.bytes()
+        self.old.bytes() + self.large.bytes() + self.frozen.bytes()
     }
 
     /// The part of the nursery that is in use.
@@ -158,7 +162,7 @@ impl Heap {
 
     /// The old generation, as runs of whole objects.
     pub(super) fn old_regions(&self) -> impl Iterator<Item = Range<Address>> {
-        self.old.regions().chain(self.large.regions())
+        self.old.regions().chain(self.large.regions()).chain([self.frozen.region()])
     }
 
     pub fn bytes_allocated(&self) -> u64 {

@@ -96,12 +96,12 @@ fn follow(start: Value, path: &str) -> Outcome {
 }
 
 fn set_car(runtime: &mut Runtime, args: &[Value]) -> Outcome {
-    runtime.heap.store(pair(args[0])?.car_slot(), args[1]);
+    runtime.heap.store(pair(runtime.heap.changeable(args[0])?)?.car_slot(), args[1]);
     Ok(Value::UNSPECIFIED)
 }
 
 fn set_cdr(runtime: &mut Runtime, args: &[Value]) -> Outcome {
-    runtime.heap.store(pair(args[0])?.cdr_slot(), args[1]);
+    runtime.heap.store(pair(runtime.heap.changeable(args[0])?)?.cdr_slot(), args[1]);
     Ok(Value::UNSPECIFIED)
 }
 

@@ -165,7 +165,8 @@ fn get<S: Sequence>(_: &mut Runtime, args: &[Value]) -> Outcome {
 }
 
 fn set<S: Sequence>(runtime: &mut Runtime, args: &[Value]) -> Outcome {
-    S::store(&mut runtime.heap, indexed(S::places(args[0])?, args[1])?, S::element(args[2])?);
+    let places = S::places(runtime.heap.changeable(args[0])?)?;
+    S::store(&mut runtime.heap, indexed(places, args[1])?, S::element(args[2])?);
     Ok(Value::UNSPECIFIED)
 }
 
@@ -181,7 +182,7 @@ fn copy<S: Sequence>(runtime: &mut Runtime, args: &[Value]) -> Outcome {
 
 /// `(vector-copy! to at from [start [end]])`, where `to` and `from` may overlap.
 fn copy_into<S: Sequence>(runtime: &mut Runtime, args: &[Value]) -> Outcome {
-    let to = part(S::places(args[0])?, &args[1..2])?;
+    let to = part(S::places(runtime.heap.changeable(args[0])?)?, &args[1..2])?;
     let from = part(S::places(args[2])?, &args[3..])?;
     if from.len() > to.len() {
         let what = format!("room for {} elements", from.len());
@@ -197,7 +198,7 @@ fn copy_into<S: Sequence>(runtime: &mut Runtime, args: &[Value]) -> Outcome {
 }
 
 fn fill<S: Sequence>(runtime: &mut Runtime, args: &[Value]) -> Outcome {
-    let (places, element) = (S::places(args[0])?, S::element(args[1])?);
+    let (places, element) = (S::places(runtime.heap.changeable(args[0])?)?, S::element(args[1])?);
     for place in part(places, &args[2..])? {
         S::store(&mut runtime.heap, place, element);
     }

@@ -171,7 +171,7 @@ fn read_available(runtime: &mut Runtime, args: &[Value]) -> Outcome {
 }
 
 fn read_into_bytevector(runtime: &mut Runtime, args: &[Value]) -> Outcome {
-    let places = part(bytevector(args[0])?, &args[2..])?;
+    let places = part(bytevector(runtime.heap.changeable(args[0])?)?, &args[2..])?;
     reading(runtime, args[1], Binary, |runtime, input| {
         let bytes = input.bytes(places.len(), runtime.heap.room())?;
         places.iter().zip(bytes).for_each(|(place, &byte)| place.set(byte));

@@ -106,7 +106,7 @@ fn audit(mut expander: Expander) -> Vec<String> {
         }
         expander.builtins.deferred.remove(&global);
     }
-    let unit = Unit { support: Vec::new(), body };
+    let unit = Unit { body, ..Unit::default() };
     faults.extend(ir::verify(&unit).err());
     for (global, site) in expander.unbound_uses(&unit) {
         faults.push(format!("{}: `{}` is defined nowhere", site.span(), global.name()));
