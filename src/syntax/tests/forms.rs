@@ -47,16 +47,18 @@ fn conditionals() {
 fn several_values() {
     check(
         "(let-values (((a b) (f)) ((c) a)) c)",
-        "(let ((results (%expect-values (f) 2)) (results.1 (%expect-values a 1)))
+        "(let ((results (%expect-values (%pack (f)) 2))
+           (results.1 (%expect-values (%pack a) 1)))
            (let ((a (%values-ref results 0)) (b (%values-ref results 1)) (c results.1)) c))",
     );
     check(
         "(let*-values ((all (f))) all)",
-        "(let* ((results (apply (lambda all (values all)) (%values->list (f)))) (all results)) all)",
+        "(let* ((results (%pack (apply (lambda all (values all)) (%values->list (%pack (f))))))
+           (all results)) all)",
     );
     check(
         "(define-values (a b) (f))",
-        "(define results (%expect-values (f) 2))
+        "(define results (%expect-values (%pack (f)) 2))
          (define a (%values-ref results 0)) (define b (%values-ref results 1))",
     );
 }

@@ -79,6 +79,7 @@ fn an_exported_macro_reaches_private_names() {
     );
     let mut expander = expander();
     enter(&mut expander, &format!("(begin {library} (import (count)))")).unwrap();
+    expander.note_finished_libraries(|_| true);
     assert_eq!(outcome(enter(&mut expander, "(reset!)")), "(set! n 0)");
     assert_eq!(outcome(enter(&mut expander, "(set-n!)")), "(set! k 0)");
 }
@@ -143,8 +144,11 @@ fn a_failed_entry_leaves_no_library_half_run() {
     assert_eq!(outcome(enter(&mut expander, "c")), "c");
     assert_eq!(
         outcome(enter(&mut expander, "(import (pair))")),
-        "(define a 1) (define b 2) (if #f #f)"
+        "(define a 1) (define b 2) (define |the library (pair) has run| #t) (if #f #f)"
     );
+    let refusal = "1:1: the library (pair) has not finished running";
+    assert_eq!(outcome(enter(&mut expander, "c")), refusal);
+    expander.note_finished_libraries(|_| true);
     assert_eq!(outcome(enter(&mut expander, "(begin (import (pair)) c)")), "b");
 }
 
@@ -159,7 +163,10 @@ fn environments() {
     assert_eq!(expander.environment_numbered(u32::from(id) + 1), None);
     let mut eval = |text| outcome(expander.entry(&read(text)[0], id));
     assert_eq!(eval("(define x 1)"), "1:9: cannot add a name to an immutable environment");
-    assert_eq!(eval("(when c)"), "(define a 1) (define b 2) (when b)");
+    assert_eq!(
+        eval("(when c)"),
+        "(define a 1) (define b 2) (define |the library (pair) has run| #t) (when b)"
+    );
     let error = expander.environment(&read("(none)")).unwrap_err();
     assert_eq!(complaint(error), "1:1: cannot find the library (none)");
 }

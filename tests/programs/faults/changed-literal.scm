@@ -30,7 +30,7 @@
              (agrees (x #(1 2)) (vector-ref x 0) (vector-copy! x 0 (vector 9)))
              (agrees (x ("ab")) (string-ref (car x) 0) (string-set! (car x) 0 #\z))
              (agrees (x "ab") (string-ref x 0) (string-copy! x 0 "z"))
-             (agrees (x (1 . #0=(2 . #0#))) (car x) (list-set! x 0 9))))
+             (agrees (x (1 #0=(2 #0#))) (car x) (list-set! x 0 9))))
 
 (eval '(define-library (old) (export items) (import (segue)) (begin (define items '(1 2)) (set-car! items 9))))
 (print (eval '(let () (define (head x) (declare (inline)) (car x)) (head items))

@@ -27,8 +27,8 @@ fn calls_give_what_the_report_says() {
         / 1. 0 => +inf.0; / 6 3 2 => 1; * 0 1.5 => 0.0; square 1/2 => 1/4; / 0 => division by zero
         < 1 2 3 => #t; < 1 3 2 => #f; = 1 1. 1+0.i => #t; >= +nan.0 +nan.0 => #f; < 1 => #t
         max 1 2. 3 => 3.0; min 1 => 1; gcd => 0; gcd -4 => 4; gcd 12 -18 => 6; lcm 4 6. => 12.0
-        floor/ -5 2 => #<values -3 1>; truncate/ -5. 2 => #<values -2.0 -1.0>; modulo 5 -3 => -1
-        exact-integer-sqrt 17 => #<values 4 1>; expt 2 64 => 18446744073709551616; expt 2 -1 => 1/2
+        %floor/ -5 2 => #<values -3 1>; %truncate/ -5. 2 => #<values -2.0 -1.0>; modulo 5 -3 => -1
+        %exact-integer-sqrt 17 => #<values 4 1>; expt 2 64 => 18446744073709551616; expt 2 -1 => 1/2
         integer? 2. => #t; integer? a => #f; rational? +inf.0 => #f; real? 1+0.i => #f
         exact-integer? 2. => #f; even? 4. => #t; odd? -3 => #t; nan? 1+nan.0i => #t
         number->string -255 16 => "-ff"; number->string .75 2 => "0.11"; string->number "11" 2 => 3
