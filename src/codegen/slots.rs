@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::graph::{Operand, ProcedureId};
 use crate::datum::{Datum, Number, Shape, Symbol};
 use crate::image::Literal;
-use crate::ir::{Constant, Global, Primitive};
+use crate::ir::{Constant, Global, Linkage, Primitive};
 use crate::layout::word;
 
 #[derive(Debug, Default)]
@@ -26,6 +26,12 @@ pub struct Slots {
     floats: FxHashMap<u32, f64>,
     /// Those that the image being compiled is the first to use.
     fresh: Vec<(u32, Literal)>,
+}
+
+/// The libraries' own variables are few, and each switch or capture assigns some. Looking at them
+/// all in every collection costs less than a write barrier would.
+pub fn is_root(global: &Global) -> bool {
+    global.linkage() == Linkage::Builtin && !global.is_fixed()
 }
 
 /// The numbering as it stood at one time.
@@ -59,7 +65,7 @@ impl Slots {
 
     pub fn global(&mut self, global: &Global) -> u32 {
         self.of_global(global).unwrap_or_else(|| {
-            let slot = self.add(Literal::Undefined);
+            let slot = self.add(if is_root(global) { Literal::Root } else { Literal::Undefined });
             self.globals.insert(global.clone(), slot);
             slot
         })

@@ -73,6 +73,8 @@ pub enum Data {
 pub enum Literal {
     /// A global that has not been defined yet.
     Undefined,
+    /// The same for one that is assigned with no write barrier, so every collection must look at it.
+    Root,
     Symbol(Symbol),
     /// Too large for a fixnum.
     Integer(i64),

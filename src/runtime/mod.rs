@@ -67,6 +67,8 @@ pub struct Runtime {
     ports: port::Ports,
     host: Rc<dyn Host>,
     slot_count: u32,
+    /// The slots that compiled code assigns with no write barrier.
+    root_slots: Vec<u32>,
     /// Objects with no written form that code given to `eval` refers to.
     foreign: Vec<Value>,
     /// The Scheme procedure that raises a primitive's error, or #f.
@@ -100,6 +102,7 @@ impl Runtime {
             procedures: procedures::Procedures::default(),
             ports: port::Ports::default(),
             slot_count: 0,
+            root_slots: Vec::new(),
             foreign: Vec::new(),
             error_hook: Value::FALSE,
             blocked_hook: Value::FALSE,
@@ -140,6 +143,8 @@ impl Runtime {
                 .for_each(|root| tracer.value(root));
             if tracer.is_major() {
                 (0..self.slot_count).for_each(|slot| tracer.word(self.context.slot(slot)));
+            } else {
+                self.root_slots.iter().for_each(|&slot| tracer.word(self.context.slot(slot)));
             }
         });
         self.observe(|recorder, runtime| recorder.collected(runtime, major, before));

@@ -37,6 +37,7 @@ fn no_memory(_: std::io::Error) -> Failure {
 /// What a slot is about to get.
 enum Filling {
     Value(Value),
+    Root,
     /// By its index in an image whose code has no address yet.
     Procedure(usize),
 }
@@ -98,6 +99,7 @@ impl Runtime {
         let prepare = |(slot, literal)| {
             let value = match literal {
                 Literal::Undefined => Value::UNDEFINED,
+                Literal::Root => return Ok((slot, Filling::Root)),
                 Literal::Symbol(name) => self.symbol(name.as_str()),
                 Literal::Integer(integer) => self.heap.integer(integer)?,
                 Literal::Datum(datum) => self.value_of_datum(&datum)?,
@@ -116,6 +118,10 @@ impl Runtime {
         for (slot, filling) in slots {
             let value = match filling {
                 Filling::Value(value) => value,
+                Filling::Root => {
+                    self.root_slots.push(slot);
+                    Value::UNDEFINED
+                }
                 Filling::Procedure(index) => self.heap.procedure(address(index), &[]),
             };
             self.set_slot(slot, value);

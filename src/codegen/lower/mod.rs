@@ -18,7 +18,7 @@ use rustc_hash::FxHashMap;
 
 use super::free_variables::FreeVariables;
 use super::graph::{Action, BlockId, Exit, Graph, Op, Operand, ProcedureId, Temp, Width};
-use super::slots::Slots;
+use super::slots::{Slots, is_root};
 use crate::ir::{Clause, Expr, Global, Item, Lambda, Loops, Unit, Variable};
 use crate::layout::context::REGISTER_ARGUMENTS;
 use crate::layout::object::{self, CONTENTS, Kind};
@@ -307,7 +307,7 @@ impl<'a, 'unit> Builder<'a, 'unit> {
     }
 
     fn store_global(&mut self, global: &Global, value: Operand) -> Operand {
-        let op = Op::StoreSlot { slot: self.slots.global(global), barrier: true };
+        let op = Op::StoreSlot { slot: self.slots.global(global), barrier: !is_root(global) };
         self.graph.push(self.current, Action::Op(op), None, &[value]);
         Operand::Word(word::UNSPECIFIED)
     }

@@ -24,6 +24,7 @@ enum Step<'a> {
 #[derive(Serialize, Deserialize)]
 enum Filling<'a> {
     Undefined,
+    Root,
     Symbol(&'a str),
     Integer(i64),
     /// These two pop it.
@@ -62,6 +63,7 @@ pub fn pack(slots: &[(u32, Literal)]) -> Vec<u8> {
     for (slot, literal) in slots {
         let filling = match literal {
             Literal::Undefined => Filling::Undefined,
+            Literal::Root => Filling::Root,
             Literal::Symbol(name) => Filling::Symbol(name.as_str()),
             Literal::Integer(integer) => Filling::Integer(*integer),
             Literal::Datum(datum) => {
@@ -141,6 +143,7 @@ impl Stack {
     fn literal(&mut self, filling: Filling<'_>) -> Option<Literal> {
         Some(match filling {
             Filling::Undefined => Literal::Undefined,
+            Filling::Root => Literal::Root,
             Filling::Symbol(name) => Literal::Symbol(Symbol::new(name)),
             Filling::Integer(integer) => Literal::Integer(integer),
             Filling::Datum => Literal::Datum(self.pop()?),
