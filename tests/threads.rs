@@ -70,6 +70,22 @@ fn failures_do_not_pile_up_and_each_is_reported() {
     }
 }
 
+/// The interpreter would take a minute. The test above has it meet the same limit on a small scale.
+#[test]
+fn a_server_outlives_300_000_failed_threads() {
+    let count = if common::is_emulated() { 10_000 } else { 300_000 };
+    let program = format!(
+        "(do ((i 0 (+ i 1))) ((= i {count})) (fork (lambda () (error \"handler failed\" i))))
+         (display \"still serving\n\")
+         (flush-output-port)
+         (emergency-exit 0)"
+    );
+    for level in ["-O0", "-O1"] {
+        let run = run_source(&[level, "--max-memory", "32M"], &program);
+        assert_eq!((run.status, &*run.stdout), (0, "still serving\n"));
+    }
+}
+
 #[test]
 fn the_threads_that_remain_run_their_cleanups_however_the_program_ends() {
     let program = "(fork (lambda () (unwind-protect (sleep 100) (print 'other))))";
