@@ -89,7 +89,7 @@ fn audit(mut expander: Expander) -> Vec<String> {
     let mut faults = Vec::new();
     for namespace in expander.namespaces.ids() {
         for library in &expander.namespaces[namespace].fallbacks {
-            if expander.builtins.library_file(&library).is_none() {
+            if expander.builtins.library_file(library).is_none() {
                 faults.push(format!("{library} does not exist"));
             }
         }
