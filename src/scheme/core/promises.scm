@@ -1,6 +1,6 @@
 ;;; Promises. The state says what the content is:
 ;;;
-;;;   forced    the value
+;;;   forced    the values, packed
 ;;;   delayed   a thunk that gives the value
 ;;;   chained   a thunk that gives another promise
 ;;;   merged    the promise that has taken over this one's work
@@ -44,11 +44,11 @@
   (if (promise? object)
       (let ((state (promise-state object)) (content (promise-content object)))
         (case state
-          ((forced) content)
+          ((forced) (%unpack content))
           ((merged) (force content))
           (else
            ;; The thunk may force this promise itself, or return twice. The first value stands.
-           (let* ((result (content)) (owner (promise-in-charge object)))
+           (let* ((result (%pack (content))) (owner (promise-in-charge object)))
              (cond ((eq? (promise-state owner) 'forced))
                    ((eq? state 'delayed) (change-promise! owner 'forced result))
                    (else (merge-promise! owner result)))

@@ -49,6 +49,7 @@
      (handle (op) ((op) _ (two)))
      (handle (two) ((op) k (k 0)) (=> values))
      (join (fork two))
+     (force (delay-force (delay (two))))
      (eval '(values 1 2))
      (call-with-port (open-input-string "") (lambda (port) (two))))
 
@@ -80,8 +81,7 @@
          (handle ((opaque op)) ((op) k (k (two))))
          (handle (handle ((opaque op)) ((op) k (k (op)))) ((op) k (k 1 2)))
          (handle (handle ((opaque op)) ((op) k (k (op)))) ((op) k (call-with-values two k)))
-         (map (lambda (x) (two)) '(0))
-         (force (delay (two))))
+         (map (lambda (x) (two)) '(0)))
 
 ;; The error is raised where the one value was needed.
 (print (outcome (lambda () (reset (guard (e (#t 'inside)) (list (shift k (k 1 2))))))))
