@@ -102,6 +102,33 @@ fn the_threads_that_remain_run_their_cleanups_however_the_program_ends() {
 }
 
 #[test]
+fn a_failure_whose_cleanup_waits_past_the_end_is_reported() {
+    let program = "(fork (lambda () (unwind-protect (car 1) (sleep 0.01) (print 'cleanup))))";
+    for options in MODES {
+        let run = run_source(options, program);
+        assert_eq!(run.expect(70, &["never joined: car"]).stdout, "cleanup\n");
+    }
+}
+
+#[test]
+fn a_waiting_thread_that_has_left_its_winders_is_collected() {
+    let program = "(do ((i 0 (+ i 1))) ((= i 1000))
+          (fork (lambda ()
+                  (let ((held (make-vector 1000 i)))
+                    (unwind-protect (yield) #f)
+                    (channel-get (make-channel))
+                    (dynamic held))))
+          (yield))
+        (print 'ok)";
+    for options in MODES {
+        assert_eq!(
+            run_source(&[options, &["--max-memory", "2M"]].concat(), program).output(),
+            "ok\n"
+        );
+    }
+}
+
+#[test]
 fn a_cleanup_that_fails_at_the_end_is_reported_and_the_next_runs() {
     let program = "(fork (lambda ()
           (unwind-protect (guard (e (#t (print 'wrong))) (unwind-protect (sleep 100) (+ 1 (car 5))))

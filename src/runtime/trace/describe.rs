@@ -14,8 +14,18 @@ pub const RESET: &str = "reset";
 pub const WINDER: &str = "winder";
 
 /// The marks whose tag is a list of this one symbol.
-const ROLES: [&str; 9] =
-    [PROGRAM, RESET, "effects", WINDER, "handler", "revealed", "coroutine", "timeout", "cl-cont"];
+const ROLES: [&str; 10] = [
+    PROGRAM,
+    RESET,
+    "effects",
+    WINDER,
+    "cleanup",
+    "handler",
+    "revealed",
+    "coroutine",
+    "timeout",
+    "cl-cont",
+];
 
 /// The start of a value as `write` prints it.
 pub fn glimpse(runtime: &Runtime, value: Value) -> String {

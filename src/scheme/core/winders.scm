@@ -14,6 +14,14 @@
 
 (define (do-nothing) #f)
 
+;; The scheduler sets this, to know which threads are in the middle of a cleanup. It calls a thunk.
+(define cleanup-hook #f)
+(define (set-cleanup-hook! procedure) (set! cleanup-hook procedure))
+
+(define-syntax clean-up
+  (syntax-rules ()
+    ((_ winder) (if cleanup-hook (cleanup-hook (winder-after winder)) ((winder-after winder))))))
+
 (define (wind before thunk after once?)
   (out-of-line)
   (%reach interruptions-matter)
@@ -26,7 +34,7 @@
 ;; body's last primitive would otherwise be raised in place of the cleanup.
 (define (return-from-winder mark packed)
   (out-of-line)
-  (%cut mark (lambda (winder) ((winder-after winder)) (%unpack packed)) (%mark-payload mark)))
+  (%cut mark (lambda (winder) (clean-up winder) (%unpack packed)) (%mark-payload mark)))
 
 (define (dynamic-wind before thunk after)
   (checked-procedure 'dynamic-wind before)
@@ -57,7 +65,7 @@
   (%cut mark
         (lambda (winder)
           (let ((captures (%captures)))
-            ((winder-after winder))
+            (clean-up winder)
             (proceed (not (eq? captures (%captures))))))
         (%mark-payload mark)))
 

@@ -1,28 +1,20 @@
 ;;; The threads that remain when the program ends.
 ;;;
-;;; Each is stopped: it runs its cleanups and no handler, so it cannot carry on. Only those that have
-;;; waited inside a winder are kept track of. Any other can be collected while it waits, and is
-;;; stopped only if it comes to get a turn.
-
-;; A thread stands in one queue at most, so in this one its badge stands for it.
-(define with-cleanups (make-queue))
+;;; Each is stopped: it runs its cleanups and no handler, so it cannot carry on. One that is not in
+;;; `with-cleanups` is stopped only if it comes to get a turn.
 
 (define ending? #f)
 
-(define (note-cleanups!)
-  (out-of-line)
-  (when (find-mark winder-tag)
-    (let ((badge (make-thread #t)))
-      (%set-final-hook! (lambda () (run-entry stop-threads)))
-      (set-thread-value! badge current-thread)
-      (enqueue! with-cleanups badge)
-      (set-thread-badge! current-thread badge)
-      (nothing))))
-
 (define (stop! thread)
   (out-of-line)
-  (unless (thread-badge thread) (set-thread-badge! thread #t))
+  (let ((badge (thread-badge thread)))
+    (if (boolean? badge) (set-thread-badge! thread #t) (set-thread-signal! badge #f)))
   (signal! thread stop))
+
+(define (stop-after-cleanup! thread)
+  (if (and (thread? (thread-badge thread)) (in-cleanup? thread))
+      (set-thread-signal! (thread-badge thread) stop)
+      (stop! thread)))
 
 (define (stop-this-thread signal)
   (define outcome (make-failure (cancellation) '()))
@@ -38,22 +30,23 @@
 ;; make more of its kind for ever, so that too has a deadline.
 (define (stop-threads)
   (define deadline (+ (current-jiffy) patience))
-  (define (stop-all)
+  (define (stop-all how)
     (do ((badge (thread-next with-cleanups) (thread-next badge))) ((eq? badge with-cleanups))
-      (stop! (thread-value badge)))
+      (how (thread-value badge)))
     (yield)
     (wait))
   (define (wait)
     (let ((now (current-jiffy)))
       (cond ((or (not (queue-front with-cleanups)) (> now (+ deadline patience))))
-            ((or (> now deadline) (deadlocked?)) (stop-all))
+            ((or (> now deadline) (deadlocked?)) (stop-all stop!))
             (else (wait-until (+ now glance) last-standing) (wait)))))
   (take-over! (cancellation))
   (resume-watching!)
   (set! ending? #t)
   ;; A sleeper would hide a deadlock.
-  (do () ((not (earliest-alarm))) (stop! (alarm-thread (earliest-alarm))))
-  (stop-all))
+  (for-each (lambda (alarm) (stop-after-cleanup! (alarm-thread alarm)))
+            (vector->list alarms 0 alarm-count))
+  (stop-all stop-after-cleanup!))
 
 (define (deadlocked?)
   (and (not (earliest-alarm))

@@ -23,7 +23,7 @@
 ;;          that channel while `value` is yet to be got, or `taken` if what it offered has been
 ;; signal   #f, or what to raise in it when it next gets a turn, or `stop`
 ;; joiners  #f, or the queue of those that wait for its end
-;; badge    #f, its stand-in in the queue `with-cleanups`, or #t if it needs none. See `ending.scm`
+;; badge    #f, its stand-in in the queue `with-cleanups`, or #t if it needs none. See `cleanups.scm`
 (define thread-type
   (%make-record-type '%opaque-thread '(next previous resume value wait signal joiners badge)))
 

@@ -46,7 +46,9 @@
       (let ((base (thread-base)))
         (cond (base (when crossing-hook (crossing-hook base #f))
                     (unless (thread-badge current-thread) (note-cleanups!))
-                    (lift-to base park x))
+                    (if (and (thread-signal current-thread) (find-mark cleanup-tag))
+                        (pause-in-cleanup base park x)
+                        (lift-to base park x)))
               ;; An earlier entry was cut short while that thread ran.
               (else (take-over! (cancellation)) (run-others park x))))))
 
@@ -117,7 +119,9 @@
     (syntax-rules ()
       ((_ form ...)
        (with-hidden (find-mark program-tag) (%pack (with-mark handler-tag thread-failed form ...))))))
-  (unless first-thread-hook (set-thread-hooks! in-first-thread recover))
+  (unless first-thread-hook
+    (set-cleanup-hook! run-cleanup)
+    (set-thread-hooks! in-first-thread recover))
   ;; An entry that was cut short may have left it in a queue.
   (unless (eq? (thread-next first-thread) first-thread) (take-over! (cancellation)))
   (let judge ((value (scheduling (park resume-first x))))
