@@ -2,6 +2,7 @@
 
 mod common;
 
+use std::ffi::CString;
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -166,12 +167,18 @@ fn a_signal_runs_the_cleanups_and_flushes_and_then_kills() {
         "(cue) (let spin () (spin))",
         "(cue) (sleep +inf.0)",
         "(cue) (read-line)",
+        "(cue) (load \"/dev/stdin\")",
+        "(cue) (open-input-file \"pipe\")",
+        "(cue) (open-output-file \"pipe\")",
         "(cue) (tcp-accept (tcp-listen 0))",
         "(join (fork (lambda () (cue) (let spin () (spin)))))",
         "(cue) (do () (#f) (call/cc (lambda (k) (k 0))))",
     ];
     for (work, signal) in works.into_iter().zip([SIGTERM, SIGINT, SIGHUP].into_iter().cycle()) {
         let folder = with_cleanups(work);
+        let pipe = CString::new(folder.path().join("pipe").to_str().unwrap()).unwrap();
+        // SAFETY: the path is a C string.
+        assert_eq!(unsafe { libc::mkfifo(pipe.as_ptr(), 0o600) }, 0);
         for mode in MODES {
             let program = Signalled::start(&mut folder.command(&[mode, "main.scm"]), &[]);
             let (stdout, stderr) = program.send_on_cue(signal).dies_of(signal);

@@ -36,6 +36,8 @@ impl Signalled {
         let mut line = String::new();
         self.stderr.read_line(&mut line).unwrap();
         assert_eq!(line, "cue\n");
+        // Either way is right, but without a pause the signal would come before the program waits.
+        std::thread::sleep(std::time::Duration::from_millis(20));
         // SAFETY: the child has not been waited for, so the number is still its own.
         assert_eq!(unsafe { libc::kill(self.child.id() as i32, signal) }, 0);
         self

@@ -6,6 +6,7 @@
 
 mod console;
 mod drain;
+pub mod files;
 mod input;
 mod output;
 mod patient;

@@ -6,6 +6,7 @@ use super::{Outcome, Table};
 use crate::datum::{Datum, FEATURES, Source, Span};
 use crate::layout::context::Routine;
 use crate::layout::object::Kind;
+use crate::runtime::port::files;
 use crate::runtime::{Callable, ErrorKind, Failure, Runtime, Slot, Stop, Value};
 
 pub const TABLE: Table = &[
@@ -150,7 +151,7 @@ fn eval(rt: &mut Runtime, args: &[Value]) -> Outcome {
 /// Each form is a resource, so that it keeps its positions.
 fn load(rt: &mut Runtime, args: &[Value]) -> Outcome {
     let path = args[0].to_text().ok_or_else(|| Failure::expected("a file name", args[0]))?;
-    let bytes = std::fs::read(&path)
+    let bytes = files::read_whole(&path)?
         .map_err(|cause| Failure::new(ErrorKind::File, format!("{cause}:"), args).in_opening())?;
     let forms =
         crate::datum::decode(&path, &bytes).and_then(|source| crate::datum::read_all(&source));

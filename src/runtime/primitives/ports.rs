@@ -1,7 +1,7 @@
 //! Opening, testing and closing ports, and the files behind them.
 
 use std::cell::Cell;
-use std::fs::{self, File};
+use std::fs;
 use std::io;
 use std::path::Path;
 use std::rc::Rc;
@@ -9,7 +9,7 @@ use std::rc::Rc;
 use super::arguments::{bytevector, symbol, text};
 use super::{Outcome, Table};
 use crate::runtime::port::Content::{self, Binary, Textual};
-use crate::runtime::port::{Direction, Input, Output, Port, explain, file_error};
+use crate::runtime::port::{Direction, Input, Output, Port, explain, file_error, files};
 use crate::runtime::{Failure, Runtime, Value};
 
 pub const TABLE: Table = &[
@@ -106,18 +106,18 @@ fn open_for_caller(
 }
 
 fn read_file(runtime: &mut Runtime, path: Value, content: Content) -> Outcome {
-    let (name, file) = on_file("open", path, File::open).map_err(Failure::in_opening)?;
+    let (name, file) = on_file("open", path, files::open).map_err(Failure::in_opening)?;
     own(runtime, Port::input(content, Input::file(name, file, content)))
 }
 
 fn write_file(runtime: &mut Runtime, path: Value, content: Content) -> Outcome {
-    let (name, file) = on_file("create", path, File::create).map_err(Failure::in_opening)?;
+    let (name, file) = on_file("create", path, files::create).map_err(Failure::in_opening)?;
     let port = Port::output(content, Output::file(&runtime.ports, name, file));
     Ok(runtime.heap.resource(runtime.ports.watchlist.watch(port)))
 }
 
 fn delete_file(_: &mut Runtime, args: &[Value]) -> Outcome {
-    on_file("delete", args[0], fs::remove_file)?;
+    on_file("delete", args[0], |path| fs::remove_file(path))?;
     Ok(Value::UNSPECIFIED)
 }
 
@@ -125,10 +125,11 @@ fn delete_file(_: &mut Runtime, args: &[Value]) -> Outcome {
 fn on_file<T>(
     action: &str,
     path: Value,
-    operation: fn(String) -> io::Result<T>,
+    operation: fn(&str) -> io::Result<T>,
 ) -> Result<(String, T), Failure> {
     let path = text(path)?;
     let name = format!("{path:?}");
-    let result = operation(path).map_err(|error| file_error(explain(action, &name, error)))?;
+    let result = files::unless_quitting(|| operation(&path))?
+        .map_err(|error| file_error(explain(action, &name, error)))?;
     Ok((name, result))
 }
