@@ -11,9 +11,10 @@
 //! which body is running, so a suspension through many marks has nothing to update, and coroutines of
 //! another kind cannot make a record stale. Their stacks are unknown here, so they end the chain.
 
+use std::arch::asm;
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
-use std::mem::{ManuallyDrop, MaybeUninit};
+use std::mem::ManuallyDrop;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -119,11 +120,18 @@ pub(crate) fn hiding_marks<T>(action: impl FnOnce() -> T) -> T {
     action()
 }
 
-/// An address on the stack that is running.
+/// The stack pointer. The address of a local could lie above a large buffer of the same frame.
 #[inline(always)]
 pub(crate) fn here() -> usize {
-    let local = MaybeUninit::<u8>::uninit();
-    local.as_ptr().addr()
+    let pointer;
+    // SAFETY: it only reads a register.
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        asm!("mov {}, rsp", out(reg) pointer, options(nomem, preserves_flags));
+        #[cfg(target_arch = "aarch64")]
+        asm!("mov {}, sp", out(reg) pointer, options(nomem, preserves_flags));
+    }
+    pointer
 }
 
 #[cfg(test)]
