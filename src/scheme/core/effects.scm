@@ -34,7 +34,9 @@
                 (cond ((not (pair? clauses)) (search (%mark-previous mark)))
                       ((eq? (car clauses) name) ((first-clause clauses) mark argument ...))
                       (else (try (cdr (%known-pair (cdr clauses))))))))
-             ((eq? (%mark-tag mark) (hiding-tag)) (search (%mark-previous (%mark-payload mark))))
+             ((eq? (%mark-tag mark) (hiding-tag))
+              (%seldom)
+              (search (%mark-previous (%mark-payload mark))))
              ((no-mark? (%mark-previous mark)) (unhandled name-holder))
              (else (search (%mark-previous mark))))))))
 
