@@ -111,8 +111,7 @@ impl Expr {
 
     /// A call of the primitive that has this name.
     pub fn primitive_call(name: &str, operands: Vec<Self>, site: Site) -> Self {
-        let primitive = Primitive::named(name).expect("the compiler names only real primitives");
-        Self::Call(Box::new(Self::Primitive(primitive)), operands, site)
+        Self::Call(Box::new(Self::Primitive(Primitive::known(name))), operands, site)
     }
 
     pub fn sequence(effects: Vec<Self>, last: Self) -> Self {

@@ -6,7 +6,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::{Clause, Effect, Expr, Global, Item, Lambda, Loops, NEVER_RETURN, Unit, Variable};
+use crate::ir::{Clause, Expr, Global, Item, Lambda, Loops, NEVER_RETURN, Unit, Variable};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Name {
@@ -33,7 +33,7 @@ fn judge(callee: &Expr) -> Verdict {
         {
             Verdict::Never
         }
-        Expr::Primitive(primitive) if primitive.effect() < Effect::Control => Verdict::Never,
+        _ if callee.is_plain_primitive() => Verdict::Never,
         Expr::Global(global, _) => Verdict::IfItDoes(Name::Global(global.clone())),
         Expr::Local(variable) => Verdict::IfItDoes(Name::Local(variable.clone())),
         _ => Verdict::Maybe,

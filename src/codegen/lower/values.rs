@@ -32,9 +32,7 @@ impl Builder<'_, '_> {
         if destination.takes_several() {
             return self.deliver(packed, destination);
         }
-        let is_tuple =
-            Primitive::named("%tuple?").expect("the compiler names only real primitives");
-        let predicate = self.inlined(is_tuple, site);
+        let predicate = self.inlined(Primitive::known("%tuple?"), site);
         let (yes, no) = (self.graph.unlikely_block(), self.graph.block());
         self.end(Exit::Inline { predicate, yes, no }, &[packed]);
         self.current = no;

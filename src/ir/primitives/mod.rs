@@ -45,6 +45,11 @@ impl Primitive {
         BY_NAME.get(name).copied()
     }
 
+    /// The primitive for a name that the compiler itself spells, not a program.
+    pub fn known(name: &str) -> Self {
+        Self::named(name).expect("the compiler names only real primitives")
+    }
+
     pub fn name(self) -> &'static str {
         self.0.0
     }

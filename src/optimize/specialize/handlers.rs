@@ -52,7 +52,7 @@ enum Kind {
 }
 
 fn primitive(name: &str) -> Value {
-    Value::Primitive(Primitive::named(name).expect("the compiler names only real primitives"))
+    Value::Primitive(Primitive::known(name))
 }
 
 impl Specializer<'_> {
