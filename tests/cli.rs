@@ -1,15 +1,13 @@
 //! The commands, their options and their exit statuses.
 
-mod common;
-
 use std::ffi::CString;
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 
-use common::signalled::Signalled;
-use common::{Folder, Run, command, executable, run_source, segue};
+use crate::common::signalled::Signalled;
+use crate::common::{Folder, Run, command, executable, run_source, segue};
 use libc::{SIGHUP, SIGINT, SIGTERM};
 
 const MODES: [&str; 3] = ["-O1", "-O0", "--interpret"];

@@ -1,7 +1,7 @@
 //! Runs the examples in the documentation. Each `scheme` block is a whole program, and the `output`
 //! block that must follow it is what it prints.
 
-mod common;
+use crate::common;
 
 /// A fenced block of Markdown.
 struct Block<'a> {

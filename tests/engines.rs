@@ -1,12 +1,11 @@
-//! An engine frees all that it took. This test measures its whole process, so it is alone in it.
-
-mod common;
+//! An engine frees all that it took.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::fs;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use common::call_back;
+use crate::common::alone::alone;
+use crate::common::{self, call_back};
 use segue::{Continuation, Engine, Options, Value};
 
 struct Counting;
@@ -67,6 +66,10 @@ fn assert_flat(count: usize, make: impl Fn() -> Engine) {
 
 #[test]
 fn engines_come_and_go_and_leave_nothing() {
+    alone("engines::engines_come_and_go_and_leave_nothing", come_and_go);
+}
+
+fn come_and_go() {
     // Primes, so that leftovers which are swept at intervals show too.
     let (from_images, from_source) = if common::is_emulated() { (1009, 11) } else { (10_007, 101) };
     let image = common::image_of(&format!("{PROGRAM} (define (peek) kept)"), &[]);

@@ -1,8 +1,6 @@
 //! Every kind of error, as its user sees it.
 
-mod common;
-
-use common::{Folder, Run, command, run_source};
+use crate::common::{self, Folder, Run, command, run_source};
 
 /// Runs a program that fails, and asserts that optimisation changes nothing that the user sees.
 #[track_caller]

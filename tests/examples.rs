@@ -1,9 +1,9 @@
 //! Every program under `examples/` prints what `tests/examples/` says it does.
 
-mod common;
-
 use std::fs;
 use std::path::{Path, PathBuf};
+
+use crate::common;
 
 fn examples(extension: &str) -> Vec<PathBuf> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples");
@@ -26,7 +26,7 @@ fn the_examples_print_what_is_expected() {
     }
 }
 
-/// Cargo builds the Rust examples along with the whole test suite, but not for `--test examples`.
+/// Cargo builds the Rust examples along with the whole test suite, but not for `--test main`.
 #[test]
 fn the_rust_examples_print_what_is_expected() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));

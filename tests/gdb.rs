@@ -1,11 +1,9 @@
 //! What gdb and perf make of compiled code, under `segue run` and in built executables.
 
-mod common;
-
 use std::fs;
 use std::process::{Command, Stdio};
 
-use common::{Folder, Run};
+use crate::common::{Folder, Run};
 
 const SEGUE: &str = env!("CARGO_BIN_EXE_segue");
 const IMPORTS: &str = "(import (scheme base) (scheme eval) (scheme repl) (scheme process-context) \

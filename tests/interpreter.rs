@@ -1,8 +1,6 @@
 //! The interpreter and compiled code must end in the same way: output, report and status.
 
-mod common;
-
-use common::{Folder, Run, run_source};
+use crate::common::{Folder, Run, run_source};
 
 /// Runs the program both ways, and gives the run that they agree on.
 #[track_caller]

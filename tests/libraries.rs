@@ -1,8 +1,6 @@
 //! Where the command looks for libraries.
 
-mod common;
-
-use common::Folder;
+use crate::common::Folder;
 
 const MAIN: &str = "(import (scheme write) (where am i)) (display place)";
 

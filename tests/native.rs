@@ -5,11 +5,13 @@ use std::hint::black_box;
 use std::os::fd::AsRawFd;
 use std::os::unix::process::ExitStatusExt;
 use std::panic::{self, AssertUnwindSafe};
-use std::process::{self, Command, ExitStatus};
 use std::rc::Rc;
-use std::{env, fs, mem, thread};
+use std::{fs, mem, thread};
 
 use segue::native::{Continuation, Mark, Outcome, let_ec, try_let_ec};
+
+use crate::common::alone::{alone, status_alone};
+use crate::common::is_emulated;
 
 /// What `let_ec` gives a body.
 const STACK_BYTES: usize = 256 << 10;
@@ -306,32 +308,6 @@ fn a_thousand_marks_nest() {
     assert_eq!(returned(suspended(let_ec(|outer| nest(1000, outer))).1.extend(5)), 1005);
 }
 
-/// Cargo's runner, if the tests were cross-compiled.
-fn emulator() -> Option<String> {
-    let runner = env::var("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER");
-    runner.ok().filter(|_| cfg!(target_arch = "aarch64"))
-}
-
-/// Runs the calling `test` again in a process of its own, where this calls `action`.
-fn alone(test: &str, action: impl FnOnce()) -> ExitStatus {
-    if env::var_os("SEGUE_TEST_ALONE").is_some() {
-        // SAFETY: it only reads the limits.
-        unsafe { libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 }) };
-        action();
-        process::exit(PASSED);
-    }
-    let (emulator, program) = (emulator().unwrap_or_default(), env::current_exe().unwrap());
-    let mut words = emulator.split_whitespace().chain(program.to_str());
-    let mut command = Command::new(words.next().unwrap());
-    command.args(words).args(["--exact", test, "--nocapture"]).env("SEGUE_TEST_ALONE", "1");
-    let output = command.output().unwrap();
-    eprint!("{}", String::from_utf8_lossy(&output.stderr));
-    output.status
-}
-
-/// Not zero, which is also the status when no test has the name.
-const PASSED: i32 = 42;
-
 fn page_bytes() -> usize {
     // SAFETY: `sysconf` has no precondition.
     unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
@@ -363,7 +339,7 @@ fn an_overflow_is_a_segmentation_fault() {
         }
         black_box(&frame);
     }
-    let status = alone("an_overflow_is_a_segmentation_fault", || {
+    let status = status_alone("native::an_overflow_is_a_segmentation_fault", || {
         // It stops just past the end, so without a guard it would return.
         let body =
             |_: Mark<()>| overflow(black_box(&[black_box(0_u8)]).as_ptr().addr() - STACK_BYTES);
@@ -397,8 +373,8 @@ fn kernel_has_guard_markers() -> bool {
 fn two_hundred_thousand_are_suspended_at_once_or_it_is_an_error() {
     let has_markers = kernel_has_guard_markers();
     // An emulator shares the process's mappings, and does not itself survive running out of them.
-    let wanted = if emulator().is_some() { 5_000 } else { 200_000 };
-    let status = alone("two_hundred_thousand_are_suspended_at_once_or_it_is_an_error", || {
+    let wanted = if is_emulated() { 5_000 } else { 200_000 };
+    alone("native::two_hundred_thousand_are_suspended_at_once_or_it_is_an_error", || {
         let mut parked = Vec::with_capacity(wanted);
         if let Err(error) = (0..wanted).try_for_each(|n| park(n).map(|each| parked.push(each))) {
             assert!(!has_markers && parked.len() > 5_000);
@@ -409,7 +385,6 @@ fn two_hundred_thousand_are_suspended_at_once_or_it_is_an_error() {
         }
         park(0).unwrap();
     });
-    assert_eq!(status.code(), Some(PASSED));
 }
 
 #[test]
@@ -423,7 +398,7 @@ fn a_refused_stack_is_an_error_and_the_body_does_not_run() {
 
 #[test]
 fn idle_stacks_give_their_memory_back() {
-    let status = alone("idle_stacks_give_their_memory_back", || {
+    alone("native::idle_stacks_give_their_memory_back", || {
         let (locals, mut rests): (Vec<_>, Vec<_>) = (0..1000).map(|n| park(n).unwrap()).unzip();
         // One in ten stays, so that every slab does.
         rests = rests.into_iter().step_by(10).collect();
@@ -435,12 +410,10 @@ fn idle_stacks_give_their_memory_back() {
         };
         assert_eq!(locals.iter().filter(is_kept).count(), rests.len() + 16);
     });
-    assert_eq!(status.code(), Some(PASSED));
 }
 
 #[test]
 fn a_thread_that_ends_unmaps_its_stacks() {
-    // No other test maps stacks of this size.
     const BYTES: usize = 3 << 30;
     let huge_mappings = || {
         let maps = fs::read_to_string("/proc/self/maps").unwrap();
@@ -448,9 +421,12 @@ fn a_thread_that_ends_unmaps_its_stacks() {
         let ranges = maps.lines().filter_map(|line| line.split_once(" rw")?.0.split_once('-'));
         ranges.filter(|(start, end)| address(end) - address(start) >= BYTES).count()
     };
-    let thread = thread::spawn(move || {
-        returned(try_let_ec(BYTES, |_: Mark<()>| ()).unwrap());
-        huge_mappings()
+    // The list repeats a mapping if another thread changes its neighbours while it is being read.
+    alone("native::a_thread_that_ends_unmaps_its_stacks", || {
+        let thread = thread::spawn(move || {
+            returned(try_let_ec(BYTES, |_: Mark<()>| ()).unwrap());
+            huge_mappings()
+        });
+        assert_eq!((thread.join().unwrap(), huge_mappings()), (1, 0));
     });
-    assert_eq!((thread.join().unwrap(), huge_mappings()), (1, 0));
 }

@@ -1,14 +1,12 @@
 //! Sockets, seen from another process. `tests/programs/threads/sockets.scm` has the rest.
 
-mod common;
-
 use std::io::{self, Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
-use common::server::{PATIENCE, Server};
-use common::{Folder, Run, under_ulimit};
+use crate::common::server::{PATIENCE, Server};
+use crate::common::{self, Folder, Run, under_ulimit};
 
 /// Prints its port, and then a line whenever its last connection has ended.
 const ECHO: &str = "

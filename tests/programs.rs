@@ -4,6 +4,7 @@
 //! A program that is too long for a slow mode says so in a line such as `;; Sits out: stress`, and
 //! one that needs more options in a line such as `;; Options: --max-stack 1M`.
 
+#[allow(dead_code, reason = "most of it is for the other tests")]
 mod common;
 
 use std::fs;

@@ -1,10 +1,8 @@
 //! The interactive session, through a pipe and on a terminal.
 
-mod common;
-
 use std::{fs, thread};
 
-use common::{Folder, Run, command};
+use crate::common::{Folder, Run, command};
 use rexpect::process::{Signal, WaitStatus};
 use rexpect::session::{PtySession, spawn_command};
 

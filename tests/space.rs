@@ -1,8 +1,6 @@
 //! What the control operators cost, by the counters of `--stats` and under limits on memory.
 
-mod common;
-
-use common::{Run, run_source};
+use crate::common::{Run, run_source};
 
 const TO_HEAP: &str = "bytes copied to the heap";
 const TO_STACK: &str = "bytes copied to the stack";

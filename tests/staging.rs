@@ -1,8 +1,6 @@
 //! What the optimiser leaves of a program, what that costs to run, and what it says about it.
 
-mod common;
-
-use common::{Folder, Run, run_source, segue};
+use crate::common::{Folder, Run, run_source, segue};
 
 const UNROLLED_RETURN: &str = include_str!("programs/staging/unrolled-return.scm");
 

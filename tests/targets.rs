@@ -1,10 +1,8 @@
 //! What each target must get right by itself: distances, large constants, and its listing.
 
-mod common;
-
 use std::fmt::Write;
 
-use common::{Folder, run_source};
+use crate::common::{Folder, run_source};
 
 /// On aarch64 `long` is several times what a conditional branch or an `adr` reaches.
 #[test]

@@ -1,11 +1,9 @@
 //! Threads, as far as `tests/programs/threads` cannot show: failing programs, memory, the REPL.
 
-mod common;
-
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
-use common::{Run, command, run_source};
+use crate::common::{Run, command, run_source};
 
 const MODES: [&[&str]; 3] = [&[], &["-O0"], &["--interpret"]];
 
@@ -70,20 +68,25 @@ fn failures_do_not_pile_up_and_each_is_reported() {
     }
 }
 
-/// The interpreter would take a minute. The test above has it meet the same limit on a small scale.
+fn outlive_300_000_failed_threads(mode: &str) {
+    let program =
+        "(do ((i 0 (+ i 1))) ((= i 300000)) (fork (lambda () (error \"handler failed\" i))))
+        (display \"still serving\n\")
+        (flush-output-port)
+        (emergency-exit 0)";
+    let run = run_source(&[mode, "--max-memory", "32M"], program);
+    assert_eq!((run.status, &*run.stdout), (0, "still serving\n"));
+}
+
 #[test]
 fn a_server_outlives_300_000_failed_threads() {
-    let count = if common::is_emulated() { 10_000 } else { 300_000 };
-    let program = format!(
-        "(do ((i 0 (+ i 1))) ((= i {count})) (fork (lambda () (error \"handler failed\" i))))
-         (display \"still serving\n\")
-         (flush-output-port)
-         (emergency-exit 0)"
-    );
-    for level in ["-O0", "-O1"] {
-        let run = run_source(&[level, "--max-memory", "32M"], &program);
-        assert_eq!((run.status, &*run.stdout), (0, "still serving\n"));
-    }
+    ["-O0", "-O1"].into_iter().for_each(outlive_300_000_failed_threads);
+}
+
+#[test]
+#[ignore = "takes a minute in a debug build, so `.ci/run` gives it a release build"]
+fn an_interpreted_server_outlives_300_000_failed_threads() {
+    outlive_300_000_failed_threads("--interpret");
 }
 
 #[test]

@@ -1,11 +1,9 @@
 //! `segue trace`: the events, their agreement with `--stats`, and where each form goes.
 
-mod common;
-
 use std::fs;
 
-use common::signalled::Signalled;
-use common::{Folder, Run};
+use crate::common::signalled::Signalled;
+use crate::common::{self, Folder, Run};
 use serde_json::{Value, json};
 
 const EXTEND_TWICE: &str = include_str!("programs/core/extend-twice.scm");

@@ -1,13 +1,12 @@
 //! The limits of `examples/web-flow`. `tests/browser` has its ordinary use.
 
-mod common;
-
 use std::io::{Read, Write};
 use std::net::Shutdown;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
-use common::server::{PATIENCE, Server};
+use crate::common;
+use crate::common::server::{PATIENCE, Server};
 
 const PROGRAM: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/web-flow/order.scm");
 

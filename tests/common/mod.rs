@@ -1,7 +1,6 @@
 //! Runs the `segue` binary, for all the integration tests.
 
-#![allow(dead_code, reason = "each test crate uses only some of this")]
-
+pub mod alone;
 pub mod server;
 pub mod signalled;
 
@@ -32,9 +31,9 @@ pub fn executable(path: &str) -> Command {
     command
 }
 
-/// The `segue` binary.
+/// The `segue` that Cargo has built, unless `SEGUE_BINARY` names another.
 pub fn command() -> Command {
-    executable(env!("CARGO_BIN_EXE_segue"))
+    executable(env::var("SEGUE_BINARY").as_deref().unwrap_or(env!("CARGO_BIN_EXE_segue")))
 }
 
 /// The same command, after `ulimit LIMIT`.

@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use segue::{Engine, Error, ErrorKind, Value};
 
+use super::{engine, show};
 use crate::common::call_back;
-use crate::{engine, show};
 
 fn panic_of(work: impl FnOnce()) -> &'static str {
     *catch_unwind(AssertUnwindSafe(work)).unwrap_err().downcast().unwrap()

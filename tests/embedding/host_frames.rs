@@ -6,8 +6,8 @@ use std::rc::Rc;
 use segue::native::{self, Mark, Outcome};
 use segue::{Continuation, Engine, ErrorKind, Options, Result, Value};
 
+use super::show;
 use crate::common::call_back;
-use crate::show;
 
 const RESUMED: &str =
     "error: this continuation holds a host function that has already been resumed";
@@ -213,7 +213,7 @@ fn abandoned_functions_end_after_a_collection_or_with_the_engine() {
 
 #[test]
 fn an_engine_in_a_thread_local_abandons_its_functions_as_the_thread_ends() {
-    thread_local!(static ENGINE: Engine = crate::engine());
+    thread_local!(static ENGINE: Engine = super::engine());
     let (sender, receiver) = std::sync::mpsc::channel();
     let wait = move |caller: &segue::Caller<'_>, (f,): (Value,)| {
         let ending = call_back::<()>(caller, &f, ());
@@ -288,7 +288,7 @@ fn a_callback_may_use_many_segments() {
 #[test]
 fn a_native_mark_is_dead_beyond_an_engine() {
     let Outcome::Returned(live) = native::let_ec(|mark: Mark<[bool; 2]>| {
-        let (engine, inner) = (crate::engine(), mark.clone());
+        let (engine, inner) = (super::engine(), mark.clone());
         engine.define_function("live?", move |_, ()| Ok(inner.is_live())).unwrap();
         [engine.eval("(live?)").unwrap(), mark.is_live()]
     });

@@ -2,8 +2,8 @@
 
 use segue::{Continuation, Engine, ErrorKind, Options, Result, Value};
 
+use super::show;
 use crate::common::{Folder, image_of};
-use crate::show;
 
 const LIBRARY: &str = r#"
 (define-library (shop)

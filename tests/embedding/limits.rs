@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use segue::{Engine, ErrorKind, Options, Value};
 
+use super::show;
 use crate::common::{Folder, call_back};
-use crate::show;
 
 #[test]
 fn the_engine_goes_on_after_exhausting_stack_or_heap() {

@@ -5,8 +5,8 @@ use std::ffi::{c_int, c_long, c_void};
 
 use segue::{Engine, ErrorKind, Options};
 
+use super::show;
 use crate::common::Folder;
-use crate::show;
 
 /// Has a library, a macro, constants, and support that no earlier unit has needed.
 const UNIT: &str = "(begin
@@ -140,7 +140,7 @@ fn the_heap_has_no_room_for_a_constant() {
 
 #[test]
 fn a_library_whose_body_raised_is_refused() {
-    let engine = crate::engine();
+    let engine = super::engine();
     let refusal = |name| format!("the library ({name}) has not finished running");
     let raising = "(define-library (a) (export x) (import (segue)) (begin (car 0) (define x 1)))
                    (define-library (b) (export y) (import (segue)) (begin (define y 2)))

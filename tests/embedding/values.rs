@@ -7,7 +7,7 @@ use segue::{
     Continuation, Engine, ErrorKind, IntoScheme, Pair, Result, Symbol, Value, Values, Vector,
 };
 
-use crate::{engine, show};
+use super::{engine, show};
 
 #[test]
 fn values_survive_the_round_trip() {

@@ -9,8 +9,8 @@ use corosensei::stack::StackPointer;
 use segue::native::{Mark, Outcome, try_let_ec};
 use segue::{Engine, ErrorKind, FromScheme, Options, Pair, Result, Value};
 
+use super::{limited, limited_command};
 use crate::common::{Folder, call_back, image_of};
-use crate::{limited, limited_command};
 
 static OWN_STACK: AtomicUsize = AtomicUsize::new(0);
 static ON_SEGMENTS: AtomicUsize = AtomicUsize::new(0);

@@ -53,7 +53,7 @@ fn escapes_nest_deeply() {
 #[cfg(target_arch = "x86_64")]
 mod under_ulimit {
     use crate::common::Folder;
-    use crate::limited;
+    use crate::limits::limited;
 
     const LIMITS: [&str; 2] = ["-v 200000", "-d 80000"];
 

@@ -7,8 +7,8 @@ use std::process::{Child, Stdio};
 use std::thread;
 use std::time::Duration;
 
+use super::limited;
 use crate::common::{Folder, Run, command, segue};
-use crate::limited;
 
 #[test]
 fn every_ending_flushes_every_port() {

@@ -8,8 +8,8 @@ use std::sync::LazyLock;
 use proptest::strategy::{NewTree, Strategy, ValueTree};
 use proptest::test_runner::TestRunner;
 
-use crate::grammar::Grammar;
-use crate::tree::Tree;
+use super::grammar::Grammar;
+use super::tree::Tree;
 
 static GRAMMAR: LazyLock<Grammar> = LazyLock::new(Grammar::new);
 

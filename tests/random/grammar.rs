@@ -7,7 +7,7 @@ use std::rc::Rc;
 use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::TestRunner;
 
-use crate::tree::{GLOBALS, Part, Tree};
+use super::tree::{GLOBALS, Part, Tree};
 
 type Text = &'static str;
 

@@ -1,7 +1,5 @@
 //! The Rust API, as a host uses it.
 
-#[path = "../common/mod.rs"]
-mod common;
 mod errors;
 mod host_frames;
 mod images;

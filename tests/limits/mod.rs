@@ -1,8 +1,6 @@
 //! What `docs/limits.md` promises, and source files and output in the real world.
 
 mod arithmetic;
-#[path = "../common/mod.rs"]
-mod common;
 mod host;
 mod memory;
 mod output;
@@ -10,7 +8,7 @@ mod sources;
 
 use std::process::Command;
 
-use common::{Folder, Run, under_ulimit};
+use crate::common::{Folder, Run, under_ulimit};
 
 /// `segue ARGUMENT ...` after `ulimit LIMIT`.
 fn limited(limit: &str, folder: &Folder, arguments: &[&str]) -> Run {

@@ -2,8 +2,6 @@
 //! `docs/testing.md` says how to run more of them.
 
 mod batch;
-#[path = "../common/mod.rs"]
-mod common;
 mod grammar;
 mod tree;
 
@@ -12,8 +10,8 @@ use std::env;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, Output};
 
+use crate::common::{self, Folder};
 use batch::{Batch, Batches};
-use common::Folder;
 use proptest::test_runner::{
     Config, RngSeed, TestCaseError, TestCaseResult, TestError, TestRunner, contextualize_config,
 };
@@ -41,7 +39,7 @@ fn config() -> Config {
 }
 
 fn segue(arguments: &str) -> Command {
-    let mut command = env::var("SEGUE_BINARY").map_or_else(|_| common::command(), Command::new);
+    let mut command = common::command();
     command.args(arguments.split(' '));
     command
 }
