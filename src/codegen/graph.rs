@@ -292,6 +292,8 @@ pub struct Graph {
     pub temp_bound: u32,
     /// The inline primitive that is being expanded.
     pub expanding: Option<Site>,
+    /// It hardly ever runs, so the time to compile it matters more than its speed.
+    pub runs_seldom: bool,
 }
 
 impl Graph {

@@ -30,8 +30,12 @@ impl Source {
         Self::create(name.into(), text.into(), false, lines_before)
     }
 
-    pub fn builtin(name: impl Into<String>, text: impl Into<String>) -> Rc<Self> {
-        Self::create(name.into(), text.into(), true, 0)
+    pub fn builtin(
+        name: impl Into<String>,
+        text: impl Into<String>,
+        lines_before: usize,
+    ) -> Rc<Self> {
+        Self::create(name.into(), text.into(), true, lines_before)
     }
 
     fn create(name: String, text: String, builtin: bool, lines_before: usize) -> Rc<Self> {
@@ -71,6 +75,11 @@ pub struct Span {
 }
 
 impl Span {
+    /// For what has no place in any file.
+    pub fn nowhere() -> Self {
+        Self { source: Source::builtin("", "", 0), start: 0, end: 0 }
+    }
+
     /// Whether `inner` lies within this span, and is not all of it.
     pub fn encloses(&self, inner: &Self) -> bool {
         Rc::ptr_eq(&self.source, &inner.source) && self.start < inner.start && inner.end <= self.end

@@ -9,7 +9,7 @@
 use std::cell::RefMut;
 
 use super::{Compiler, try_with_deep_stack};
-use crate::datum::{Datum, Diagnostic, Site, Source, Span, Symbol};
+use crate::datum::{Datum, Diagnostic, Site, Span, Symbol};
 use crate::ir::{Expr, Global, Item, Unit};
 use crate::runtime::{Failure, Host, Runtime, Uncaught, Value};
 use crate::syntax::Expander;
@@ -75,7 +75,7 @@ impl Compiler {
         self.is_loading.set(true);
         self.remember_unbound(&unit);
         self.optimize(&mut unit);
-        let nowhere = Site::new(Span { source: Source::builtin("", ""), start: 0, end: 0 }, None);
+        let nowhere = Site::new(Span::nowhere(), None);
         let end_trial = Expr::primitive_call("%support-has-run", Vec::new(), nowhere);
         unit.support.push(Item::Evaluate(end_trial));
         match &self.interpreter {

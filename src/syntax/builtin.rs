@@ -97,7 +97,7 @@ impl Expander {
     fn load_builtin(&mut self, path: &str, text: &str) -> Result<NamespaceId> {
         let mut contents = Contents::default();
         self.note_assignments(text);
-        for library in datum::read_all(&Source::builtin(path, text))? {
+        for library in datum::read_all(&Source::builtin(path, text, 0))? {
             for declaration in library_parts(&Form::from(&library))?.1 {
                 self.builtin_declaration(declaration, &mut contents)?;
             }

@@ -17,15 +17,21 @@ pub type File = (&'static str, &'static str);
 pub struct Excerpt {
     file: &'static File,
     range: Range<usize>,
+    lines_before: usize,
 }
 
 impl Excerpt {
     pub fn all_in(file: &'static File) -> Vec<Self> {
         let (_, text) = file;
-        let lines = text.match_indices('\n').map(|(at, _)| at + 1);
-        let starts = lines.filter(|&at| text[at..].starts_with('('));
-        let bounds: Vec<usize> = [0].into_iter().chain(starts).chain([text.len()]).collect();
-        bounds.windows(2).map(|pair| Self { file, range: pair[0]..pair[1] }).collect()
+        let mut excerpts = vec![Self { file, range: 0..text.len(), lines_before: 0 }];
+        for (lines_before, (end, _)) in (1..).zip(text.match_indices('\n')) {
+            let start = end + 1;
+            if text[start..].starts_with('(') {
+                excerpts.last_mut().expect("it starts with one").range.end = start;
+                excerpts.push(Self { file, range: start..text.len(), lines_before });
+            }
+        }
+        excerpts
     }
 
     /// The one name that it defines, if it is a `define` or a `define-syntax`.
@@ -39,9 +45,7 @@ impl Excerpt {
     /// None if it holds only comments.
     pub fn read(&self) -> Result<Option<Form>> {
         let (path, text) = *self.file;
-        // Blank lines stand for the text before it, so that positions are right.
-        let lines_before = text[..self.range.start].bytes().filter(|&byte| byte == b'\n').count();
-        let source = Source::builtin(path, "\n".repeat(lines_before) + &text[self.range.clone()]);
+        let source = Source::builtin(path, &text[self.range.clone()], self.lines_before);
         match &datum::read_all(&source)?[..] {
             [_, second, ..] => {
                 Err(Diagnostic::new(&second.span, "a built-in definition must start a line"))

@@ -179,7 +179,11 @@ impl Builder<'_, '_> {
         site: &Site,
     ) -> Prepared {
         if primitive.name() == "%seldom" {
-            self.graph.blocks[self.current].unlikely = self.current != 0;
+            if self.own.is_some_and(|(_, _, start)| start == self.current) {
+                self.graph.runs_seldom = true;
+            } else {
+                self.graph.blocks[self.current].unlikely = self.current != 0;
+            }
             return Prepared::Done(Operand::Word(word::UNSPECIFIED));
         }
         if let name @ ("%call-marked" | "%call-merged") = primitive.name()
@@ -233,7 +237,8 @@ impl Builder<'_, '_> {
         let lower = |(position, operand): (usize, &Expr)| match operand {
             Expr::Global(global, _) if global.is_fixed() => match (primitive.name(), position) {
                 // `specialize` knows a record's type again by its slot.
-                ("%record", 0) | ("%record?" | "%record-ref" | "%record-set!", 1) => {
+                ("%record", 0)
+                | ("%record?" | "%record-ref" | "%record-set!" | "%known-record", 1) => {
                     Operand::Slot(self.slots.record_type(global))
                 }
                 ("eq?", 1) if self.never_changes(global) => {

@@ -88,7 +88,7 @@ impl Expansion<'_, '_> {
     ) {
         let types: SmallVec<[_; 2]> =
             operands.iter().map(|&operand| self.type_of(operand)).collect();
-        if types.iter().flatten().any(|known| !known.is_numeric()) {
+        if self.out.graph.runs_seldom || types.iter().flatten().any(|known| !known.is_numeric()) {
             return self.give_up();
         }
         let has_float = types.iter().flatten().any(|known| known.is_float());

@@ -56,7 +56,7 @@ pub fn inlining(primitive: Primitive, count: usize) -> Inlining {
         | ("bytevector-u8-ref" | "bytevector-u8-set!" | "bytevector-length", _)
         | ("%record" | "%record-ref" | "%record-set!" | "%defined" | "%bound", _)
         | ("%expect-values" | "%values-ref" | "%wrap" | "%captured", _)
-        | ("%known-pair" | "%known-procedure", _)
+        | ("%known-pair" | "%known-procedure" | "%known-record", _)
         | ("%top-mark" | "%mark-tag" | "%mark-payload" | "%mark-previous", _)
         | ("%mark-cache" | "%set-mark-cache!" | "%fixnum+" | "dynamic", _) => Inlining::Straight,
         (name, _) if pair_path(name).is_some() => Inlining::Straight,

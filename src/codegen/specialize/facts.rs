@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::codegen::graph::Temp;
+use crate::codegen::graph::{Operand, Temp};
 use crate::layout::object::Kind;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,6 +22,11 @@ pub enum Type {
 }
 
 impl Type {
+    /// That of the records of a type, if the type is always the same one.
+    pub fn record(of_type: Operand) -> Option<Self> {
+        if let Operand::Slot(slot) = of_type { Some(Self::Record(slot)) } else { None }
+    }
+
     pub fn is_float(self) -> bool {
         matches!(self, Self::Flonum | Self::Unboxed)
     }

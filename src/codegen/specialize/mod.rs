@@ -65,6 +65,7 @@ struct Specializer<'a> {
 
 /// Without `optimize`, paths that meet share one version.
 pub fn specialize(source: &Graph, slots: &Slots, optimize: bool) -> Graph {
+    let optimize = optimize && !source.runs_seldom;
     let order = order::reverse_postorder(source);
     let position = order::positions(source, &order);
     let mut is_loop_header = vec![false; source.blocks.len()];

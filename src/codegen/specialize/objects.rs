@@ -91,14 +91,7 @@ impl Expansion<'_, '_> {
             }
             ("eof-object", _) => self.finish_as(Operand::Word(word::EOF), None),
 
-            ("%record", words) => {
-                let known = if let Operand::Slot(slot) = words[0] {
-                    Some(Type::Record(slot))
-                } else {
-                    None
-                };
-                self.allocate(Kind::Record, words, known);
-            }
+            ("%record", words) => self.allocate(Kind::Record, words, Type::record(words[0])),
             ("%record-ref", &[record, of_type, index, _]) => {
                 self.expect_record(record, of_type);
                 self.finish_with(
@@ -138,6 +131,7 @@ impl Expansion<'_, '_> {
             ("%fixnum+", terms) => self.finish_with(Op::Integer(Add), terms, Some(Type::Fixnum)),
             ("%known-pair", &[pair]) => self.finish_as(pair, Some(Type::Pair)),
             ("%known-procedure", &[code]) => self.finish_as(code, Some(Type::Procedure)),
+            ("%known-record", &[record, of_type]) => self.finish_as(record, Type::record(of_type)),
 
             // A mark's address is aligned, so it passes for a fixnum.
             ("%top-mark", _) => self.finish_with(Op::TopMark, &[], None),

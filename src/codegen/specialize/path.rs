@@ -192,8 +192,7 @@ impl<'a> Emitter<'a> {
         of_type: Operand,
         no: BlockId,
     ) {
-        let wanted =
-            if let Operand::Slot(slot) = of_type { Some(Type::Record(slot)) } else { None };
+        let wanted = Type::record(of_type);
         if wanted.is_some() && self.type_of(path, operand) == wanted {
             return;
         }

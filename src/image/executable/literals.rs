@@ -8,7 +8,7 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 
 use super::{decode, encode};
-use crate::datum::{Datum, Number, Shape, Source, Span, Symbol};
+use crate::datum::{Datum, Number, Shape, Span, Symbol};
 use crate::image::Literal;
 use crate::layout::Arity;
 
@@ -115,7 +115,7 @@ fn push<'a>(datum: &'a Datum, steps: &mut Vec<Step<'a>>) {
 }
 
 pub fn unpack(bytes: &[u8]) -> Option<Vec<(u32, Literal)>> {
-    let nowhere = Span { source: Source::builtin("", ""), start: 0, end: 0 };
+    let nowhere = Span::nowhere();
     let (mut slots, mut stack) = (Vec::new(), Stack(Vec::new()));
     for step in decode::<Vec<Step>>(bytes)? {
         match step {

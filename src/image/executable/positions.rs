@@ -111,9 +111,9 @@ pub fn unpack(bytes: &[u8]) -> Option<Image> {
     let tables: Tables = decode(bytes)?;
     let sources: Vec<_> =
         tables.sources.iter().map(|&(name, text)| Source::new(name, text)).collect();
-    let builtin = Source::builtin("", "");
+    let nowhere = Span::nowhere();
     let span_of = |packed| match packed {
-        PackedSpan::Builtin => Some(Span { source: builtin.clone(), start: 0, end: 0 }),
+        PackedSpan::Builtin => Some(nowhere.clone()),
         PackedSpan::Written { source, start, end } => {
             let source = sources.get(source)?;
             source.text.get(start as usize..end as usize)?;

@@ -41,7 +41,10 @@ pub const ROWS: &[Row] = &[
     // These give their argument, and spare its users a check.
     ("%known-pair", Arity::exactly(1), Effect::None),
     ("%known-procedure", Arity::exactly(1), Effect::None),
+    // (%known-record record type)
+    ("%known-record", Arity::exactly(2), Effect::None),
     // (%seldom) moves the branch that it stands in out of the way. Its effect keeps it there.
+    // Before a procedure's first branch, it has the whole procedure compiled small.
     ("%seldom", Arity::exactly(0), Effect::Raises),
     // The stack, as `scheme/core/marks.scm` describes it.
     ("%top-mark", Arity::exactly(0), Effect::None),

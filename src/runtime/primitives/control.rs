@@ -44,6 +44,7 @@ pub const TABLE: Table = &[
     ("%fixnum+", |_, args| Ok(Value::from_word(args[0].word().wrapping_add(args[1].word())))),
     ("%known-pair", |_, args| Ok(args[0])),
     ("%known-procedure", |_, args| Ok(args[0])),
+    ("%known-record", |_, args| Ok(args[0])),
     ("%seldom", |_, _| Ok(Value::UNSPECIFIED)),
     ("%set-mark-payload!", |rt, args| {
         rt.stack.set_payload(args[0].word(), args[1]);
@@ -127,7 +128,7 @@ fn field<'a>(rt: &Runtime, args: &[Value], who: Value) -> Result<&'a Slot, Failu
 
 /// Data that were never text, as the compiler takes them. Errors point at the call of `eval`.
 fn as_code(rt: &mut Runtime, value: Value) -> Result<Datum, Failure> {
-    rt.datum_of_value(value, &Span { source: Source::builtin("eval", ""), start: 0, end: 0 })
+    rt.datum_of_value(value, &Span { source: Source::builtin("eval", "", 0), start: 0, end: 0 })
 }
 
 fn environment(rt: &mut Runtime, args: &[Value]) -> Outcome {

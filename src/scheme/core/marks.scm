@@ -21,6 +21,9 @@
 ;; For a slow path, which is not worth copying into its callers.
 (define-syntax out-of-line (syntax-rules () ((_) (declare (inline #f)))))
 
+;; For one that hardly ever runs, and so should add little to the time that a program takes to start.
+(define-syntax seldom-called (syntax-rules () ((_) (begin (out-of-line) (%seldom)))))
+
 (define-syntax no-frames (syntax-rules () ((_) 0)))
 (define-syntax no-mark? (syntax-rules () ((_ mark) (eq? mark 0))))
 

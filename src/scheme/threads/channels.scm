@@ -91,7 +91,7 @@
 
 ;; If the thread holds a value that it will not get, that is the next to come out of its channel.
 (define (give-back! thread)
-  (out-of-line)
+  (seldom-called)
   (let ((channel (thread-wait thread)))
     (when (%record? channel channel-type)
       (let* ((getter (queue-front (channel-getters channel)))

@@ -6,7 +6,7 @@
 (define ending? #f)
 
 (define (stop! thread)
-  (out-of-line)
+  (seldom-called)
   (let ((badge (thread-badge thread)))
     (if (boolean? badge) (set-thread-badge! thread #t) (set-thread-signal! badge #f)))
   (signal! thread stop))
@@ -26,27 +26,27 @@
 (define patience 3000000)
 (define glance 5000)
 
-;; To stop a thread again ends the cleanup that it waits in, and begins the next. A cleanup can
-;; make more of its kind for ever, so that too has a deadline.
 (define (stop-threads)
-  (define deadline (+ (current-jiffy) patience))
-  (define (stop-all how)
-    (do ((badge (thread-next with-cleanups) (thread-next badge))) ((eq? badge with-cleanups))
-      (how (thread-value badge)))
-    (yield)
-    (wait))
-  (define (wait)
-    (let ((now (current-jiffy)))
-      (cond ((or (not (queue-front with-cleanups)) (> now (+ deadline patience))))
-            ((or (> now deadline) (deadlocked?)) (stop-all stop!))
-            (else (wait-until (+ now glance) last-standing) (wait)))))
+  (seldom-called)
   (take-over! (cancellation))
   (resume-watching!)
   (set! ending? #t)
   ;; A sleeper would hide a deadlock.
-  (for-each (lambda (alarm) (stop-after-cleanup! (alarm-thread alarm)))
-            (vector->list alarms 0 alarm-count))
-  (stop-all stop-after-cleanup!))
+  (do ((sleeping (vector->list alarms 0 alarm-count) (cdr sleeping))) ((null? sleeping))
+    (stop-after-cleanup! (alarm-thread (car sleeping))))
+  (stop-all stop-after-cleanup! (+ (current-jiffy) patience)))
+
+;; To stop a thread again ends the cleanup that it waits in, and begins the next. A cleanup can
+;; make more of its kind for ever, so that too has a deadline.
+(define (stop-all how deadline)
+  (seldom-called)
+  (do ((badge (thread-next with-cleanups) (thread-next badge))) ((eq? badge with-cleanups))
+    (how (thread-value badge)))
+  (yield)
+  (let wait ((now (current-jiffy)))
+    (cond ((or (not (queue-front with-cleanups)) (> now (+ deadline patience))))
+          ((or (> now deadline) (deadlocked?)) (stop-all stop! deadline))
+          (else (wait-until (+ now glance) last-standing) (wait (current-jiffy))))))
 
 (define (deadlocked?)
   (and (not (earliest-alarm))

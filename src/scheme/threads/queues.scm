@@ -28,14 +28,20 @@
   (%make-record-type '%opaque-thread '(next previous resume value wait signal joiners badge)))
 
 (define-fields thread-type
-  (0 thread-next set-thread-next!)
-  (1 thread-previous set-thread-previous!)
+  (0 next-link set-thread-next!)
+  (1 previous-link set-thread-previous!)
   (2 thread-resume set-thread-resume!)
   (3 thread-value set-thread-value!)
   (4 thread-wait set-thread-wait!)
   (5 thread-signal set-thread-signal!)
   (6 thread-joiners set-thread-joiners!)
   (7 thread-badge set-thread-badge!))
+
+;; A link is always a thread, so nothing that follows one needs to check.
+(define-syntax thread-next
+  (syntax-rules () ((_ thread) (%known-record (next-link thread) thread-type))))
+(define-syntax thread-previous
+  (syntax-rules () ((_ thread) (%known-record (previous-link thread) thread-type))))
 
 (define (thread? object) (%record? object thread-type))
 
@@ -90,6 +96,7 @@
        (when (%record? wait alarm-type) (remove-alarm! wait))))))
 
 (define (wake! thread value)
+  (out-of-line)
   (after-waiting thread (set-thread-value! thread value) (enqueue! ready thread)))
 
 (define (wake-all! queue value)

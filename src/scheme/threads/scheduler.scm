@@ -95,7 +95,7 @@
 
 ;; A thread that a channel has served keeps its signal until its next wait.
 (define (run-signalled thread)
-  (out-of-line)
+  (seldom-called)
   (when (and ending? (not (thread-badge thread))) (stop! thread))
   (when (eq? (thread-signal thread) stop) (give-back! thread))
   (let ((signal (thread-signal thread)) (resume (thread-resume thread)))
@@ -143,7 +143,7 @@
 
 ;; Gives the first thread the turn. Another that had it is off the stack, and ends with the object.
 (define (take-over! object)
-  (out-of-line)
+  (seldom-called)
   (when (other-thread-runs?) (end-thread! 'raised (make-failure object #f)))
   (give-back! first-thread)
   (after-waiting first-thread)

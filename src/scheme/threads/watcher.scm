@@ -6,6 +6,7 @@
 (define watcher (make-thread #t))
 
 (define (start-watching!)
+  (out-of-line)
   (unless (thread-resume watcher)
     (enqueue! ready watcher)
     (set-thread-resume! watcher watch)))
@@ -59,7 +60,7 @@
 
 ;; An interrupt may have cut the watcher short, with events in hand that will not come again.
 (define (resume-watching!)
-  (out-of-line)
+  (seldom-called)
   (rebuild-alarms!)
   (do ((event 0 (+ event 1))) ((= event (vector-length event-queues)))
     (when (vector-ref event-queues event) (wake-all! (vector-ref event-queues event) #t)))
