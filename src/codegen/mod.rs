@@ -30,7 +30,7 @@ use mapping::Mapper;
 pub use slots::Slots;
 
 use crate::datum::Site;
-use crate::image::{Architecture, Data, Image, Procedure};
+use crate::image::{Architecture, Data, Image, Procedure, Processor};
 use crate::ir::{Clause, Unit};
 use crate::layout::context::REGISTER_ARGUMENTS;
 use crate::layout::stack::SMALL_FRAME;
@@ -42,11 +42,12 @@ pub fn compile(
     unit: &Unit,
     slots: &mut Slots,
     architecture: Architecture,
+    processor: Processor,
     strategy: Strategy,
     optimize: bool,
 ) -> Image {
     let mut target: Box<dyn Target> = match architecture {
-        Architecture::X86_64 => Box::new(x86_64::Encoder::new(strategy)),
+        Architecture::X86_64 => Box::new(x86_64::Encoder::new(strategy, processor)),
         Architecture::Aarch64 => Box::new(aarch64::Encoder::new(strategy)),
     };
     slots.freeze(&unit.frozen);

@@ -6,8 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Mode, Options, deep_stack, with_deep_stack};
 use crate::datum::{Datum, Diagnostic, Symbol};
-use crate::image::Architecture;
-use crate::image::{self, Image};
+use crate::image::{self, Architecture, Image, Processor};
 use crate::interpreter::Interpreter;
 use crate::ir::{Global, Unit};
 use crate::optimize::{NoteKind, Optimizer};
@@ -109,11 +108,12 @@ impl Compiler {
         explanations
     }
 
-    pub fn generate(&self, unit: &Unit) -> Image {
+    pub fn generate(&self, unit: &Unit, processor: Processor) -> Image {
         codegen::compile(
             unit,
             &mut self.slots.borrow_mut(),
             self.architecture,
+            processor,
             self.strategy,
             self.optimizes(),
         )
@@ -122,7 +122,7 @@ impl Compiler {
     /// The machine code of the unit's body, for people.
     #[cfg(feature = "cli")]
     pub fn listing(&self, unit: &Unit) -> String {
-        image::listing(&self.generate(unit), &self.slots.borrow().global_names())
+        image::listing(&self.generate(unit, Processor::This), &self.slots.borrow().global_names())
     }
 
     /// What the interaction environment binds, in order.

@@ -10,6 +10,7 @@ use std::cell::RefMut;
 
 use super::{Compiler, try_with_deep_stack};
 use crate::datum::{Datum, Diagnostic, Site, Span, Symbol};
+use crate::image::Processor;
 use crate::ir::{Expr, Global, Item, Unit};
 use crate::runtime::{Failure, Host, Runtime, Uncaught, Value};
 use crate::syntax::Expander;
@@ -80,7 +81,7 @@ impl Compiler {
         unit.support.push(Item::Evaluate(end_trial));
         match &self.interpreter {
             Some(interpreter) => interpreter.load(runtime, &unit),
-            None => self.with_new_slots(|| runtime.load(self.generate(&unit))),
+            None => self.with_new_slots(|| runtime.load(self.generate(&unit, Processor::This))),
         }
     }
 

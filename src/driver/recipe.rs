@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 use super::{Compiler, Mode, Options, Reporter, try_with_deep_stack};
 use crate::datum::{self, Datum, Diagnostic, Source};
 use crate::image::executable::{decode, encode};
-use crate::image::{Image, Interface};
+use crate::image::{Image, Interface, Processor};
 use crate::runtime::{Failure, Host, Runtime, Uncaught, Value};
 use crate::syntax::{Files, Module, Recording};
 
@@ -102,7 +102,7 @@ fn compile(
     let files = compiler.expander.borrow_mut().files.finish();
     compiler.remember_unbound(&unit);
     compiler.optimize(&mut unit);
-    Ok((compiler.generate(&unit), interface, files))
+    Ok((compiler.generate(&unit, Processor::Any), interface, files))
 }
 
 fn fingerprint(compiler: &Compiler, image: &Image) -> u64 {

@@ -8,6 +8,7 @@ use crate::datum::reader::Text;
 use crate::datum::{self, Datum, Diagnostic, Source, Style};
 use crate::driver::{self, Compiler, Reporter, with_deep_stack};
 use crate::engine::{Engine, Options};
+use crate::image::Processor;
 use crate::ir::{self, Unit};
 use crate::runtime::{Limits, Runtime, Value};
 
@@ -45,7 +46,7 @@ pub fn expander(bytes: &[u8]) -> bool {
 pub fn compiler(bytes: &[u8]) -> bool {
     with_unit(bytes, |compiler, mut unit| {
         compiler.optimize(&mut unit).iter().for_each(locate);
-        compiler.generate(&unit);
+        compiler.generate(&unit, Processor::Any);
     })
 }
 

@@ -3,6 +3,14 @@
 use std::fmt;
 use std::str::FromStr;
 
+/// Which processors of its architecture the code should suit. It runs on all of them either way.
+#[derive(Clone, Copy)]
+pub enum Processor {
+    This,
+    /// For a file, whose bytes must not depend on the machine that built it.
+    Any,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Architecture {
     X86_64,

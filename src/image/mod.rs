@@ -17,7 +17,7 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-pub use architecture::Architecture;
+pub use architecture::{Architecture, Processor};
 pub use code_space::CodeSpace;
 #[cfg(feature = "cli")]
 pub use listing::listing;

@@ -4,6 +4,7 @@ use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi};
 
 use super::operands::{Memory, RAX, RDX, emit_at, immediate, number};
 use super::operations::emit_with;
+use super::padding::BRANCH;
 use super::{Encoder, HEAP_LIMIT, INTERRUPT, STACK_LIMIT};
 use crate::codegen::graph::{Relation, Test};
 use crate::codegen::machine::Place;
@@ -29,11 +30,20 @@ impl Encoder {
         when: bool,
         target: DynamicLabel,
     ) {
-        let (flags, holds) = self.test(test, result, operands);
+        let (flags, holds) = match test {
+            // The processor joins none of these to its jump.
+            Test::Floats(_) | Test::Fits(_) | Test::NoInterrupt => {
+                let outcome = self.test(test, result, operands);
+                self.fit_jump(BRANCH);
+                outcome
+            }
+            _ => self.before_branch(|it| it.test(test, result, operands)),
+        };
         if test == Test::Floats(Relation::Equal) {
             // A NaN sets the parity flag as well as the zero flag.
             let unordered = if when { self.code.new_dynamic_label() } else { target };
             emit!(self; jp =>unordered);
+            self.fit_jump(BRANCH);
             return if when {
                 emit!(self; je =>target; =>unordered)
             } else {

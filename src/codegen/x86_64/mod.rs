@@ -38,6 +38,7 @@ macro_rules! emit_near {
 mod branches;
 mod operands;
 mod operations;
+mod padding;
 
 use std::mem::offset_of;
 
@@ -48,6 +49,7 @@ use super::graph::{Callee, ProcedureId};
 use super::labels::Labels;
 use super::machine::{Descriptor, Label, Registers, Step, Target};
 use super::mapping::Depths;
+use crate::image::Processor;
 use crate::layout::context::{Context, Routine};
 use crate::layout::object::{self, PROCEDURE_CODE};
 use crate::layout::stack::{MARK_CACHE, MARK_PAYLOAD, MARK_REST, MARK_TAG, NO_FRAMES};
@@ -57,7 +59,10 @@ use operands::{ALLOCATED, Memory};
 
 pub struct Encoder {
     strategy: Strategy,
+    pads_jumps: bool,
     code: VecAssembler<X64Relocation>,
+    /// Where a comparison waits until its length has decided its place. Otherwise empty.
+    aside: VecAssembler<X64Relocation>,
     labels: Labels,
     depths: Depths,
     /// What is put off to the end of this procedure.
@@ -79,10 +84,12 @@ enum RareWork {
 }
 
 impl Encoder {
-    pub fn new(strategy: Strategy) -> Self {
+    pub fn new(strategy: Strategy, processor: Processor) -> Self {
         Self {
             strategy,
+            pads_jumps: padding::is_needed(processor),
             code: VecAssembler::new(0),
+            aside: VecAssembler::new(0),
             labels: Labels::default(),
             depths: Depths::default(),
             detours: Vec::new(),
@@ -110,7 +117,7 @@ impl Target for Encoder {
             }
             Step::Jump(target) => {
                 let target = self.label(target);
-                emit!(self; jmp =>target);
+                self.jump(target);
             }
             Step::Call { callee, count, descriptor: Some(ref descriptor), .. }
                 if self.strategy.call_and_ret =>
@@ -129,11 +136,12 @@ impl Target for Encoder {
             Step::Return => {
                 emit!(self; pop rdx);
                 self.pushed(-(WORD as i32));
+                self.fit_jump(2);
                 emit!(self; jmp rdx);
             }
             Step::UnlessCount { arity: Arity { least, most }, target } => {
                 let target = self.label(target);
-                emit!(self; cmp eax, least as i32);
+                self.before_branch(|it| emit!(it; cmp eax, least as i32));
                 if most.is_some() { emit!(self; jne =>target) } else { emit!(self; jb =>target) }
             }
             Step::GatherRest { required } => {
@@ -158,7 +166,7 @@ impl Target for Encoder {
                 }
                 RareWork::Divide(divisor) => emit!(self; cqo; idiv Rq(divisor)),
             }
-            emit!(self; jmp =>back);
+            self.jump(back);
         }
         self.labels.forget_local();
         self.code.align(16, 0xcc);
@@ -216,7 +224,9 @@ impl Encoder {
             }
             Callee::Closure => {
                 let code = object::offset(PROCEDURE_TAG, PROCEDURE_CODE) as i8;
-                emit!(self; mov eax, count as i32; jmp QWORD [BYTE rbx + code]);
+                emit!(self; mov eax, count as i32);
+                self.fit_jump(3);
+                emit!(self; jmp QWORD [BYTE rbx + code]);
             }
             Callee::Routine(routine) => {
                 emit!(self; mov eax, count as i32);
@@ -306,7 +316,7 @@ impl Encoder {
             emit!(self; lea rdx, [=>body]);
             self.jump_to(Routine::EnterMark);
         } else {
-            emit!(self; jmp =>body);
+            self.jump(body);
         }
     }
 
@@ -315,7 +325,13 @@ impl Encoder {
         self.depths.set(self.offset(), self.depths.current() + bytes);
     }
 
+    fn jump(&mut self, target: DynamicLabel) {
+        self.fit_jump(5);
+        emit!(self; jmp =>target);
+    }
+
     fn jump_to(&mut self, routine: Routine) {
+        self.fit_jump(7);
         emit!(self; jmp QWORD [r14 + routine.offset() as i32]);
     }
 }

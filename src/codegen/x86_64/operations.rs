@@ -99,7 +99,9 @@ impl Encoder {
         if barrier {
             let [slow, back] = self.detour(RareWork::Remember(to));
             self.load(RAX, value);
-            emit!(self; sub rax, [BYTE r14 + NURSERY]; cmp rax, NURSERY_SPAN as i32; jb =>slow; =>back);
+            emit!(self; sub rax, [BYTE r14 + NURSERY]);
+            self.before_branch(|it| emit!(it; cmp rax, NURSERY_SPAN as i32));
+            emit!(self; jb =>slow; =>back);
         }
     }
 
