@@ -504,7 +504,7 @@ return_point segment_underflow
         ldr     x15, [x21, #MARK_TAG]
         cmp     x15, #SEGMENT_TAG
         b.eq    \slow
-        count   CONTEXT_CAPTURES, 1
+        count   CONTEXT_CAPTURE_CLOCK, 1
         ldr     x8, [x21, #MARK_REST]
         cbz     x9, 8f
         count   CONTEXT_BYTES_CAPTURED, x9

@@ -517,7 +517,7 @@ return_point segment_underflow
         ja      \slow
         cmp     qword ptr [r13 + MARK_TAG], SEGMENT_TAG
         je      \slow
-        inc     qword ptr [r14 + CONTEXT_CAPTURES]
+        inc     qword ptr [r14 + CONTEXT_CAPTURE_CLOCK]
         mov     r8, [r13 + MARK_REST]
         test    ecx, ecx
         jz      8f

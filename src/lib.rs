@@ -63,6 +63,9 @@ pub mod native;
 mod optimize;
 /// cbindgen:ignore
 #[cfg(feature = "runtime")]
+mod primitive;
+/// cbindgen:ignore
+#[cfg(feature = "runtime")]
 mod runtime;
 /// cbindgen:ignore
 #[cfg(feature = "compiler")]

@@ -2,11 +2,13 @@
 
 use std::path::PathBuf;
 
+use clap::builder::PossibleValue;
 use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 
-use crate::driver::{Mode, Options};
+use crate::driver::Options;
 use crate::image::Architecture;
+use crate::ir::{Optimization, Optimizations};
 use crate::runtime::{Limits, Size, Strategy};
 
 const SMALLEST_SEGMENT: Size = Size(16 << 10);
@@ -106,6 +108,16 @@ enum Calls {
     Ret,
 }
 
+impl ValueEnum for Optimization {
+    fn value_variants<'a>() -> &'a [Self] {
+        Self::ALL
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(self.name().into())
+    }
+}
+
 #[derive(Args)]
 pub struct Compiling {
     /// Look for libraries in DIR too
@@ -115,6 +127,9 @@ pub struct Compiling {
     #[arg(short = 'O', value_name = "LEVEL", default_value_t = 1)]
     #[arg(value_parser = clap::value_parser!(u8).range(0..=1))]
     level: u8,
+    /// Turn one optimisation off, to measure what it is worth
+    #[arg(long, value_name = "PASS", value_enum, hide_short_help = true)]
+    without: Vec<Optimization>,
 }
 
 #[derive(Args)]
@@ -223,8 +238,9 @@ fn segment_size(text: &str) -> Result<usize, String> {
 
 impl Compiling {
     pub fn options(self) -> Options {
-        let mode = if self.level == 0 { Mode::Unoptimized } else { Mode::Optimized };
-        Options { mode, library_path: self.library_path, ..Options::default() }
+        let level = if self.level == 0 { Optimizations::NONE } else { Optimizations::ALL };
+        let optimizations = self.without.into_iter().fold(level, Optimizations::without);
+        Options { optimizations, library_path: self.library_path, ..Options::default() }
     }
 }
 
@@ -243,7 +259,6 @@ impl Running {
             },
             ..options.limits
         };
-        let mode = if self.interpret { Mode::Interpreted } else { options.mode };
-        Options { mode, limits, ..options }
+        Options { interpret: self.interpret, limits, ..options }
     }
 }

@@ -80,7 +80,7 @@ pub fn insert(graph: &mut Graph, tail_calls: &mut TailCalls, site: Option<&Site>
             Exit::TailCall(_) if has_stack => {}
             Exit::TailCall(Call { callee: Callee::Marked { .. }, ref site, .. }) => {
                 let site = site.clone();
-                cursor.check_stack(0, site.as_ref());
+                cursor.check_stack(0, site.as_deref());
             }
             Exit::TailCall(Call { callee: Callee::Direct(callee, _), .. })
                 if !tail_calls.must_poll(callee) => {}
@@ -142,7 +142,7 @@ impl Cursor<'_> {
                     Callee::Routine(Routine::Primitive | Routine::Misapplied)
                 );
                 if !is_rust && !self.assured.stack {
-                    self.check_stack(0, call.site.as_ref());
+                    self.check_stack(0, call.site.as_deref());
                 }
                 self.assured.heap_bytes = 0;
             }
@@ -183,7 +183,8 @@ impl Cursor<'_> {
 
     fn calling(&mut self, routine: Routine, bytes: usize, site: Option<&Site>) -> BlockId {
         let block = self.graph.unlikely_block();
-        let call = Call::new(Callee::Routine(routine), false, site);
+        let site = site.cloned().map(Into::into);
+        let call = Call::new(Callee::Routine(routine), false, site.as_ref());
         let bytes = Operand::Word((bytes as u64) << TAG_BITS);
         self.graph.push(block, Action::Call(call), None, &[bytes]);
         block

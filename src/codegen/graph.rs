@@ -1,13 +1,13 @@
 //! The machine-neutral form: a procedure's clause as a graph of blocks.
 //!
 //! Blocks take parameters, and a jump assigns them all at once. A temporary may have several
-//! definitions, since `specialize` copies blocks without renaming. Every temporary that is live
+//! definitions, since `versions` copies blocks without renaming. Every temporary that is live
 //! across a call holds a tagged value or an unboxed float; raw integers stay within one expansion.
 
 use smallvec::SmallVec;
 
 use crate::datum::Site;
-use crate::ir::Primitive;
+use crate::ir::{CallSite, Primitive};
 use crate::layout::context::Routine;
 
 /// A virtual register. The low bit says that it holds an unboxed float.
@@ -194,12 +194,12 @@ pub struct Call {
     pub passes_closure: bool,
     /// It may return any number of values, which are then packed.
     pub takes_several: bool,
-    pub site: Option<Site>,
+    pub site: Option<CallSite>,
 }
 
 impl Call {
     /// One that must return one value, unless it is a tail call.
-    pub fn new(callee: Callee, passes_closure: bool, site: Option<&Site>) -> Self {
+    pub fn new(callee: Callee, passes_closure: bool, site: Option<&CallSite>) -> Self {
         Self { callee, passes_closure, takes_several: false, site: site.cloned() }
     }
 }
@@ -210,7 +210,7 @@ pub struct Inlined {
     pub primitive: Primitive,
     /// The slot of the primitive as a procedure, for the slow path.
     pub slot: u32,
-    pub site: Site,
+    pub site: CallSite,
 }
 
 #[derive(Clone, Debug)]
@@ -220,7 +220,7 @@ pub enum Action {
     Call(Call),
     /// Grows the frame to this many slots, for good.
     ReserveFrame(u32),
-    /// Only before `specialize`.
+    /// Only before `versions`.
     Inline(Inlined),
 }
 
@@ -248,7 +248,7 @@ pub enum Exit {
         yes: BlockId,
         no: BlockId,
     },
-    /// Branches on a predicate. Only before `specialize`.
+    /// Branches on a predicate. Only before `versions`.
     Inline {
         predicate: Inlined,
         yes: BlockId,

@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use super::graph::{Callee, Op, ProcedureId, Test};
 use super::mapping::Depths;
 use crate::datum::Site;
+use crate::ir::CallSite;
 use crate::layout::context::{REGISTER_ARGUMENTS, Routine};
 use crate::layout::stack::frame_mask_before;
 use crate::layout::{Arity, WORD};
@@ -111,7 +112,7 @@ pub enum Step {
         callee: Callee,
         count: u32,
         descriptor: Option<Descriptor>,
-        site: Option<Site>,
+        site: Option<CallSite>,
     },
     Return,
     /// For a trace: stores the address after this step as `Context::last_call`.

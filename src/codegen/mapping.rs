@@ -3,6 +3,7 @@
 use super::machine::{Label, Step};
 use crate::datum::Site;
 use crate::image::debug::CodeMap;
+use crate::ir::CallSite;
 
 /// How far the return address is above the stack pointer. A target tells it of every change.
 #[derive(Default)]
@@ -40,7 +41,7 @@ impl Mapper {
     pub fn step(&mut self, step: &Step, end: u32, depths: &mut Depths) {
         if let Step::Op { site: Some(site), .. }
         | Step::Branch { site: Some(site), .. }
-        | Step::Call { site: Some(site), .. } = step
+        | Step::Call { site: Some(CallSite { position: site, .. }), .. } = step
         {
             self.set_site(self.lead_in, Some(site));
             self.lead_in = end;

@@ -2,6 +2,8 @@
 //!
 //! Everything up to `machine::Step` is the same for all targets.
 
+#![forbid(unsafe_code)]
+
 #[allow(clippy::useless_conversion, reason = "dynasm converts every register number")]
 mod aarch64;
 mod allocate;
@@ -17,7 +19,7 @@ mod machine;
 mod mapping;
 mod order;
 mod slots;
-mod specialize;
+mod versions;
 #[allow(clippy::useless_conversion, reason = "dynasm converts every register number")]
 mod x86_64;
 
@@ -31,7 +33,7 @@ pub use slots::Slots;
 
 use crate::datum::Site;
 use crate::image::{Architecture, Data, Image, Procedure, Processor};
-use crate::ir::{Clause, Unit};
+use crate::ir::{Clause, Optimizations, Unit};
 use crate::layout::context::REGISTER_ARGUMENTS;
 use crate::layout::stack::SMALL_FRAME;
 use crate::layout::{Arity, Strategy, WORD, word};
@@ -44,7 +46,7 @@ pub fn compile(
     architecture: Architecture,
     processor: Processor,
     strategy: Strategy,
-    optimize: bool,
+    enabled: Optimizations,
 ) -> Image {
     let mut target: Box<dyn Target> = match architecture {
         Architecture::X86_64 => Box::new(x86_64::Encoder::new(strategy, processor)),
@@ -67,17 +69,22 @@ pub fn compile(
             .most_arguments
             .max(procedure.graphs.iter().map(most_arguments).max().unwrap_or(0));
         let steps =
-            procedure_steps(&procedure, slots, &mut tail_calls, target.registers(), optimize);
+            procedure_steps(&procedure, slots, &mut tail_calls, target.registers(), enabled);
         let steps = if strategy.traced { noting_calls(steps) } else { steps };
         target.begin_procedure(&steps);
         for step in &steps {
             target.emit(step);
             mapper.step(step, target.offset(), target.depths());
             image.data.extend(trailing_data(step).map(|data| (target.offset(), data)));
-            if let Step::Call { site: Some(site), descriptor: Some(_), .. } | Step::NoteCall(site) =
-                step
-            {
-                image.sites.push((target.offset(), site.clone()));
+            match step {
+                Step::NoteCall(site) => image.sites.push((target.offset(), site.clone())),
+                Step::Call { site: Some(site), descriptor: Some(_), .. } => {
+                    image.sites.push((target.offset(), site.position.clone()));
+                    if site.hidden_handlers > 0 {
+                        image.hidden_handlers.push((target.offset(), site.hidden_handlers));
+                    }
+                }
+                _ => {}
             }
         }
         mapper.end_procedure(target.offset());
@@ -111,14 +118,14 @@ fn procedure_steps(
     slots: &Slots,
     tail_calls: &mut TailCalls,
     registers: Registers,
-    optimize: bool,
+    enabled: Optimizations,
 ) -> Vec<Step> {
     let site =
         procedure.lambda.as_ref().map(|lambda| Site::new(lambda.span.clone(), lambda.name.clone()));
     let (mut steps, mut labels) = (vec![Step::Label(Label::Procedure(procedure.id))], 0);
     tail_calls.begin_procedure();
     for (index, (graph, arity)) in procedure.graphs.iter().zip(arities(procedure)).enumerate() {
-        let mut graph = specialize::specialize(graph, slots, optimize);
+        let mut graph = versions::expand(graph, slots, enabled);
         checks::insert(&mut graph, tail_calls, site.as_ref());
         let (order, liveness) = fit_frame(&mut graph, site.as_ref());
         let next_clause = clause_entry(procedure.id, index, arity, &mut labels, &mut steps);

@@ -19,7 +19,7 @@ pub struct Slots {
     redefinable: FxHashSet<u32>,
     symbols: FxHashMap<Symbol, u32>,
     symbol_slots: FxHashSet<u32>,
-    primitives: FxHashMap<&'static str, u32>,
+    primitives: FxHashMap<Primitive, u32>,
     /// Holding each datum keeps its address its own.
     data: FxHashMap<*const Datum, (u32, Rc<Datum>)>,
     frozen: FxHashMap<*const Datum, Rc<Datum>>,
@@ -92,10 +92,9 @@ impl Slots {
     }
 
     pub fn primitive(&mut self, primitive: Primitive) -> u32 {
-        self.primitives.get(primitive.name()).copied().unwrap_or_else(|| {
-            let slot =
-                self.add(Literal::Primitive(Symbol::new(primitive.name()), primitive.arity()));
-            self.primitives.insert(primitive.name(), slot);
+        self.primitives.get(&primitive).copied().unwrap_or_else(|| {
+            let slot = self.add(Literal::Primitive(primitive));
+            self.primitives.insert(primitive, slot);
             slot
         })
     }

@@ -8,30 +8,22 @@ use super::{Span, Symbol};
 
 /// Where an operation was written, and the calls that were unfolded to bring it where it is.
 #[derive(Clone, Debug)]
-pub struct Site(Rc<Place>);
+pub struct Site(Rc<Details>);
 
 #[derive(Debug)]
-struct Place {
+struct Details {
     span: Span,
     procedure: Option<Symbol>,
     caller: Option<Site>,
     /// The site that the expander made, if this is an unfolded copy of it.
     original: Option<Site>,
     is_tail: bool,
-    hidden_handlers: usize,
 }
 
 impl Site {
     /// `procedure` is the nearest named procedure around `span`, or none at top level.
     pub fn new(span: Span, procedure: Option<Symbol>) -> Self {
-        Self(Rc::new(Place {
-            span,
-            procedure,
-            caller: None,
-            original: None,
-            is_tail: false,
-            hidden_handlers: 0,
-        }))
+        Self(Rc::new(Details { span, procedure, caller: None, original: None, is_tail: false }))
     }
 
     pub fn span(&self) -> &Span {
@@ -64,11 +56,11 @@ impl Site {
     }
 
     /// This site as the specialiser finds it, in a procedure that it has unfolded at `caller`.
-    pub fn unfolded(&self, caller: Option<&Self>, is_tail: bool, hidden_handlers: usize) -> Self {
+    pub fn unfolded(&self, caller: Option<&Self>, is_tail: bool) -> Self {
         let (span, procedure, caller) =
             (self.span().clone(), self.0.procedure.clone(), caller.cloned());
         let original = Some(self.original().clone());
-        Self(Rc::new(Place { span, procedure, caller, original, is_tail, hidden_handlers }))
+        Self(Rc::new(Details { span, procedure, caller, original, is_tail }))
     }
 
     /// This site, once the procedure at the end of its chain has been unfolded at `caller` too.
@@ -78,7 +70,7 @@ impl Site {
             return new.clone();
         }
         let caller = self.0.caller.as_ref().map_or(caller.clone(), |it| it.within(caller, moved));
-        let new = self.unfolded(Some(&caller), self.0.is_tail, self.0.hidden_handlers);
+        let new = self.unfolded(Some(&caller), self.0.is_tail);
         // Keeping the old one keeps its identity its own.
         moved.insert(self.identity(), [self.clone(), new.clone()]);
         new
@@ -87,11 +79,6 @@ impl Site {
     /// It is a tail call as written, so without unfolding there would be no frame for it.
     pub fn is_tail(&self) -> bool {
         self.0.is_tail
-    }
-
-    /// In an unfolded clause of `handle`, how many handlers an error raised here must not see.
-    pub fn hidden_handlers(&self) -> usize {
-        self.0.hidden_handlers
     }
 
     /// This site and its unfolded callers, innermost first.

@@ -4,11 +4,11 @@ use std::cell::{Cell, RefCell};
 
 use rustc_hash::FxHashMap;
 
-use super::{Mode, Options, deep_stack, with_deep_stack};
+use super::{Options, deep_stack, with_deep_stack};
 use crate::datum::{Datum, Diagnostic, Symbol};
 use crate::image::{self, Architecture, Image, Processor};
 use crate::interpreter::Interpreter;
-use crate::ir::{Global, Unit};
+use crate::ir::{Global, Optimizations, Unit};
 use crate::optimize::{NoteKind, Optimizer};
 use crate::runtime::host::Hooks;
 use crate::runtime::{Runtime, Strategy, Uncaught, Value};
@@ -26,7 +26,7 @@ pub struct Reporter {
 }
 
 pub struct Compiler {
-    mode: Mode,
+    optimizations: Optimizations,
     architecture: Architecture,
     strategy: Strategy,
     pub expander: RefCell<Expander>,
@@ -34,7 +34,7 @@ pub struct Compiler {
     pub(super) slots: RefCell<codegen::Slots>,
     /// The newest unit has gone to the runtime, and its support has not run to its end.
     pub(super) is_loading: Cell<bool>,
-    /// Takes the place of the code generator in `Mode::Interpreted`.
+    /// Takes the place of the code generator with `Options::interpret`.
     pub(super) interpreter: Option<Interpreter>,
     /// The Scheme procedure that every run starts in.
     run_entry: Global,
@@ -45,7 +45,8 @@ pub struct Compiler {
 
 impl Compiler {
     pub fn new(options: &Options, reporter: Reporter) -> Self {
-        let Options { mode, architecture, .. } = *options;
+        let Options { optimizations, interpret, architecture, .. } = *options;
+        let optimizations = if interpret { Optimizations::NONE } else { optimizations };
         let mut expander = Expander::new(&scheme::SOURCES, options.library_path.clone());
         expander.set_processor(architecture.feature());
         expander.limit_nesting(deep_stack::levels());
@@ -54,14 +55,14 @@ impl Compiler {
         }
         let run_entry = expander.require("run-entry");
         Self {
-            mode,
+            optimizations,
             architecture,
             strategy: options.limits.strategy,
             expander: expander.into(),
-            optimizer: RefCell::default(),
+            optimizer: Optimizer::new(optimizations).into(),
             slots: RefCell::default(),
             is_loading: Cell::default(),
-            interpreter: (mode == Mode::Interpreted).then(Interpreter::default),
+            interpreter: interpret.then(Interpreter::default),
             run_entry,
             unbound: RefCell::default(),
             reporter,
@@ -69,7 +70,7 @@ impl Compiler {
     }
 
     pub fn optimizes(&self) -> bool {
-        self.mode == Mode::Optimized
+        self.optimizations != Optimizations::NONE
     }
 
     pub fn expand_program(&self, forms: &[Datum]) -> Result<Unit, Diagnostic> {
@@ -98,7 +99,7 @@ impl Compiler {
     /// Reports the optimiser's warnings and `pe-info`s, and returns its explanations.
     pub fn optimize(&self, unit: &mut Unit) -> Vec<Diagnostic> {
         let mut explanations = Vec::new();
-        for (kind, note) in self.optimizer.borrow_mut().run(unit, self.optimizes()) {
+        for (kind, note) in self.optimizer.borrow_mut().run(unit) {
             match kind {
                 NoteKind::Explanation => explanations.push(note),
                 NoteKind::Warning => (self.reporter.warning)(&note),
@@ -115,7 +116,7 @@ impl Compiler {
             self.architecture,
             processor,
             self.strategy,
-            self.optimizes(),
+            self.optimizations,
         )
     }
 

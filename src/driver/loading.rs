@@ -11,7 +11,7 @@ use std::cell::RefMut;
 use super::{Compiler, try_with_deep_stack};
 use crate::datum::{Datum, Diagnostic, Site, Span, Symbol};
 use crate::image::Processor;
-use crate::ir::{Expr, Global, Item, Unit};
+use crate::ir::{Expr, Global, Item, Primitive, Unit};
 use crate::runtime::{Failure, Host, Runtime, Uncaught, Value};
 use crate::syntax::Expander;
 
@@ -77,7 +77,7 @@ impl Compiler {
         self.remember_unbound(&unit);
         self.optimize(&mut unit);
         let nowhere = Site::new(Span::nowhere(), None);
-        let end_trial = Expr::primitive_call("%support-has-run", Vec::new(), nowhere);
+        let end_trial = Expr::primitive_call(Primitive::SupportHasRun, Vec::new(), nowhere);
         unit.support.push(Item::Evaluate(end_trial));
         match &self.interpreter {
             Some(interpreter) => interpreter.load(runtime, &unit),

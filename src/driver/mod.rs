@@ -17,22 +17,15 @@ pub use standalone::Standalone;
 
 use crate::datum::{Datum, Diagnostic};
 use crate::image::Architecture;
-use crate::ir::Unit;
+use crate::ir::{Optimizations, Unit};
 use crate::runtime::{Limits, Runtime, Stop, Value};
 use crate::syntax::Expander;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Mode {
-    #[default]
-    Optimized,
-    Unoptimized,
-    /// By the reference interpreter.
-    Interpreted,
-}
-
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    pub mode: Mode,
+    pub optimizations: Optimizations,
+    /// Run with the reference interpreter, which takes no optimised code.
+    pub interpret: bool,
     /// Code for another machine can be listed or built, but not run.
     pub architecture: Architecture,
     pub library_path: Vec<PathBuf>,

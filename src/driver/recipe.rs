@@ -15,10 +15,11 @@ use std::rc::Rc;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
-use super::{Compiler, Mode, Options, Reporter, try_with_deep_stack};
+use super::{Compiler, Options, Reporter, try_with_deep_stack};
 use crate::datum::{self, Datum, Diagnostic, Source};
 use crate::image::executable::{decode, encode};
 use crate::image::{Image, Interface, Processor};
+use crate::ir::Optimizations;
 use crate::runtime::{Failure, Host, Runtime, Uncaught, Value};
 use crate::syntax::{Files, Module, Recording};
 
@@ -34,7 +35,7 @@ struct Recipe {
     product: Product,
     name: String,
     text: String,
-    optimize: bool,
+    optimizations: Optimizations,
     library_path: Vec<PathBuf>,
     files: Recording,
     /// Of the slots that it must lead to.
@@ -65,7 +66,7 @@ impl Compiled {
             product,
             name: source.name.clone(),
             text: source.text.clone(),
-            optimize: options.mode == Mode::Optimized,
+            optimizations: options.optimizations,
             library_path: options.library_path,
             files,
             fingerprint: fingerprint(&compiler, &image),
@@ -148,7 +149,7 @@ impl LazyCompiler {
     fn follow_recipe(&self) -> Option<Compiler> {
         let recipe: Recipe = decode(&self.recipe)?;
         let mut options = self.options.clone();
-        options.mode = if recipe.optimize { Mode::Optimized } else { Mode::Unoptimized };
+        options.optimizations = recipe.optimizations;
         options.library_path.splice(..0, recipe.library_path);
         // The optimiser had its say when the program was built.
         let quiet = Reporter { info: |_| {}, warning: |_| {}, ..self.reporter };

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::rc::Rc;
 
 use super::{Engine, Error, ErrorKind, IntoScheme, Parameters, Result, Value};
-use crate::runtime::host::{Held, Step};
+use crate::runtime::host::{Action, Held};
 use crate::runtime::{self, Runtime};
 
 impl Engine {
@@ -64,7 +64,7 @@ impl Engine {
     pub(super) fn procedure(
         &self,
         name: &str,
-        start: impl Fn(&Engine, &Rc<str>, &mut Runtime) -> Step + 'static,
+        start: impl Fn(&Engine, &Rc<str>, &mut Runtime) -> Action + 'static,
     ) -> Result<Value> {
         let (engine, name) = (self.view(), Rc::<str>::from(name));
         let own_name = name.clone();
@@ -74,12 +74,12 @@ impl Engine {
 
     /// Runs the host's code with the runtime that a service holds.
     #[inline]
-    pub(super) fn lend(&self, runtime: &mut Runtime, work: impl FnOnce() -> Step) -> Step {
-        let step = self.shared.runtime.lend(runtime, work);
+    pub(super) fn lend(&self, runtime: &mut Runtime, work: impl FnOnce() -> Action) -> Action {
+        let action = self.shared.runtime.lend(runtime, work);
         if self.shared.runtime.is_broken() {
             resume_unwind(Box::new(std::io::Error::other("an inner call failed")));
         }
-        step
+        action
     }
 
     /// Runs the body of a host function, and says what Scheme must do next.
@@ -88,20 +88,20 @@ impl Engine {
         &self,
         name: &str,
         body: impl FnOnce() -> Result<R>,
-    ) -> Step {
+    ) -> Action {
         catch_unwind(AssertUnwindSafe(|| match body().and_then(|result| self.value(result)) {
-            Ok(value) => Step::Return(value.0),
+            Ok(value) => Action::Return(value.0),
             Err(error) => self.step_for(name, error),
         }))
-        .unwrap_or_else(Step::Panic)
+        .unwrap_or_else(Action::Panic)
     }
 
     #[cold]
-    pub(super) fn step_for(&self, name: &str, error: Error) -> Step {
+    pub(super) fn step_for(&self, name: &str, error: Error) -> Action {
         let object = self.shared.ledger.borrow().object_of(&error);
-        let (step, stand_in) = match (error.kind(), object) {
-            (ErrorKind::Escape, _) => return Step::Return(Held::UNSPECIFIED),
-            (_, Some(object)) => (Step::Raise(object.clone()), object),
+        let (action, stand_in) = match (error.kind(), object) {
+            (ErrorKind::Escape, _) => return Action::Return(Held::UNSPECIFIED),
+            (_, Some(object)) => (Action::Raise(object.clone()), object),
             (kind, None) => {
                 let kind = match kind {
                     ErrorKind::Exhausted => runtime::ErrorKind::Exhaustion,
@@ -112,11 +112,11 @@ impl Engine {
                 let message = self.value(format!("{name}: {error}"));
                 let message = message.or_else(|_| self.value(super::Symbol(name.into())));
                 let message = message.map_or(Held::UNSPECIFIED, |message| message.0);
-                (Step::Fail(kind, message.clone()), message)
+                (Action::Fail(kind, message.clone()), message)
             }
         };
         let earlier = self.shared.ledger.borrow_mut().returned.replace((error, stand_in));
         drop(earlier);
-        step
+        action
     }
 }

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::native::{Room, Stack, room};
 use crate::runtime::Runtime;
-use crate::runtime::host::{Callback, HostFrame, Reply, Step};
+use crate::runtime::host::{Action, Callback, HostFrame, Reply};
 
 /// Only the pages that are touched cost memory.
 const STACK_BYTES: usize = 1 << 20;
@@ -115,17 +115,17 @@ fn abandoned() -> Error {
 }
 
 struct Activation {
-    coroutine: Coroutine<Resumption, Callback, Step, Stack>,
+    coroutine: Coroutine<Resumption, Callback, Action, Stack>,
     engine: Engine,
     _charge: Rc<()>,
 }
 
 impl HostFrame for Activation {
-    fn resume(mut self: Box<Self>, runtime: &mut Runtime, reply: Reply) -> Step {
+    fn resume(mut self: Box<Self>, runtime: &mut Runtime, reply: Reply) -> Action {
         let engine = self.engine.view();
         engine.lend(runtime, || match self.coroutine.resume(Some(reply)) {
-            CoroutineResult::Yield(callback) => Step::CallBack(self, callback),
-            CoroutineResult::Return(step) => step,
+            CoroutineResult::Yield(callback) => Action::CallBack(self, callback),
+            CoroutineResult::Return(action) => action,
         })
     }
 }

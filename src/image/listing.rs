@@ -60,7 +60,7 @@ fn context_names(image: &Image, globals: &FxHashMap<u32, Symbol>) -> FxHashMap<u
             Literal::Symbol(name) => format!("'{name}"),
             Literal::Integer(integer) => integer.to_string(),
             Literal::Datum(datum) | Literal::Frozen(datum) => datum.abridged(NOTE_LENGTH),
-            Literal::Primitive(name, _) => format!("primitive {name}"),
+            Literal::Primitive(primitive) => format!("primitive {}", primitive.name()),
             Literal::Procedure(index) => {
                 format!("procedure {}", name_of(&image.procedures[*index as usize]))
             }

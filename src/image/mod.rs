@@ -25,6 +25,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::datum::{Datum, Site, Span, Symbol};
 use crate::layout::Arity;
+use crate::primitive::Primitive;
 
 /// A hash of Segue's sources. Code and a runtime fit each other only if theirs are equal.
 const STAMP: [u8; 20] = *include_bytes!(concat!(env!("OUT_DIR"), "/stamp"));
@@ -56,6 +57,9 @@ pub struct Image {
     pub procedures: Vec<Procedure>,
     /// The offset of each return address, in order, and the call that returns there.
     pub sites: Vec<(u32, Site)>,
+    /// The return addresses, in order, at which an error must not see some of the innermost `handle`
+    /// marks, and how many.
+    pub hidden_handlers: Vec<(u32, u32)>,
     /// What in the code is no instruction, in order, each by the offset just after it.
     pub data: Vec<(u32, Data)>,
     pub map: debug::CodeMap,
@@ -81,7 +85,7 @@ pub enum Literal {
     Datum(Rc<Datum>),
     /// One that the program may not change.
     Frozen(Rc<Datum>),
-    Primitive(Symbol, Arity),
+    Primitive(Primitive),
     /// A procedure that captures nothing, by its index in [`Image::procedures`].
     Procedure(u32),
 }

@@ -22,7 +22,7 @@ pub struct Document<'a> {
     pub(super) totals: &'a Totals,
     pub(super) left_out: LeftOut,
     sources: Vec<Text<'a>>,
-    places: Vec<Place>,
+    places: Vec<Position>,
     cells: &'a [Cell],
     pub(super) events: Vec<Told<'a>>,
     #[serde(skip)]
@@ -43,7 +43,7 @@ struct Text<'a> {
 }
 
 #[derive(Serialize)]
-struct Place {
+struct Position {
     source: usize,
     line: usize,
     column: usize,
@@ -74,7 +74,7 @@ impl<'a> Document<'a> {
                 sources.len() - 1
             });
             let (line, column) = span.line_and_column();
-            Place { source, line, column, start: span.start, end: span.end }
+            Position { source, line, column, start: span.start, end: span.end }
         });
         let before = window.skip.min(trace.totals.events);
         let after = trace.totals.events - before - trace.events.len() as u64;

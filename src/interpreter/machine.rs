@@ -4,6 +4,7 @@ use std::cell::RefCell;
 
 use super::continuation::Continuation;
 use super::environment::Environment;
+use super::operations::Operation;
 use super::program::{Node, NodeId, Program, Sequel};
 use crate::runtime::{Backtrace, Callable, Failure, Runtime, Stop, Value};
 
@@ -14,7 +15,7 @@ const RESERVE_FRAMES: usize = 1 << 16;
 
 /// What the machine does next.
 #[derive(Clone, Copy)]
-pub enum Step {
+pub enum State {
     Evaluate(NodeId, Environment),
     Return(Value),
     /// Returns several values, or none.
@@ -24,7 +25,7 @@ pub enum Step {
     Halt(Value),
 }
 
-impl Step {
+impl State {
     pub fn return_packed(values: Value) -> Self {
         if values.is_tuple() { Self::ReturnTuple(values) } else { Self::Return(values) }
     }
@@ -60,17 +61,17 @@ impl<'a> Machine<'a> {
     }
 
     pub fn run(mut self, procedure: Value, arguments: &[Value]) -> Result<Value, Stop> {
-        let mut step = self.call(procedure, arguments);
+        let mut state = self.call(procedure, arguments);
         loop {
-            let next = match step {
-                Step::Halt(value) => return Ok(value),
-                _ if self.runtime.heap.wants_collection() => self.collect(false, step),
-                Step::Evaluate(node, environment) => Ok(self.evaluate(node, environment)),
-                Step::Return(value) => Ok(self.return_to_frame(value)),
-                Step::ReturnTuple(tuple) => self.return_tuple(tuple),
-                Step::Apply(procedure) => self.apply(procedure),
+            let next = match state {
+                State::Halt(value) => return Ok(value),
+                _ if self.runtime.heap.wants_collection() => self.collect(false, state),
+                State::Evaluate(node, environment) => Ok(self.evaluate(node, environment)),
+                State::Return(value) => Ok(self.return_to_frame(value)),
+                State::ReturnTuple(tuple) => self.return_tuple(tuple),
+                State::Apply(procedure) => self.apply(procedure),
             };
-            step = match next {
+            state = match next {
                 Ok(next) => next,
                 Err(failure) => {
                     let (hook, arguments) = self.runtime.error_call(failure)?;
@@ -80,21 +81,21 @@ impl<'a> Machine<'a> {
         }
     }
 
-    pub fn call(&mut self, procedure: Value, arguments: &[Value]) -> Step {
+    pub fn call(&mut self, procedure: Value, arguments: &[Value]) -> State {
         self.arguments.clear();
         self.arguments.extend_from_slice(arguments);
-        Step::Apply(procedure)
+        State::Apply(procedure)
     }
 
-    fn evaluate(&mut self, node: NodeId, environment: Environment) -> Step {
+    fn evaluate(&mut self, node: NodeId, environment: Environment) -> State {
         let (program, heap) = (self.program.borrow(), &mut self.runtime.heap);
         let frames = &mut self.continuation.frames;
         match program.nodes[node] {
-            Node::Slot(slot) => Step::Return(program.slots[slot]),
-            Node::Local(index) => Step::Return(environment.variable(index).get()),
+            Node::Slot(slot) => State::Return(program.slots[slot]),
+            Node::Local(index) => State::Return(environment.variable(index).get()),
             Node::Closure(number, ref free) => {
                 let closed = environment.select(heap, free);
-                Step::Return(heap.procedure(number as u64, &[closed.0]))
+                State::Return(heap.procedure(number as u64, &[closed.0]))
             }
             Node::After(first, sequel) => {
                 // Most operands are variables and constants, which are not worth a frame.
@@ -103,7 +104,7 @@ impl<'a> Machine<'a> {
                     Node::Local(index) => environment.variable(index).get(),
                     _ => {
                         *frames = frames.push(heap, node, environment);
-                        return Step::Evaluate(first, environment);
+                        return State::Evaluate(first, environment);
                     }
                 };
                 drop(program);
@@ -112,72 +113,72 @@ impl<'a> Machine<'a> {
             Node::Bind(count, body) => {
                 let outer = environment.pop_into(count, &mut self.arguments);
                 let bind = |inner: Environment, value| inner.bind(heap, value);
-                Step::Evaluate(body, self.arguments.drain(..).fold(outer, bind))
+                State::Evaluate(body, self.arguments.drain(..).fold(outer, bind))
             }
             Node::Call { arguments, ref site } => {
                 if site.is_some() {
                     *frames = frames.push(heap, node, Environment::EMPTY);
                 }
                 environment.pop_into(1 + arguments, &mut self.arguments);
-                Step::Apply(self.arguments.remove(0))
+                State::Apply(self.arguments.remove(0))
             }
         }
     }
 
-    fn return_to_frame(&mut self, value: Value) -> Step {
+    fn return_to_frame(&mut self, value: Value) -> State {
         let Some((node, environment, older)) = self.continuation.frames.pop() else {
-            let Some(below) = self.continuation.mark.below() else { return Step::Halt(value) };
+            let Some(below) = self.continuation.mark.below() else { return State::Halt(value) };
             self.continuation = below;
-            return Step::Return(value);
+            return State::Return(value);
         };
         self.continuation.frames = older;
         let Node::After(_, sequel) = self.program.borrow().nodes[node] else {
-            return Step::Return(value);
+            return State::Return(value);
         };
         self.follow(sequel, value, environment)
     }
 
     /// The frame of the last call stays, so that an error has its position.
-    fn return_tuple(&mut self, tuple: Value) -> Result<Step, Failure> {
+    fn return_tuple(&mut self, tuple: Value) -> Result<State, Failure> {
         let program = self.program.borrow();
         let mut frames = self.continuation.frames;
         while let Some((node, _, older)) = frames.pop() {
             match program.nodes[node] {
                 Node::After(_, Sequel::Discard(_) | Sequel::Pack) => {
-                    return Ok(Step::Return(tuple));
+                    return Ok(State::Return(tuple));
                 }
                 Node::After(..) => return Err(Failure::value_count(1, tuple.to_values().len())),
                 _ => self.continuation.frames = std::mem::replace(&mut frames, older),
             }
         }
-        let Some(below) = self.continuation.mark.below() else { return Ok(Step::Halt(tuple)) };
+        let Some(below) = self.continuation.mark.below() else { return Ok(State::Halt(tuple)) };
         self.continuation = below;
-        Ok(Step::ReturnTuple(tuple))
+        Ok(State::ReturnTuple(tuple))
     }
 
-    fn follow(&mut self, sequel: Sequel, value: Value, environment: Environment) -> Step {
+    fn follow(&mut self, sequel: Sequel, value: Value, environment: Environment) -> State {
         let heap = &mut self.runtime.heap;
         match sequel {
-            Sequel::Discard(next) => Step::Evaluate(next, environment),
-            Sequel::Pack => Step::Return(value),
-            Sequel::Push(next) => Step::Evaluate(next, environment.push(heap, value)),
+            Sequel::Discard(next) => State::Evaluate(next, environment),
+            Sequel::Pack => State::Return(value),
+            Sequel::Push(next) => State::Evaluate(next, environment.push(heap, value)),
             Sequel::Branch(yes, no) => {
-                Step::Evaluate(if value.is_true() { yes } else { no }, environment)
+                State::Evaluate(if value.is_true() { yes } else { no }, environment)
             }
             Sequel::SetLocal(index) => {
                 heap.store(environment.variable(index), value);
-                Step::Return(Value::UNSPECIFIED)
+                State::Return(Value::UNSPECIFIED)
             }
             Sequel::SetSlot(slot) => {
                 self.program.borrow_mut().slots[slot] = value;
-                Step::Return(Value::UNSPECIFIED)
+                State::Return(Value::UNSPECIFIED)
             }
         }
     }
 
-    fn apply(&mut self, procedure: Value) -> Result<Step, Failure> {
+    fn apply(&mut self, procedure: Value) -> Result<State, Failure> {
         let is_joined = std::mem::take(&mut self.call_is_joined);
-        let step = match self.runtime.callable(procedure) {
+        let state = match self.runtime.callable(procedure) {
             Some(Callable::Interpreted(number, [closed])) => {
                 if !is_joined {
                     self.runtime.take_interrupt()?;
@@ -185,30 +186,25 @@ impl<'a> Machine<'a> {
                 }
                 self.enter(number, Environment(closed.get()))
             }
-            Some(Callable::Primitive(number)) => {
-                let operation = self.program.borrow().operations.get(&number).copied();
-                match operation {
-                    None => Some(self.apply_primitive(procedure)?),
-                    Some((primitive, _)) if !primitive.arity().accepts(self.arguments.len()) => {
-                        None
-                    }
-                    Some((_, operation)) => {
-                        self.call_is_joined = operation.joins_its_callee();
-                        Some(self.perform(operation, procedure)?)
-                    }
+            Some(Callable::Primitive(primitive)) => match Operation::of(primitive) {
+                None => Some(self.apply_primitive(procedure)?),
+                Some(_) if !primitive.arity().accepts(self.arguments.len()) => None,
+                Some(operation) => {
+                    self.call_is_joined = operation.joins_its_callee();
+                    Some(self.perform(operation, procedure)?)
                 }
-            }
+            },
             Some(Callable::Slice([tag, payload, frames])) => {
                 Some(self.extend(tag.get(), payload.get(), frames.get()))
             }
-            Some(Callable::Wrapper([wrapped, ..])) => Some(Step::Apply(wrapped.get())),
+            Some(Callable::Wrapper([wrapped, ..])) => Some(State::Apply(wrapped.get())),
             _ => None,
         };
-        step.ok_or_else(|| self.runtime.misapplied(procedure, self.arguments.len()))
+        state.ok_or_else(|| self.runtime.misapplied(procedure, self.arguments.len()))
     }
 
     /// Starts the first clause that accepts the arguments, if one does.
-    fn enter(&mut self, number: usize, closed: Environment) -> Option<Step> {
+    fn enter(&mut self, number: usize, closed: Environment) -> Option<State> {
         let (program, heap) = (self.program.borrow(), &mut self.runtime.heap);
         let clauses = &program.procedures[&number];
         let clause = clauses.iter().find(|clause| clause.accepts(self.arguments.len()))?;
@@ -217,21 +213,21 @@ impl<'a> Machine<'a> {
             self.arguments.push(rest);
         }
         let bind = |inner: Environment, value| inner.bind(heap, value);
-        Some(Step::Evaluate(clause.body, self.arguments.drain(..).fold(closed, bind)))
+        Some(State::Evaluate(clause.body, self.arguments.drain(..).fold(closed, bind)))
     }
 
-    fn apply_primitive(&mut self, procedure: Value) -> Result<Step, Failure> {
+    fn apply_primitive(&mut self, procedure: Value) -> Result<State, Failure> {
         let value = match self.runtime.apply_primitive(procedure, &self.arguments) {
             Err(failure) if failure.wants_collection() => {
-                let Step::Apply(moved) = self.collect(true, Step::Apply(procedure))? else {
-                    unreachable!("collecting changes no step's kind")
+                let State::Apply(moved) = self.collect(true, State::Apply(procedure))? else {
+                    unreachable!("collecting changes no state's kind")
                 };
                 self.runtime.apply_primitive(moved, &self.arguments)
             }
             outcome => outcome,
         };
         self.arguments.clear();
-        value.map(Step::Return)
+        value.map(State::Return)
     }
 
     /// Fails when the stack passes its limit, and again if the handlers use up their reserve.
@@ -262,19 +258,19 @@ impl<'a> Machine<'a> {
         Backtrace::of(self.program.borrow().sites(self.continuation.nodes()))
     }
 
-    /// Collects garbage, and gives the step with its values where they now are.
-    fn collect(&mut self, major: bool, mut step: Step) -> Result<Step, Failure> {
+    /// Collects garbage, and gives the state with its values where they now are.
+    fn collect(&mut self, major: bool, mut state: State) -> Result<State, Failure> {
         let slots = &mut self.program.borrow_mut().slots;
         self.runtime.collect(major, |tracer| {
-            let (Step::Evaluate(_, Environment(held))
-            | Step::Return(held)
-            | Step::ReturnTuple(held)
-            | Step::Apply(held)
-            | Step::Halt(held)) = &mut step;
+            let (State::Evaluate(_, Environment(held))
+            | State::Return(held)
+            | State::ReturnTuple(held)
+            | State::Apply(held)
+            | State::Halt(held)) = &mut state;
             let roots = slots.iter_mut().chain(&mut self.arguments).chain([held]);
             roots.for_each(|root| tracer.value(root));
             self.continuation.trace(tracer);
         })?;
-        Ok(step)
+        Ok(state)
     }
 }

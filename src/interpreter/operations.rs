@@ -4,8 +4,9 @@
 use smallvec::SmallVec;
 
 use super::continuation::{Frames, Mark, MarkField};
-use super::machine::{Machine, Step};
-use crate::ir::Primitive;
+use super::machine::{Machine, State};
+use crate::primitive::family::{Control, Process, Stack};
+use crate::primitive::{Family, Primitive};
 use crate::runtime::{Backtrace, Failure, Value};
 
 #[derive(Clone, Copy)]
@@ -31,28 +32,33 @@ pub enum Operation {
 
 impl Operation {
     pub fn of(primitive: Primitive) -> Option<Self> {
-        Some(match primitive.name() {
-            "apply" => Self::Apply,
-            "%apply-values" => Self::ApplyValues,
-            "values" => Self::Values,
-            "%unpack" => Self::Unpack,
-            "%top-mark" => Self::TopMark,
-            "%mark-tag" => Self::ReadMark(MarkField::Tag),
-            "%mark-payload" => Self::ReadMark(MarkField::Payload),
-            "%mark-previous" => Self::ReadMark(MarkField::Previous),
-            "%mark-cache" => Self::ReadMark(MarkField::Cache),
-            "%set-mark-payload!" => Self::WriteMark(MarkField::Payload),
-            "%set-mark-cache!" => Self::WriteMark(MarkField::Cache),
-            "%call-marked" => Self::CallMarked,
-            "%call-merged" => Self::CallMerged,
-            "%suspend" => Self::Suspend,
-            "%freeze" => Self::Freeze,
-            "%cut" => Self::Cut,
-            "%escape" => Self::Escape,
-            "%return-into" => Self::ReturnInto,
-            "%backtrace" => Self::Backtrace,
-            "%report" => Self::Report,
-            "%note-failure" => Self::NoteFailure,
+        Some(match primitive.family() {
+            Family::Stack(primitive) => match primitive {
+                Stack::Apply => Self::Apply,
+                Stack::ApplyValues => Self::ApplyValues,
+                Stack::Values => Self::Values,
+                Stack::Unpack => Self::Unpack,
+                Stack::TopMark => Self::TopMark,
+                Stack::MarkTag => Self::ReadMark(MarkField::Tag),
+                Stack::MarkPayload => Self::ReadMark(MarkField::Payload),
+                Stack::MarkPrevious => Self::ReadMark(MarkField::Previous),
+                Stack::MarkCache => Self::ReadMark(MarkField::Cache),
+                Stack::SetMarkCache => Self::WriteMark(MarkField::Cache),
+                Stack::CallMarked => Self::CallMarked,
+                Stack::CallMerged => Self::CallMerged,
+                Stack::Suspend => Self::Suspend,
+                Stack::Freeze => Self::Freeze,
+                Stack::Cut => Self::Cut,
+                Stack::Escape => Self::Escape,
+                Stack::ReturnInto => Self::ReturnInto,
+                // An engine never interprets, so there is no host to return to.
+                Stack::ReturnToHost => return None,
+            },
+            // The Rust definitions of these look at the stack of compiled code.
+            Family::Control(Control::SetMarkPayload) => Self::WriteMark(MarkField::Payload),
+            Family::Control(Control::Backtrace) => Self::Backtrace,
+            Family::Control(Control::Report) => Self::Report,
+            Family::Process(Process::NoteFailure) => Self::NoteFailure,
             _ => return None,
         })
     }
@@ -66,24 +72,24 @@ impl Operation {
 
 impl Machine<'_> {
     /// `primitive` is the object that was called. It accepts the number of arguments.
-    pub fn perform(&mut self, operation: Operation, primitive: Value) -> Result<Step, Failure> {
+    pub fn perform(&mut self, operation: Operation, primitive: Value) -> Result<State, Failure> {
         let arguments: SmallVec<[Value; 4]> = self.arguments.drain(..).collect();
         let (here, heap) = (self.continuation, &mut self.runtime.heap);
         Ok(match (operation, &arguments[..]) {
             (Operation::Apply, &[procedure, ..]) => {
                 self.arguments = self.runtime.spread(primitive, &arguments)?;
-                Step::Apply(procedure)
+                State::Apply(procedure)
             }
             (Operation::ApplyValues, &[procedure, values]) => {
                 self.call(procedure, &values.to_values())
             }
-            (Operation::Values, values) => Step::return_packed(heap.tuple(values)),
-            (Operation::Unpack, &[packed]) => Step::return_packed(packed),
-            (Operation::TopMark, []) => Step::Return(here.mark.0),
-            (Operation::ReadMark(field), &[mark]) => Step::Return(Mark(mark).get(field)),
+            (Operation::Values, values) => State::return_packed(heap.tuple(values)),
+            (Operation::Unpack, &[packed]) => State::return_packed(packed),
+            (Operation::TopMark, []) => State::Return(here.mark.0),
+            (Operation::ReadMark(field), &[mark]) => State::Return(Mark(mark).get(field)),
             (Operation::WriteMark(field), &[mark, value]) => {
                 heap.store(Mark(mark).slot(field), value);
-                Step::Return(Value::UNSPECIFIED)
+                State::Return(Value::UNSPECIFIED)
             }
             (Operation::CallMarked, &[tag, payload, frames, thunk]) => {
                 self.continuation = here.marked(heap, tag, payload, Frames(frames));
@@ -111,11 +117,11 @@ impl Machine<'_> {
             }
             (Operation::Escape, &[mark, value]) => {
                 self.cut(Mark(mark));
-                Step::return_packed(value)
+                State::return_packed(value)
             }
             (Operation::ReturnInto, &[mark, frames, value]) => {
                 (self.continuation.mark, self.continuation.frames) = (Mark(mark), Frames(frames));
-                Step::return_packed(value)
+                State::return_packed(value)
             }
             (Operation::Backtrace, frames) => {
                 let program = self.program.borrow();
@@ -123,17 +129,17 @@ impl Machine<'_> {
                     &[frames] => program.sites(Frames(frames).nodes()).cloned().collect(),
                     _ => program.sites(here.nodes()).cloned().collect(),
                 };
-                Step::Return(self.runtime.backtrace_list(&sites)?)
+                State::Return(self.runtime.backtrace_list(&sites)?)
             }
             (Operation::Report, error) => {
                 self.runtime.report(error, self.backtrace());
-                Step::Return(Value::UNSPECIFIED)
+                State::Return(Value::UNSPECIFIED)
             }
             (Operation::NoteFailure, error @ &[.., chains]) => {
                 let chains = chains.to_elements().unwrap_or_default();
                 let nodes = chains.into_iter().flat_map(|frames| Frames(frames).nodes());
                 let backtrace = Backtrace::of(self.program.borrow().sites(nodes));
-                Step::Return(self.runtime.note_failure(error, backtrace))
+                State::Return(self.runtime.note_failure(error, backtrace))
             }
             _ => unreachable!("the patterns cover each primitive's arity"),
         })
@@ -141,14 +147,14 @@ impl Machine<'_> {
 
     /// Calls a slice: pushes its mark and frames, and returns the arguments into them. The payload
     /// #t says that an equal mark on top may serve.
-    pub fn extend(&mut self, tag: Value, payload: Value, frames: Value) -> Step {
+    pub fn extend(&mut self, tag: Value, payload: Value, frames: Value) -> State {
         let (here, heap) = (self.continuation, &mut self.runtime.heap);
         self.continuation = if payload == Value::TRUE {
             here.merged(heap, tag, payload, Frames(frames))
         } else {
             here.marked(heap, tag, payload, Frames(frames))
         };
-        Step::return_packed(heap.tuple(&std::mem::take(&mut self.arguments)))
+        State::return_packed(heap.tuple(&std::mem::take(&mut self.arguments)))
     }
 
     fn cut(&mut self, mark: Mark) {

@@ -9,10 +9,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::operations::Operation;
-use crate::datum::{Site, Symbol};
+use crate::datum::Site;
 use crate::ir::{Global, Primitive};
-use crate::runtime::{Callable, Runtime, Value};
+use crate::runtime::{Runtime, Value};
 
 pub type NodeId = usize;
 
@@ -56,10 +55,8 @@ pub struct Program {
     pub slots: Vec<Value>,
     /// By the number that the runtime gave each procedure.
     pub procedures: FxHashMap<usize, Vec<Clause>>,
-    /// The primitives that the interpreter does itself, by the number that the runtime gave each.
-    pub operations: FxHashMap<usize, (Primitive, Operation)>,
     globals: FxHashMap<Global, usize>,
-    primitives: FxHashMap<&'static str, usize>,
+    primitives: FxHashMap<Primitive, usize>,
 }
 
 impl Program {
@@ -84,15 +81,9 @@ impl Program {
 
     /// The slot of the one object that stands for a primitive.
     pub fn primitive(&mut self, runtime: &mut Runtime, primitive: Primitive) -> usize {
-        self.primitives.get(primitive.name()).copied().unwrap_or_else(|| {
-            let procedure = runtime.primitive(Symbol::new(primitive.name()), primitive.arity());
-            if let Some(operation) = Operation::of(primitive)
-                && let Some(Callable::Primitive(number)) = runtime.callable(procedure)
-            {
-                self.operations.insert(number, (primitive, operation));
-            }
-            let slot = self.add_slot(procedure);
-            self.primitives.insert(primitive.name(), slot);
+        self.primitives.get(&primitive).copied().unwrap_or_else(|| {
+            let slot = self.add_slot(runtime.primitive(primitive));
+            self.primitives.insert(primitive, slot);
             slot
         })
     }

@@ -130,6 +130,12 @@ impl<'a> Resolver<'a> {
             Expr::Let(bindings, body) => return self.let_form(bindings, body, tail),
             Expr::Fix(bindings, body) => return self.fix(bindings, body, tail),
             Expr::Call(callee, operands, site) => return self.call(callee, operands, site, tail),
+            Expr::LetEscape(..) | Expr::Handle(..) => {
+                unreachable!("`lower_control` has made these calls")
+            }
+            Expr::Label(..) | Expr::Jump(..) => {
+                unreachable!("the interpreter runs unoptimised code")
+            }
         };
         Ok(self.program.add_node(node))
     }

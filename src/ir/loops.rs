@@ -12,7 +12,7 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Expr, Lambda, Variable};
+use super::{Expr, Lambda, Part, Variable};
 
 /// Names the place that an expression returns to.
 type Continuation = usize;
@@ -72,12 +72,13 @@ impl Loops {
                 }
                 self.walk_frames(body, same, visit);
             }
-            _ => match expr.as_label() {
-                Some((_, body)) => self.walk_frames(body, same, visit),
-                None => expr.for_each_child(|child| {
-                    self.walk_frames(child, same && !matches!(expr, Expr::Lambda(_)), visit)
-                }),
-            },
+            _ => expr.for_each_part(|part| match part {
+                Part::Expr(child) => self.walk_frames(child, same, visit),
+                Part::Procedure(lambda) => lambda
+                    .clauses
+                    .iter()
+                    .for_each(|each| self.walk_frames(&each.body, false, visit)),
+            }),
         }
     }
 
@@ -94,9 +95,6 @@ impl Loops {
     }
 
     fn walk(&mut self, expr: &Expr, continuation: Continuation) {
-        if let Some((_, body)) = expr.as_label() {
-            return self.walk(body, continuation);
-        }
         match expr {
             Expr::Local(variable) if self.calls.contains_key(variable) => {
                 _ = self.escaping.insert(variable.clone())
@@ -114,6 +112,7 @@ impl Loops {
                 bindings.iter().for_each(|(_, init)| self.analyse(init));
                 self.walk(body, continuation);
             }
+            Expr::Label(_, body) => self.walk(body, continuation),
             Expr::Fix(bindings, body) => self.fix(bindings, body, continuation),
             Expr::Call(callee, operands, _) => {
                 if let Expr::Local(variable) = &**callee

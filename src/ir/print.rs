@@ -5,7 +5,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Clause, Constant, Expr, Global, Item, Lambda, Variable};
+use super::{Clause, ClauseKind, Constant, Expr, Global, HandlerClause, Item, Lambda, Variable};
 use crate::datum::{self, Datum, Number, Shape, Source, Span, Symbol};
 
 /// Each item on lines of its own.
@@ -172,6 +172,16 @@ impl Printer {
             }
             Expr::Sequence(..) => ("begin", self.body(expr)),
             Expr::Pack(values) => ("%pack", vec![self.expr(values)]),
+            Expr::LetEscape(form, _) => {
+                ("let/ec", self.binding(form.variable(), &form.clause().body))
+            }
+            Expr::Handle(form, _) => {
+                let clauses =
+                    form.clauses.iter().map(|clause| self.handler_clause(clause)).collect();
+                ("handle", [vec![self.expr(&form.body.clauses[0].body)], clauses].concat())
+            }
+            Expr::Label(label, body) => ("%label", self.binding(label, body)),
+            Expr::Jump(label, value) => ("%jump", vec![self.local(label), self.expr(value)]),
             Expr::Let(bindings, body)
                 if single_binding(expr).and(single_binding(body)).is_none() =>
             {
@@ -190,6 +200,24 @@ impl Printer {
             }
         };
         self.form(keyword, operands)
+    }
+
+    fn binding(&mut self, variable: &Variable, body: &Expr) -> Vec<Datum> {
+        self.scope(&[variable], |this, name| [name, this.body(body)].concat())
+    }
+
+    /// One that has not been optimised.
+    fn handler_clause(&mut self, clause: &HandlerClause) -> Datum {
+        let (operation, procedure) = (self.expr(&clause.operation), &clause.procedure.clauses[0]);
+        self.scope(&procedure.parameters().collect::<Vec<_>>(), |this, mut names| {
+            let continuation = match clause.kind {
+                ClauseKind::Suspending => names.remove(0),
+                _ => this.word("_"),
+            };
+            let call = this.list([&[operation], &names[..clause.count]].concat());
+            let body = this.body(&procedure.body);
+            this.list([vec![call, continuation], body].concat())
+        })
     }
 
     fn idiom(&mut self, expr: &Expr) -> Option<(&'static str, Vec<Datum>)> {

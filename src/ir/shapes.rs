@@ -2,26 +2,8 @@
 
 use std::rc::Rc;
 
-use super::{Clause, Constant, Effect, Expr, Lambda, Linkage, Variable};
-use crate::datum::{Datum, Shape, Site, Span};
-
-/// The procedures of `(segue core)` that never return.
-pub const NEVER_RETURN: &[&str] = &[
-    "error",
-    "raise",
-    "expected",
-    "violation",
-    "unhandled",
-    "clause-mismatch",
-    "exit",
-    "escape-with",
-    "abort-with",
-    "escape-to-number",
-    "abort-to-number",
-    "abort-current-continuation",
-    "leave-clause",
-    "leave-handler",
-];
+use super::{CallSite, Clause, Constant, Core, Effect, Expr, Lambda, Primitive, Variable};
+use crate::datum::{Datum, Shape, Span};
 
 impl Lambda {
     /// The clause of a procedure that takes one fixed number of arguments.
@@ -53,45 +35,34 @@ impl Expr {
         Self::Constant(Constant::Integer(value as i64))
     }
 
-    /// The name and operands of a call of a primitive.
-    pub fn as_primitive_call(&self) -> Option<(&'static str, &[Self])> {
+    pub fn as_primitive_call(&self) -> Option<(Primitive, &[Self])> {
         let Self::Call(callee, operands, _) = self else { return None };
         let Self::Primitive(primitive) = **callee else { return None };
-        Some((primitive.name(), operands))
+        Some((primitive, operands))
     }
 
-    /// The name of a global of Segue's own libraries.
-    pub fn as_builtin(&self) -> Option<&str> {
+    pub fn as_core(&self) -> Option<Core> {
         let Self::Global(global, _) = self else { return None };
-        (global.linkage() == Linkage::Builtin).then(|| global.name().as_str())
+        global.core()
     }
 
-    /// The name, operands and site of a call of a procedure of Segue's own libraries.
-    pub fn as_builtin_call(&self) -> Option<(&str, &[Self], &Site)> {
+    pub fn as_core_call(&self) -> Option<(Core, &[Self], &CallSite)> {
         let Self::Call(callee, operands, site) = self else { return None };
-        Some((callee.as_builtin()?, operands, site))
+        Some((callee.as_core()?, operands, site))
     }
 
-    /// The parts of `(%label (lambda (k) body))`. The body runs in place, and `(%jump k value)`
-    /// within its frame returns the value from it. Only the optimiser makes these.
-    pub fn as_label(&self) -> Option<(&Variable, &Self)> {
-        let ("%label", [Self::Lambda(lambda)]) = self.as_primitive_call()? else { return None };
-        lambda.only_clause().map(|clause| (&clause.required[0], &clause.body))
+    /// Whether this is a procedure of the library that never returns.
+    pub fn never_returns(&self) -> bool {
+        self.as_core().is_some_and(Core::never_returns)
+    }
+
+    /// Whether it runs a body above a new mark. That is a call, and of code that may do anything.
+    pub fn pushes_mark(&self) -> bool {
+        matches!(self, Self::LetEscape(..) | Self::Handle(..))
     }
 
     pub fn is_local(&self, variable: &Variable) -> bool {
         matches!(self, Self::Local(found) if found == variable)
-    }
-
-    /// Visits the expressions whose value is this one's, through conditionals and bindings.
-    pub fn for_each_tail(&mut self, visit: &mut impl FnMut(&mut Self)) {
-        match self {
-            Self::If(_, yes, no) => [yes, no].into_iter().for_each(|arm| arm.for_each_tail(visit)),
-            Self::Sequence(_, last) | Self::Let(_, last) | Self::Fix(_, last) => {
-                last.for_each_tail(visit)
-            }
-            _ => visit(self),
-        }
     }
 
     /// Whether evaluating it calls anything but plain primitives, and so might capture a
@@ -101,6 +72,7 @@ impl Expr {
         while let Some(expr) = pending.pop() {
             match expr {
                 Self::Lambda(_) => {}
+                _ if expr.pushes_mark() => return true,
                 Self::Call(callee, ..) if !callee.is_plain_primitive() => return true,
                 _ => expr.for_each_child(|child| pending.push(child)),
             }

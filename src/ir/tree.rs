@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Global, Primitive, Variable};
+use super::{CallSite, Global, Handle, LetEscape, Primitive, Variable};
 use crate::datum::{Datum, Number, Shape, Site, Span, Symbol};
 use crate::layout::Arity;
 
@@ -40,9 +40,16 @@ pub enum Expr {
     Let(Vec<(Variable, Expr)>, Box<Expr>),
     /// Mutually recursive procedures, whose variables are never assigned.
     Fix(Vec<(Variable, Rc<Lambda>)>, Box<Expr>),
-    Call(Box<Expr>, Vec<Expr>, Site),
+    Call(Box<Expr>, Vec<Expr>, CallSite),
     /// Takes any number of values, and gives one: a tuple, or a lone value as it is.
     Pack(Box<Expr>),
+    /// These two come from the expander, and are gone after the optimiser.
+    LetEscape(LetEscape, CallSite),
+    Handle(Box<Handle>, CallSite),
+    /// Runs its body in place. The variable is no value, and only a `Jump` may mention it.
+    Label(Variable, Box<Expr>),
+    /// Evaluates its operand in place of the label's body. The label must be in the same frame.
+    Jump(Variable, Box<Expr>),
 }
 
 #[derive(Clone, Debug)]
@@ -81,13 +88,6 @@ impl Constant {
     }
 }
 
-impl Item {
-    pub fn expr(&self) -> &Expr {
-        let (Self::Define(_, expr) | Self::Evaluate(expr)) = self;
-        expr
-    }
-}
-
 impl Clause {
     pub fn arity(&self) -> Arity {
         let count = self.required.len() as u32;
@@ -109,35 +109,15 @@ impl Lambda {
 impl Expr {
     pub const UNSPECIFIED: Self = Self::Constant(Constant::Unspecified);
 
-    /// A call of the primitive that has this name.
-    pub fn primitive_call(name: &str, operands: Vec<Self>, site: Site) -> Self {
-        Self::Call(Box::new(Self::Primitive(Primitive::known(name))), operands, site)
+    pub fn primitive_call(
+        primitive: Primitive,
+        operands: Vec<Self>,
+        site: impl Into<CallSite>,
+    ) -> Self {
+        Self::Call(Box::new(Self::Primitive(primitive)), operands, site.into())
     }
 
     pub fn sequence(effects: Vec<Self>, last: Self) -> Self {
         if effects.is_empty() { last } else { Self::Sequence(effects, Box::new(last)) }
-    }
-
-    /// Visits the immediate subexpressions, the bodies of procedures included, in written order.
-    pub fn for_each_child<'a>(&'a self, mut visit: impl FnMut(&'a Self)) {
-        match self {
-            Self::Constant(_) | Self::Local(_) | Self::Global(..) | Self::Primitive(_) => {}
-            Self::SetLocal(_, value) | Self::SetGlobal(_, value, _) | Self::Pack(value) => {
-                visit(value)
-            }
-            Self::If(test, yes, no) => [test, yes, no].into_iter().for_each(|child| visit(child)),
-            Self::Sequence(effects, last) => effects.iter().chain([&**last]).for_each(visit),
-            Self::Lambda(lambda) => lambda.clauses.iter().for_each(|clause| visit(&clause.body)),
-            Self::Let(bindings, body) => {
-                bindings.iter().map(|(_, init)| init).chain([&**body]).for_each(visit);
-            }
-            Self::Fix(bindings, body) => {
-                let clauses = bindings.iter().flat_map(|(_, lambda)| &lambda.clauses);
-                clauses.map(|clause| &clause.body).chain([&**body]).for_each(visit);
-            }
-            Self::Call(callee, operands, _) => {
-                [&**callee].into_iter().chain(operands).for_each(visit)
-            }
-        }
     }
 }

@@ -11,13 +11,12 @@
 //!
 //! So a pass that moves an expression to a place that takes more must first ask `is_single`.
 
-use super::{Expr, NEVER_RETURN, Primitive};
-use crate::datum::Site;
+use super::{CallSite, Expr, Primitive};
 
 impl Primitive {
     /// Whether a call with this many operands may give several values, or none, of its own making.
     pub fn gives_several(self, operands: usize) -> bool {
-        self.name() == "%unpack" || self.name() == "values" && operands != 1
+        self == Self::Unpack || self == Self::Values && operands != 1
     }
 }
 
@@ -29,22 +28,21 @@ impl Expr {
             Self::Sequence(_, last) | Self::Let(_, last) | Self::Fix(_, last) => last.is_single(),
             Self::Call(callee, operands, _) => match **callee {
                 Self::Primitive(primitive) => {
-                    callee.is_plain_primitive()
-                        && !primitive.gives_several(operands.len())
-                        && self.as_label().is_none()
+                    callee.is_plain_primitive() && !primitive.gives_several(operands.len())
                 }
-                _ => callee.as_builtin().is_some_and(|name| NEVER_RETURN.contains(&name)),
+                _ => callee.never_returns(),
             },
+            Self::LetEscape(..) | Self::Handle(..) | Self::Label(..) => false,
             _ => true,
         }
     }
 
     /// The same, but an error unless it gives one value.
-    pub fn single(self, site: &Site) -> Self {
+    pub fn single(self, site: &CallSite) -> Self {
         if self.is_single() {
             self
         } else {
-            Self::primitive_call("values", vec![self], site.clone())
+            Self::primitive_call(Primitive::Values, vec![self], site.clone())
         }
     }
 
@@ -53,15 +51,15 @@ impl Expr {
     }
 
     /// The values that this one has packed.
-    pub fn unpacked(self, site: &Site) -> Self {
+    pub fn unpacked(self, site: &CallSite) -> Self {
         match self {
             Self::Pack(values) => *values,
-            packed => Self::primitive_call("%unpack", vec![packed], site.clone()),
+            packed => Self::primitive_call(Primitive::Unpack, vec![packed], site.clone()),
         }
     }
 
     /// All the same values, but never as a tail call.
-    pub fn repacked(self, site: &Site) -> Self {
-        Self::primitive_call("%unpack", vec![self.packed()], site.clone())
+    pub fn repacked(self, site: &CallSite) -> Self {
+        Self::primitive_call(Primitive::Unpack, vec![self.packed()], site.clone())
     }
 }

@@ -4,13 +4,14 @@ use std::cell::Cell;
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
+use super::Core;
 use crate::datum::Symbol;
 
 #[derive(Clone, Debug)]
 pub struct Variable(Rc<Facts>);
 
 #[derive(Clone, Debug)]
-pub struct Global(Rc<(Facts, Linkage)>);
+pub struct Global(Rc<(Facts, Linkage, Option<Core>)>);
 
 #[derive(Debug)]
 struct Facts {
@@ -77,7 +78,12 @@ impl Variable {
 
 impl Global {
     pub fn new(name: Symbol, linkage: Linkage) -> Self {
-        Self(Rc::new((Facts::new(name), linkage)))
+        let core = Core::named(name.as_str()).filter(|_| linkage == Linkage::Builtin);
+        Self(Rc::new((Facts::new(name), linkage, core)))
+    }
+
+    pub fn core(&self) -> Option<Core> {
+        self.0.2
     }
 
     pub fn name(&self) -> &Symbol {

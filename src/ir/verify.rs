@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Expr, Item, Lambda, Unit, Variable};
+use super::{Expr, Item, Lambda, Part, Unit, Variable};
 
 type Verdict = Result<(), String>;
 
@@ -32,7 +32,7 @@ struct Verifier<'a> {
 impl<'a> Verifier<'a> {
     fn expr(&mut self, expr: &'a Expr) -> Verdict {
         match expr {
-            Expr::Local(variable) | Expr::SetLocal(variable, _)
+            Expr::Local(variable) | Expr::SetLocal(variable, _) | Expr::Jump(variable, _)
                 if self.variables.get(variable) != Some(&true) =>
             {
                 Err(format!("`{}` is used outside its scope", variable.name()))
@@ -43,7 +43,7 @@ impl<'a> Verifier<'a> {
             Expr::SetGlobal(global, ..) if global.is_fixed() => {
                 Err(format!("`{}` is assigned but not marked so", global.name()))
             }
-            Expr::Lambda(lambda) => self.lambda(lambda),
+            Expr::Label(label, body) => self.scope([label].into_iter(), |this| this.expr(body)),
             Expr::Let(bindings, body) => {
                 bindings.iter().try_for_each(|(_, init)| self.expr(init))?;
                 self.scope(bindings.iter().map(|(variable, _)| variable), |this| this.expr(body))
@@ -59,9 +59,12 @@ impl<'a> Verifier<'a> {
                 })
             }
             _ => {
-                let mut children = Vec::new();
-                expr.for_each_child(|child| children.push(child));
-                children.into_iter().try_for_each(|child| self.expr(child))
+                let mut parts = Vec::new();
+                expr.for_each_part(|part| parts.push(part));
+                parts.into_iter().try_for_each(|part| match part {
+                    Part::Expr(child) => self.expr(child),
+                    Part::Procedure(lambda) => self.lambda(lambda),
+                })
             }
         }
     }

@@ -92,8 +92,10 @@ context! {
     last_call,
     /// The [`Probe`] that is asking for a service.
     probe,
+    /// Advances by one at each capture. The address of a mark is good until then, so the library reads
+    /// this before and after it calls a winder.
+    capture_clock,
     /// Counters for `--stats`.
-    captures,
     bytes_captured,
     underflows,
     bytes_restored,
@@ -163,22 +165,10 @@ impl Routine {
         std::mem::offset_of!(Context, routines) + self as usize * WORD
     }
 
-    /// The routine that is the code of this primitive, if Rust alone cannot do its job.
-    pub fn of_primitive(name: &str) -> Option<Self> {
-        Some(match name {
-            "apply" => Self::Apply,
-            "%apply-values" => Self::ApplyValues,
-            "values" => Self::Values,
-            "%call-marked" => Self::CallMarked,
-            "%call-merged" => Self::CallMerged,
-            "%suspend" => Self::Suspend,
-            "%freeze" => Self::Freeze,
-            "%cut" => Self::Cut,
-            "%escape" => Self::Escape,
-            "%return-into" => Self::ReturnInto,
-            "%return-to-host" => Self::ReturnToHost,
-            _ => return None,
-        })
+    /// Whether a call must pass the primitive as its closure, for an error to name. The routines
+    /// for marks are called only by Segue's own libraries, and check nothing.
+    pub fn reads_closure(self) -> bool {
+        matches!(self, Self::Primitive | Self::Apply | Self::Values)
     }
 }
 

@@ -6,7 +6,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::{Clause, Expr, Global, Item, Lambda, Loops, NEVER_RETURN, Unit, Variable};
+use crate::ir::{Clause, Core, Expr, Global, Item, Lambda, Loops, Unit, Variable};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Name {
@@ -24,15 +24,8 @@ enum Verdict {
 }
 
 fn judge(callee: &Expr) -> Verdict {
-    /// Parameters, which only look at marks.
-    const PORTS: &[&str] = &["current-input-port", "current-output-port", "current-error-port"];
     match callee {
-        _ if callee
-            .as_builtin()
-            .is_some_and(|name| NEVER_RETURN.contains(&name) || PORTS.contains(&name)) =>
-        {
-            Verdict::Never
-        }
+        _ if callee.as_core().is_some_and(Core::is_capture_free) => Verdict::Never,
         _ if callee.is_plain_primitive() => Verdict::Never,
         Expr::Global(global, _) => Verdict::IfItDoes(Name::Global(global.clone())),
         Expr::Local(variable) => Verdict::IfItDoes(Name::Local(variable.clone())),
@@ -42,8 +35,7 @@ fn judge(callee: &Expr) -> Verdict {
 
 /// The variable and the procedure of a `call/cc` whose continuation is only called, in its frame.
 fn as_local_exit(expr: &Expr) -> Option<(&Variable, &Lambda)> {
-    let ("call-with-current-continuation", [Expr::Lambda(lambda)], _) = expr.as_builtin_call()?
-    else {
+    let (Core::CallCc, [Expr::Lambda(lambda)], _) = expr.as_core_call()? else {
         return None;
     };
     let Clause { required, body, .. } = lambda.only_clause()?;
@@ -58,10 +50,10 @@ fn as_local_exit(expr: &Expr) -> Option<(&Variable, &Lambda)> {
 
 /// Judges each call that running `expr` makes itself.
 fn for_each_verdict(expr: &Expr, visit: &mut impl FnMut(Verdict)) {
-    match (expr, expr.as_label()) {
-        (_, Some((_, body))) => for_each_verdict(body, visit),
-        (Expr::Lambda(_), _) => {}
-        (Expr::Fix(_, body), _) => for_each_verdict(body, visit),
+    match expr {
+        _ if expr.pushes_mark() => visit(Verdict::Maybe),
+        Expr::Lambda(_) => {}
+        Expr::Fix(_, body) => for_each_verdict(body, visit),
         _ => {
             if let Some((k, _)) = as_local_exit(expr) {
                 visit(Verdict::IfItDoes(Name::Local(k.clone())));

@@ -4,9 +4,7 @@
 //! ((get) k (if done (finish) (k state)))   =>   (lambda () (if done (leave-clause finish) state))
 //! ```
 //!
-//! Takes:  clauses as `handle` writes them, `(suspending-clause 'name count (lambda (k x ...) ...))`.
-//! Gives:  `direct-clause` wherever every use of `k` is a call in tail position, or
-//!         `direct-clause-of-values` if any of those calls has other than one operand.
+//! Gives:  a clause of a direct kind wherever every use of `k` is a call in tail position.
 //! Sound:  a direct clause runs above a mark that hides its handler and all between, and a capture
 //!         through that mark first makes the suspension real. See `scheme/core/effects.scm`.
 
@@ -14,43 +12,26 @@ use std::rc::Rc;
 
 use super::directions::walk_code;
 use super::{NoteKind, Optimizer};
-use crate::datum::Shape;
-use crate::ir::{Constant, Expr, Unit};
+use crate::ir::{CallSite, ClauseKind, Constant, Core, Expr, HandlerClause, Primitive, Unit};
 
 pub fn run(unit: &mut Unit, state: &mut Optimizer) {
     for item in &mut unit.body {
         item.expr_mut().rewrite(&mut |expr| {
-            let Some((
-                kind @ ("suspending-clause" | "aborting-clause"),
-                [Expr::Constant(Constant::Datum(name)), ..],
-                _,
-            )) = expr.as_builtin_call()
-            else {
-                return;
-            };
-            let (Shape::Symbol(operation), span) = (name.shape.clone(), name.span.clone()) else {
-                return;
-            };
-            let outcome = if kind == "aborting-clause" {
-                "aborts, and captures nothing"
-            } else {
-                make_direct(expr, state)
-            };
-            state.note(
-                NoteKind::Explanation,
-                &span,
-                format!("the clause for {operation} {outcome}"),
-            );
+            let Expr::Handle(form, site) = expr else { return };
+            for clause in &mut form.clauses {
+                let outcome = match clause.kind {
+                    ClauseKind::Aborting => "aborts, and captures nothing",
+                    _ => make_direct(clause, site, state),
+                };
+                let text = format!("the clause for {} {outcome}", clause.name);
+                state.note(NoteKind::Explanation, &clause.span, text);
+            }
         });
     }
 }
 
-fn make_direct(expr: &mut Expr, state: &Optimizer) -> &'static str {
-    let Expr::Call(callee, operands, site) = expr else { unreachable!("it is a call") };
-    let [_, count, Expr::Lambda(lambda)] = &mut operands[..] else {
-        unreachable!("only `handle` makes a clause")
-    };
-    let clause = &mut Rc::make_mut(lambda).clauses[0];
+fn make_direct(handler: &mut HandlerClause, site: &CallSite, state: &Optimizer) -> &'static str {
+    let clause = &mut Rc::make_mut(&mut handler.procedure).clauses[0];
     let k = clause.required[0].clone();
     let resumes = |tail: &Expr| matches!(tail, Expr::Call(callee, ..) if callee.is_local(&k));
     let (mut in_tail, mut single) = (0, true);
@@ -71,9 +52,11 @@ fn make_direct(expr: &mut Expr, state: &Optimizer) -> &'static str {
         *tail = match tail.take() {
             // The hiding mark insists on one value, so this can be a tail call.
             Expr::Call(_, mut values, _) if resuming && single => values.remove(0),
-            Expr::Call(_, values, site) if resuming => Expr::primitive_call("values", values, site),
+            Expr::Call(_, values, site) if resuming => {
+                Expr::primitive_call(Primitive::Values, values, site)
+            }
             other => state.library.call(
-                "leave-clause",
+                Core::LeaveClause,
                 vec![Expr::lambda(Vec::new(), other, site.span())],
                 site,
             ),
@@ -86,10 +69,9 @@ fn make_direct(expr: &mut Expr, state: &Optimizer) -> &'static str {
         }
     });
     clause.required.remove(0);
-    if matches!(count, Expr::Constant(Constant::Integer(0))) {
+    if handler.count == 0 {
         clause.required.clear();
     }
-    let maker = if single { "direct-clause" } else { "direct-clause-of-values" };
-    **callee = Expr::Global(state.library.builtin(maker).clone(), site.clone());
+    handler.kind = if single { ClauseKind::Direct } else { ClauseKind::DirectOfValues };
     "is a direct call, and captures nothing"
 }

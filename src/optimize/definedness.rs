@@ -14,7 +14,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::datum::{Datum, Shape, Site};
-use crate::ir::{Constant, Expr, Global, Item, Linkage, Unit};
+use crate::ir::{Constant, Expr, Global, Item, Linkage, Primitive, Unit};
 
 pub fn run(unit: &mut Unit) {
     let mut definitions: FxHashMap<Global, Vec<usize>> = FxHashMap::default();
@@ -31,10 +31,10 @@ pub fn run(unit: &mut Unit) {
     let first_runs = first_runs(&unit.body, &definitions);
     for (item, first_run) in unit.body.iter_mut().zip(first_runs) {
         let checker = |global: &Global| match global.linkage() {
-            Linkage::Cell => Some("%bound"),
+            Linkage::Cell => Some(Primitive::Bound),
             Linkage::Builtin => None,
             Linkage::Sealed => {
-                definitions.get(global).filter(|at| at[0] >= first_run).map(|_| "%defined")
+                definitions.get(global).filter(|at| at[0] >= first_run).map(|_| Primitive::Defined)
             }
         };
         item.expr_mut().rewrite(&mut |expr| match expr {
@@ -56,7 +56,7 @@ pub fn run(unit: &mut Unit) {
     }
 }
 
-fn check(primitive: &str, global: &Global, site: &Site) -> Expr {
+fn check(primitive: Primitive, global: &Global, site: &Site) -> Expr {
     let name = Constant::of(Datum {
         shape: Shape::Symbol(global.name().clone()),
         span: site.span().clone(),

@@ -10,7 +10,7 @@
 //! Gives:  a unit with none of these, which computes what it did.
 
 use crate::datum::{Site, Span};
-use crate::ir::{Clause, Expr, Item, Unit, Variable};
+use crate::ir::{Clause, Expr, Item, Primitive, Unit, Variable};
 
 /// What the `declare`s at the start of a clause say.
 #[derive(Default)]
@@ -22,17 +22,12 @@ pub struct Declarations<'a> {
     pub is_operation: bool,
 }
 
+/// Whether it only tells the specialiser something, and does nothing at run time.
 pub fn is_remark(expr: &Expr) -> bool {
+    use Primitive::{DeclareInline, DeclareOperation, DeclareSpecialize, PeInfo};
     matches!(
         expr.as_primitive_call(),
-        Some((
-            "%declare-inline"
-                | "%declare-specialize"
-                | "%declare-operation"
-                | "%pe-info"
-                | "%reach",
-            _
-        ))
+        Some((DeclareInline | DeclareSpecialize | DeclareOperation | PeInfo, _))
     )
 }
 
@@ -68,10 +63,10 @@ impl<'a> Declarations<'a> {
                 return self.read(body);
             }
             (Expr::Fix(_, body), _) => return self.read(body),
-            (Expr::Call(_, _, site), Some(("%declare-inline", operands))) => {
-                self.inline = thunk_body(operands).map(|test| (test, site))
+            (Expr::Call(_, _, site), Some((Primitive::DeclareInline, operands))) => {
+                self.inline = thunk_body(operands).map(|test| (test, &site.position))
             }
-            (Expr::Call(_, _, site), Some(("%declare-specialize", operands))) => {
+            (Expr::Call(_, _, site), Some((Primitive::DeclareSpecialize, operands))) => {
                 let listed = thunk_body(operands)
                     .and_then(Expr::as_primitive_call)
                     .map_or(&[][..], |(_, listed)| listed);
@@ -80,7 +75,7 @@ impl<'a> Declarations<'a> {
                 });
                 self.specialize = Some((variables.collect(), site));
             }
-            (_, Some(("%declare-operation", _))) => self.is_operation = true,
+            (_, Some((Primitive::DeclareOperation, _))) => self.is_operation = true,
             _ => {}
         }
         is_remark(expr)
@@ -92,10 +87,10 @@ pub fn declarations(items: &[Item]) -> Vec<(&'static str, Span)> {
     let mut found = Vec::new();
     for item in items {
         item.expr().walk(&mut |expr| match (expr, expr.as_primitive_call()) {
-            (Expr::Call(_, _, site), Some(("%declare-inline", _))) => {
+            (Expr::Call(_, _, site), Some((Primitive::DeclareInline, _))) => {
                 found.push(("inline", site.span().clone()))
             }
-            (Expr::Call(_, _, site), Some(("%declare-specialize", _))) => {
+            (Expr::Call(_, _, site), Some((Primitive::DeclareSpecialize, _))) => {
                 found.push(("specialize", site.span().clone()))
             }
             _ => {}
@@ -109,7 +104,7 @@ pub fn erase(unit: &mut Unit) {
         item.expr_mut().rewrite(&mut |expr| {
             if is_remark(expr) {
                 *expr = Expr::UNSPECIFIED;
-            } else if let Some(("%inline", _)) = expr.as_primitive_call()
+            } else if let Some((Primitive::Inline, _)) = expr.as_primitive_call()
                 && let Expr::Call(callee, operands, _) = expr
             {
                 **callee = operands.remove(0);

@@ -1,7 +1,7 @@
 //! Makes each `let/ec`, and each `call/cc` that only escapes, cost what its uses need.
 //!
 //! ```text
-//! 1  (let/ec k (f (if p (k 1) 2)))     =>  (%label (lambda (k) (f (if p (%jump k 1) 2))))
+//! 1  (let/ec k (f (if p (k 1) 2)))     =>  (%label k (f (if p (%jump k 1) 2)))
 //! 2  (let/ec k (g (lambda () (k 1))))  =>  a mark whose tag is a number, and no escape object
 //! 3  anything else stays as it is
 //! ```
@@ -19,10 +19,12 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::capture_free::CaptureFree;
-use super::library::Library;
 use super::{NoteKind, Optimizer};
 use crate::datum::Site;
-use crate::ir::{Constant, Expr, Loops, Unit, Variable};
+use crate::ir::{
+    CallSite, Core, EscapeTag, Expr, Lambda, LetEscape, Loops, Optimization, Part, Primitive, Unit,
+    Variable,
+};
 
 /// What the uses of an escape need.
 #[derive(Default)]
@@ -35,45 +37,45 @@ struct Uses {
 }
 
 pub fn run(unit: &mut Unit, state: &mut Optimizer) {
+    let takes_call_cc = state.enabled.has(Optimization::CallCc);
     let (mut has_call_cc, mut has_escape) = (false, vec![false; unit.body.len()]);
     for (item, has_escape) in unit.body.iter().zip(&mut has_escape) {
         item.expr().walk(&mut |expr| {
-            let is_call_cc = expr.as_builtin() == Some("call-with-current-continuation");
+            let is_call_cc = takes_call_cc && expr.as_core() == Some(Core::CallCc);
             has_call_cc |= is_call_cc;
-            *has_escape |= is_call_cc || expr.as_builtin() == Some("call-with-escape");
+            *has_escape |= is_call_cc || matches!(expr, Expr::LetEscape(..));
         });
     }
     let capture_free = if has_call_cc { CaptureFree::of(unit) } else { CaptureFree::default() };
     for (item, _) in unit.body.iter_mut().zip(has_escape).filter(|&(_, has_escape)| has_escape) {
         item.expr_mut().rewrite(&mut |expr| {
-            let (is_call_cc, site) = match expr.as_builtin_call() {
-                Some(("call-with-escape", [_, _, Expr::Lambda(_)], site)) => (false, site.clone()),
-                Some(("call-with-current-continuation", [Expr::Lambda(lambda)], site))
-                    if lambda.only_clause().is_some_and(|clause| clause.required.len() == 1) =>
+            let (body, site, is_call_cc) = match (&*expr, expr.as_core_call()) {
+                (Expr::LetEscape(form, site), _) => (form.body.clone(), site.clone(), false),
+                (_, Some((Core::CallCc, [Expr::Lambda(lambda)], site)))
+                    if takes_call_cc
+                        && lambda
+                            .only_clause()
+                            .is_some_and(|clause| clause.required.len() == 1) =>
                 {
-                    (true, site.clone())
+                    (lambda.clone(), site.clone(), true)
                 }
                 _ => return,
             };
-            let outcome = choose_tier(expr, is_call_cc, &site, &capture_free, &state.library);
+            let outcome = choose_tier(expr, body, is_call_cc, &site, &capture_free);
             state.note(NoteKind::Explanation, site.span(), outcome);
         });
     }
 }
 
+/// Replaces `expr`, whose body is `procedure`, if there is a cheaper way. Says what it chose.
 fn choose_tier(
     expr: &mut Expr,
+    procedure: Rc<Lambda>,
     is_call_cc: bool,
-    site: &Site,
+    site: &CallSite,
     capture_free: &CaptureFree,
-    library: &Library,
 ) -> String {
-    let Expr::Call(_, operands, _) = expr else { unreachable!("it is a call") };
-    let Some((Expr::Lambda(lambda), origin)) = operands.split_last_mut() else {
-        unreachable!("it has a body")
-    };
-    let clause = &mut Rc::make_mut(lambda).clauses[0];
-    let (k, body) = (clause.required[0].clone(), &mut clause.body);
+    let (k, body) = (procedure.clauses[0].required[0].clone(), &procedure.clauses[0].body);
     let uses = survey(&k, body, is_call_cc, capture_free);
     let form = format!("{} {}", if is_call_cc { "call/cc" } else { "let/ec" }, k.name());
 
@@ -89,14 +91,16 @@ fn choose_tier(
         }
         (Some(reason), _) => format!("{form} is a general mark (tier 3), because {reason}"),
         (None, Some(reason)) => {
-            // The mark of a `call/cc` is always there, so it needs no name or position.
-            let nameless = [Expr::UNSPECIFIED, Expr::UNSPECIFIED];
-            let origin = if is_call_cc { &nameless } else { &*origin };
-            *expr = numbered_mark(&k, body.take(), origin, site, library);
+            *expr = Expr::LetEscape(
+                LetEscape { body: procedure, tag: EscapeTag::Number },
+                site.clone(),
+            );
             format!("{form} is a mark with no escape object (tier 2), because {reason}")
         }
         (None, None) => {
-            *expr = label(&k, body.take(), site);
+            // Dropping the other reference to the body saves copying it.
+            drop(expr.take());
+            *expr = label(&k, Rc::unwrap_or_clone(procedure).clauses.remove(0).body, site);
             format!("{form} emits nothing, and its escapes are jumps (tier 1)")
         }
     }
@@ -107,18 +111,19 @@ fn survey(k: &Variable, body: &Expr, is_call_cc: bool, capture_free: &CaptureFre
     let loops = Loops::of(body);
     loops.walk_frames(body, true, &mut |expr, same_frame| {
         unexplained += isize::from(expr.is_local(k));
+        uses.frame_may_move |= same_frame && expr.pushes_mark();
         let Expr::Call(callee, operands, _) = expr else { return };
         let operator = callee
-            .as_builtin()
+            .as_core()
             .filter(|_| !is_call_cc && operands.first().is_some_and(|first| first.is_local(k)));
-        if callee.is_local(k) || matches!(operator, Some("escape-with" | "abort-with")) {
+        if callee.is_local(k) || matches!(operator, Some(Core::EscapeWith | Core::AbortWith)) {
             unexplained -= 1;
             if !same_frame {
                 uses.marked = Some("it is used from another frame");
-            } else if operator == Some("abort-with") {
+            } else if operator == Some(Core::AbortWith) {
                 uses.marked = Some("an abort cuts back to it");
             }
-        } else if operator == Some("escape-mark") {
+        } else if operator == Some(Core::EscapeMark) {
             uses.general = Some("it delimits a capture");
         } else if same_frame && !loops.is_called(callee) {
             uses.frame_may_move |= !capture_free.is_safe_callee(callee);
@@ -134,7 +139,7 @@ fn survey(k: &Variable, body: &Expr, is_call_cc: bool, capture_free: &CaptureFre
 fn is_self_contained(k: &Variable, body: &Expr, capture_free: &CaptureFree) -> bool {
     let (loops, mut own, mut contained) = (Loops::of(body), FxHashSet::from_iter([k]), true);
     loops.walk_frames(body, true, &mut |expr, _| match expr {
-        Expr::Lambda(_) => contained = false,
+        Expr::Lambda(_) | Expr::LetEscape(..) | Expr::Handle(..) => contained = false,
         Expr::Fix(bindings, _) => {
             contained &= bindings.iter().all(|(name, _)| !loops.escapes(name));
             own.extend(bindings.iter().map(|(name, _)| name));
@@ -149,92 +154,58 @@ fn is_self_contained(k: &Variable, body: &Expr, capture_free: &CaptureFree) -> b
 }
 
 /// If `expr` escapes to `k`, takes the expression that packs its values.
-fn take_escape(expr: &mut Expr, k: &Variable) -> Option<(Expr, Site)> {
+pub fn take_escape(expr: &mut Expr, k: &Variable) -> Option<(Expr, CallSite)> {
     let Expr::Call(callee, operands, site) = expr else { return None };
     let value = match &mut operands[..] {
-        [target, value] if callee.as_builtin() == Some("escape-with") && target.is_local(k) => {
+        [target, value] if callee.as_core() == Some(Core::EscapeWith) && target.is_local(k) => {
             value.take()
         }
         [value] if callee.is_local(k) => value.take().single(site).packed(),
         _ if callee.is_local(k) => {
-            Expr::primitive_call("values", std::mem::take(operands), site.clone()).packed()
+            Expr::primitive_call(Primitive::Values, std::mem::take(operands), site.clone()).packed()
         }
         _ => return None,
     };
     Some((value, site.clone()))
 }
 
-/// `origin` is the name and the position of the `let/ec`, for the message about a dead escape.
-fn numbered_mark(
-    k: &Variable,
-    mut body: Expr,
-    origin: &[Expr],
-    site: &Site,
-    library: &Library,
-) -> Expr {
-    let operands = |last: Expr| [&[Expr::Local(k.clone())], origin, &[last]].concat();
-    body.rewrite(&mut |expr| {
-        if let Some((value, site)) = take_escape(expr, k) {
-            *expr = library.call("escape-to-number", operands(value), &site);
-        } else if let Some(("abort-with", [target, thunk], site)) = expr.as_builtin_call()
-            && target.is_local(k)
-        {
-            *expr = library.call("abort-to-number", operands(thunk.clone()), site);
-        }
-    });
-    let mark = vec![
-        Expr::Local(k.clone()),
-        Expr::Constant(Constant::Boolean(false)),
-        Expr::integer(0),
-        Expr::lambda(Vec::new(), body, site.span()),
-    ];
-    let number = library.call("next-escape-number", Vec::new(), site);
-    Expr::Let(
-        vec![(k.clone(), number)],
-        Box::new(Expr::primitive_call("%call-marked", mark, site.clone())),
-    )
-}
-
 fn label(k: &Variable, mut body: Expr, site: &Site) -> Expr {
     body.rewrite(&mut |expr| {
         if let Some((value, site)) = take_escape(expr, k) {
-            let operands = vec![Expr::Local(k.clone()), value.unpacked(&site)];
-            *expr = Expr::primitive_call("%jump", operands, site);
+            *expr = Expr::Jump(k.clone(), Box::new(value.unpacked(&site)));
         }
     });
     let loops = Loops::of(&body);
-    adopt_sites(&mut body, site, &loops);
+    adopt_sites(&mut body, site, &loops, &mut FxHashMap::default());
     return_instead(&mut body, k, &loops);
-    if body.count_mentions(k) == 0 {
-        return body;
-    }
-    Expr::primitive_call(
-        "%label",
-        vec![Expr::lambda(vec![k.clone()], body, site.span())],
-        site.clone(),
-    )
+    let mut has_jump = false;
+    body.walk(&mut |expr| has_jump |= is_jump(expr, k));
+    if has_jump { Expr::Label(k.clone(), Box::new(body)) } else { body }
 }
 
 /// The body now runs in the frame of the `let/ec`, so its backtraces must name that one's callers.
-fn adopt_sites(body: &mut Expr, caller: &Site, loops: &Loops) {
-    let mut in_frame = FxHashSet::default();
-    loops.walk_frames(body, true, &mut |expr, same_frame| {
-        if let (Expr::Call(callee, ..), true) = (expr, same_frame) {
-            in_frame.insert(std::ptr::from_ref(&**callee));
+/// `moved` is for [`Site::within`].
+fn adopt_sites(
+    expr: &mut Expr,
+    caller: &Site,
+    loops: &Loops,
+    moved: &mut FxHashMap<*const (), [Site; 2]>,
+) {
+    if let Expr::Call(_, _, site) | Expr::LetEscape(_, site) | Expr::Handle(_, site) = expr {
+        site.position = site.within(caller, moved);
+    }
+    let is_loop = matches!(expr, Expr::Fix(bindings, _) if bindings.iter().all(|(name, _)| loops.is_loop(name)));
+    expr.for_each_part_mut(|part| match part {
+        Part::Expr(child) => adopt_sites(child, caller, loops, moved),
+        Part::Procedure(lambda) if is_loop => {
+            adopt_sites(&mut Rc::make_mut(lambda).clauses[0].body, caller, loops, moved)
         }
-    });
-    let mut moved = FxHashMap::default();
-    body.rewrite(&mut |expr| {
-        if let Expr::Call(callee, _, site) = expr
-            && in_frame.contains(&std::ptr::from_ref(&**callee))
-        {
-            *site = site.within(caller, &mut moved);
-        }
+        Part::Procedure(_) => {}
     });
 }
 
 fn is_jump(expr: &Expr, k: &Variable) -> bool {
-    matches!(expr.as_primitive_call(), Some(("%jump", [target, _])) if target.is_local(k))
+    matches!(expr, Expr::Jump(target, _) if target == k)
 }
 
 fn always_jumps(expr: &mut Expr, k: &Variable) -> bool {
@@ -256,9 +227,9 @@ fn return_instead(expr: &mut Expr, k: &Variable, loops: &Loops) {
         }
         *expr = Expr::sequence(std::mem::take(effects), last.take());
     }
-    let jumps = is_jump(expr, k);
+
     match expr {
-        Expr::Call(_, operands, _) if jumps => *expr = operands[1].take(),
+        Expr::Jump(target, value) if target == k => *expr = value.take(),
         Expr::If(_, yes, no) => [yes, no].into_iter().for_each(|arm| return_instead(arm, k, loops)),
         Expr::Sequence(_, last) | Expr::Let(_, last) => return_instead(last, k, loops),
         Expr::Fix(bindings, body) => {

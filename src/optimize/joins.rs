@@ -11,7 +11,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::datum::Symbol;
-use crate::ir::{Constant, Expr, Unit, Variable};
+use crate::ir::{Constant, Expr, Primitive, Unit, Variable};
 
 pub fn run(unit: &mut Unit) {
     for item in unit.support.iter_mut().chain(&mut unit.body) {
@@ -27,7 +27,7 @@ pub fn run(unit: &mut Unit) {
         // The expander uses a tuple in no other way.
         item.expr_mut().rewrite(&mut |expr| {
             if let Some((
-                "%values-ref",
+                Primitive::ValuesRef,
                 [Expr::Local(tuple), Expr::Constant(Constant::Integer(index))],
             )) = expr.as_primitive_call()
                 && let Some(parts) = tuples.get(tuple)
@@ -42,7 +42,7 @@ pub fn run(unit: &mut Unit) {
 fn join(expr: &mut Expr, tuples: &mut FxHashMap<Variable, Vec<Variable>>) -> Option<Expr> {
     let Expr::Let(bindings, body) = expr else { return None };
     let [(tuple, init)] = &mut bindings[..] else { return None };
-    let ("%expect-values", &[_, Expr::Constant(Constant::Integer(count @ 2..))]) =
+    let (Primitive::ExpectValues, &[_, Expr::Constant(Constant::Integer(count @ 2..))]) =
         init.as_primitive_call()?
     else {
         return None;
@@ -51,7 +51,7 @@ fn join(expr: &mut Expr, tuples: &mut FxHashMap<Variable, Vec<Variable>>) -> Opt
     let Expr::Pack(producer) = &mut operands[0] else { return None };
     let mut all_packed = true;
     producer.for_each_tail(&mut |tail| {
-        all_packed &= matches!(tail.as_primitive_call(), Some(("values", values)) if values.len() == count as usize);
+        all_packed &= matches!(tail.as_primitive_call(), Some((Primitive::Values, values)) if values.len() == count as usize);
     });
     if !all_packed {
         return None;

@@ -15,35 +15,37 @@ use rustc_hash::FxHashMap;
 
 use super::Optimizer;
 use super::library::Library;
-use crate::ir::{Expr, Global, Lambda, Linkage, NEVER_RETURN, Unit};
+use crate::ir::{Core, Expr, Global, Lambda, Linkage, Part, Primitive, Unit};
 
 pub fn run(unit: &mut Unit, state: &mut Optimizer) {
     let mut known = FxHashMap::default();
     for item in &mut unit.body {
         item.expr_mut().rewrite(&mut |expr| {
-            let lambdas = match expr {
-                Expr::Lambda(lambda) => vec![lambda],
-                Expr::Fix(bindings, _) => bindings.iter_mut().map(|(_, lambda)| lambda).collect(),
-                _ => return,
-            };
-            for clause in lambdas.into_iter().flat_map(|lambda| &mut Rc::make_mut(lambda).clauses) {
-                clause.body.for_each_tail(&mut |tail| {
-                    if let Expr::Call(callee, _, site) = tail
-                        && let Expr::Global(global, _) = &**callee
-                    {
-                        let site = site.clone();
-                        match ending_of(global, &state.library, &mut known) {
-                            Ending::OneValue => {
-                                *tail = Expr::primitive_call("values", vec![tail.take()], site);
-                            }
-                            Ending::AnyValues => *tail = tail.take().repacked(&site),
-                            Ending::UnknownCall => {}
-                        }
-                    }
-                });
-            }
+            expr.for_each_part_mut(|part| {
+                let Part::Procedure(lambda) = part else { return };
+                for clause in &mut Rc::make_mut(lambda).clauses {
+                    keep_in_tails(&mut clause.body, &state.library, &mut known);
+                }
+            });
         });
     }
+}
+
+fn keep_in_tails(body: &mut Expr, library: &Library, known: &mut FxHashMap<Global, Ending>) {
+    body.for_each_tail(&mut |tail| match tail {
+        Expr::Label(_, body) => keep_in_tails(body, library, known),
+        Expr::Call(callee, _, site) => {
+            let (Expr::Global(global, _), site) = (&**callee, site.clone()) else { return };
+            *tail = match ending_of(global, library, known) {
+                Ending::OneValue => {
+                    Expr::primitive_call(Primitive::Values, vec![tail.take()], site)
+                }
+                Ending::AnyValues => tail.take().repacked(&site),
+                Ending::UnknownCall => return,
+            };
+        }
+        _ => {}
+    });
 }
 
 /// The most that a procedure does with its continuation, from least to most.
@@ -58,7 +60,7 @@ fn ending_of(global: &Global, library: &Library, known: &mut FxHashMap<Global, E
     if global.linkage() != Linkage::Builtin {
         return Ending::UnknownCall;
     }
-    if NEVER_RETURN.contains(&global.name().as_str()) {
+    if global.core().is_some_and(Core::never_returns) {
         return Ending::OneValue;
     }
     let Some(Expr::Lambda(lambda)) = library.definition(global) else { return Ending::UnknownCall };
@@ -97,6 +99,7 @@ fn most_of_tails(lambda: &Lambda, of_callee: &mut dyn FnMut(&Global) -> Ending) 
                     _ => Ending::AnyValues,
                 })
             }
+            _ if expr.pushes_mark() => most = Ending::UnknownCall,
             _ => {}
         }
     }

@@ -2,13 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::datum::{Site, Symbol};
-use crate::ir::{Expr, Global, Item, Linkage};
+use crate::ir::{CallSite, Core, Expr, Global, Item, Linkage, Primitive};
 
 #[derive(Default)]
 pub struct Library {
     definitions: FxHashMap<Global, Expr>,
-    builtins: FxHashMap<Symbol, Global>,
+    core: FxHashMap<Core, Global>,
 }
 
 impl Library {
@@ -16,15 +15,13 @@ impl Library {
     pub fn learn(&mut self, items: &[Item]) {
         for item in items {
             let Item::Define(global, expr) = item else { continue };
-            if global.linkage() == Linkage::Builtin {
-                self.builtins.insert(global.name().clone(), global.clone());
-            }
+            self.core.extend(global.core().map(|core| (core, global.clone())));
             // If it runs again, it must give the same object.
             let telling = match expr {
                 Expr::Lambda(_) | Expr::Constant(_) | Expr::Primitive(_) => true,
                 Expr::Global(original, _) => self.is_unchanging(original),
                 _ => {
-                    matches!(expr.as_primitive_call(), Some(("%make-record-type", _)))
+                    matches!(expr.as_primitive_call(), Some((Primitive::MakeRecordType, _)))
                         && !global.is_redefinable()
                 }
             };
@@ -44,17 +41,13 @@ impl Library {
             || self.definitions.contains_key(global)
     }
 
-    /// A procedure of `(segue core)`. The library form that a pass rewrites names those that the
-    /// pass may put in its place, so they have been seen.
-    pub fn builtin(&self, name: &str) -> &Global {
-        self.builtins.get(&Symbol::new(name)).unwrap_or_else(|| panic!("`{name}` was not reached"))
+    /// A unit's support holds all that [`Expr::may_need`] lists for its nodes.
+    pub fn core(&self, core: Core) -> &Global {
+        self.core.get(&core).unwrap_or_else(|| panic!("`{}` was not reached", core.name()))
     }
 
-    pub fn call(&self, name: &str, operands: Vec<Expr>, site: &Site) -> Expr {
-        Expr::Call(
-            Box::new(Expr::Global(self.builtin(name).clone(), site.clone())),
-            operands,
-            site.clone(),
-        )
+    pub fn call(&self, core: Core, operands: Vec<Expr>, site: &CallSite) -> Expr {
+        let callee = Expr::Global(self.core(core).clone(), site.position.clone());
+        Expr::Call(Box::new(callee), operands, site.clone())
     }
 }

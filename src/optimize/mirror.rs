@@ -5,12 +5,12 @@
 //!   =>   (let ((m n)) (fix (loop ... m ... (begin (set! m e) (set! n m))) ...))
 //! ```
 //!
-//! Takes:  a unit in which `unbox` has marked the variables that need no box.
+//! Takes:  a unit in which `unshared` has marked the variables that need no box.
 //! Sound:  every assignment still writes the box, so an exception handler finds it current. No
 //!         other code runs and then comes back into the loop, so the mirror is never stale.
 //! Cost:   a few walks of each loop, in items that have a box.
 
-use crate::ir::{Effect, Expr, Loops, NEVER_RETURN, Unit, Variable};
+use crate::ir::{Effect, Expr, Loops, Unit, Variable};
 
 /// More would only push each other out of the registers.
 const MOST_MIRRORS: usize = 4;
@@ -44,15 +44,16 @@ fn boxed_variable(expr: &Expr) -> Option<&Variable> {
 fn runs_alone(expr: &Expr, is_tail: bool, loops: &Loops) -> bool {
     let within = |inner: &Expr| runs_alone(inner, false, loops);
     let last = |inner: &Expr| runs_alone(inner, is_tail, loops);
-    if let Some((_, body)) = expr.as_label() {
-        return last(body);
-    }
+
     match expr {
         Expr::Constant(_) | Expr::Local(_) | Expr::Global(..) | Expr::Primitive(_) => true,
         Expr::Lambda(_) => true,
-        Expr::SetLocal(_, value) | Expr::SetGlobal(_, value, _) | Expr::Pack(value) => {
-            within(value)
-        }
+        Expr::LetEscape(..) | Expr::Handle(..) => false,
+        Expr::Label(_, body) => last(body),
+        Expr::SetLocal(_, value)
+        | Expr::SetGlobal(_, value, _)
+        | Expr::Pack(value)
+        | Expr::Jump(_, value) => within(value),
         Expr::If(test, yes, no) => within(test) && last(yes) && last(no),
         Expr::Sequence(effects, end) => effects.iter().all(within) && last(end),
         Expr::Let(bindings, body) => bindings.iter().all(|(_, init)| within(init)) && last(body),
@@ -70,14 +71,8 @@ fn runs_alone(expr: &Expr, is_tail: bool, loops: &Loops) -> bool {
 
 fn is_silent(callee: &Expr) -> bool {
     match callee {
-        // Other primitives that write may wait for a socket, while other threads run.
-        Expr::Primitive(primitive) => {
-            let name = primitive.name();
-            primitive.effect() <= Effect::Raises
-                || name.ends_with("-set!")
-                || matches!(name, "set-car!" | "set-cdr!" | "%jump")
-        }
-        _ => callee.as_builtin().is_some_and(|name| NEVER_RETURN.contains(&name)),
+        Expr::Primitive(primitive) => primitive.effect() <= Effect::Mutates,
+        _ => callee.never_returns(),
     }
 }
 

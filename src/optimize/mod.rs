@@ -1,5 +1,7 @@
 //! From the tree language to itself.
 
+#![forbid(unsafe_code)]
+
 mod capture_free;
 mod clauses;
 mod definedness;
@@ -9,16 +11,17 @@ mod joins;
 mod keep_frames;
 mod library;
 mod literals;
+mod lower_control;
 mod mirror;
 mod specialize;
 mod tidy;
-mod unbox;
+mod unshared;
 
 use library::Library;
 use literals::Literals;
 
 use crate::datum::{Diagnostic, Span};
-use crate::ir::{self, Unit};
+use crate::ir::{self, Optimization, Optimizations, Unit};
 
 /// Something to tell the programmer about a place in the program.
 pub type Note = (NoteKind, Diagnostic);
@@ -33,42 +36,43 @@ pub enum NoteKind {
 }
 
 /// Optimises a series of units. A later one can unfold what an earlier one defined.
-#[derive(Default)]
 pub struct Optimizer {
+    enabled: Optimizations,
     library: Library,
     literals: Literals,
     notes: Vec<Note>,
 }
 
-#[derive(PartialEq, Eq)]
-enum When {
-    /// It settles what errors a program gets, so it runs at `-O0` and for the interpreter too.
-    Always,
-    Optimizing,
-}
-
-type Pass = (&'static str, When, fn(&mut Unit, &mut Optimizer));
+/// A pass with no switch settles what a program means or what errors it gets, so it runs at `-O0`
+/// and for the interpreter too.
+type Pass = (&'static str, Option<Optimization>, fn(&mut Unit, &mut Optimizer));
 
 const PIPELINE: &[Pass] = &[
-    ("definedness", When::Always, |unit, _| definedness::run(unit)),
-    ("name builtins", When::Always, |unit, state| state.library.learn(&unit.support)),
-    ("clauses", When::Optimizing, clauses::run),
-    ("keep frames", When::Optimizing, keep_frames::run),
-    ("specialize", When::Optimizing, specialize::run),
-    ("directions", When::Always, |unit, _| directions::erase(unit)),
-    ("tidy", When::Optimizing, |unit, state| tidy::run(unit, &state.library)),
-    ("joins", When::Optimizing, |unit, _| joins::run(unit)),
-    ("escapes", When::Optimizing, escapes::run),
-    ("unbox", When::Optimizing, |unit, _| unbox::run(unit)),
-    ("mirror", When::Optimizing, |unit, _| mirror::run(unit)),
-    ("keep frames", When::Always, keep_frames::run),
+    ("definedness", None, |unit, _| definedness::run(unit)),
+    ("learn the library", None, |unit, state| state.library.learn(&unit.support)),
+    ("clauses", Some(Optimization::Clauses), clauses::run),
+    ("keep frames", Some(Optimization::Specialize), keep_frames::run),
+    ("specialize", Some(Optimization::Specialize), specialize::run),
+    ("directions", None, |unit, _| directions::erase(unit)),
+    ("tidy", Some(Optimization::Tidy), |unit, state| tidy::run(unit, &state.library)),
+    ("joins", Some(Optimization::Joins), |unit, _| joins::run(unit)),
+    ("escapes", Some(Optimization::Escapes), escapes::run),
+    ("lower control", None, |unit, state| lower_control::run(unit, &state.library)),
+    ("unshared", Some(Optimization::Unshared), |unit, _| unshared::run(unit)),
+    ("mirror", Some(Optimization::Mirror), |unit, _| mirror::run(unit)),
+    ("keep frames", None, keep_frames::run),
 ];
 
 impl Optimizer {
-    pub fn run(&mut self, unit: &mut Unit, optimize: bool) -> Vec<Note> {
-        for (name, _, pass) in
-            PIPELINE.iter().filter(|(_, when, _)| optimize || *when == When::Always)
-        {
+    pub fn new(enabled: Optimizations) -> Self {
+        let (library, literals, notes) = Default::default();
+        Self { enabled, library, literals, notes }
+    }
+
+    pub fn run(&mut self, unit: &mut Unit) -> Vec<Note> {
+        let enabled = self.enabled;
+        let is_on = |(_, switch, _): &&Pass| switch.is_none_or(|switch| enabled.has(switch));
+        for (name, _, pass) in PIPELINE.iter().filter(is_on) {
             pass(unit, self);
             if cfg!(debug_assertions) {
                 ir::verify(unit).unwrap_or_else(|fault| panic!("after the pass `{name}`: {fault}"));

@@ -17,7 +17,7 @@ use rustc_hash::FxHashMap;
 
 use super::library::Library;
 use crate::datum::Symbol;
-use crate::ir::{Constant, Effect, Expr, Item, Lambda, Unit, Variable};
+use crate::ir::{Constant, Effect, Expr, Item, Lambda, Part, Unit, Variable};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Context {
@@ -158,6 +158,16 @@ impl Tidier<'_> {
                 Expr::SetGlobal(global, Box::new(self.tidy(*value, Context::Value)), site)
             }
             Expr::Lambda(lambda) => Expr::Lambda(self.lambda(lambda)),
+            mut control @ (Expr::LetEscape(..) | Expr::Handle(..)) => {
+                control.for_each_part_mut(|part| match part {
+                    Part::Expr(operation) => {
+                        *operation = self.tidy(operation.take(), Context::Value)
+                    }
+                    Part::Procedure(lambda) => self.tidy_bodies(lambda),
+                });
+                control
+            }
+            Expr::Label(..) | Expr::Jump(..) => unreachable!("a later pass makes these"),
             Expr::Pack(values) if context == Context::Effect => self.tidy(*values, context),
             Expr::Pack(values) => self.tidy(*values, Context::Values).packed(),
             Expr::If(test, yes, no) => self.conditional(*test, *yes, *no, context),
@@ -200,10 +210,14 @@ impl Tidier<'_> {
     }
 
     fn lambda(&mut self, mut lambda: Rc<Lambda>) -> Rc<Lambda> {
-        for clause in &mut Rc::make_mut(&mut lambda).clauses {
+        self.tidy_bodies(&mut lambda);
+        lambda
+    }
+
+    fn tidy_bodies(&mut self, lambda: &mut Rc<Lambda>) {
+        for clause in &mut Rc::make_mut(lambda).clauses {
             clause.body = self.tidy(clause.body.take(), Context::Values);
         }
-        lambda
     }
 
     fn conditional(&mut self, test: Expr, yes: Expr, no: Expr, context: Context) -> Expr {

@@ -1,6 +1,7 @@
 //! Why a primitive did not return a value.
 
 use super::Value;
+use crate::primitive::Primitive;
 
 /// Boxed, so that a primitive's result fits in two registers.
 #[derive(Debug)]
@@ -139,12 +140,14 @@ impl Failure {
         matches!(*self.0, Cause::Blocked { .. })
     }
 
-    /// Notes the call that failed, if it is to be made again.
-    pub(super) fn in_call(mut self, callee: Value, given: &[Value]) -> Self {
+    /// Names the primitive in an error, and notes a call that is to be made again. `callee` is the
+    /// primitive as a procedure.
+    #[cold]
+    pub(super) fn of_primitive(mut self, which: Primitive, callee: Value, given: &[Value]) -> Self {
         if let Cause::Blocked { primitive, arguments, .. } = &mut *self.0 {
             (*primitive, *arguments) = (callee, given.into());
         }
-        self
+        self.blamed_on(which.name().trim_start_matches('%'))
     }
 
     /// Puts `who` before an error's message, unless someone is there already.

@@ -11,7 +11,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use super::stack::Growth;
 use super::trace::Recorder;
 use super::{ErrorKind, Failure, Runtime, Stop, Value};
-use crate::datum::Site;
+
 use crate::layout::context::{Context, Probe, REGISTER_ARGUMENTS, Routine, Service};
 use crate::layout::word::TAG_BITS;
 
@@ -141,7 +141,9 @@ impl Runtime {
     fn raise(&mut self, failure: Failure, service: Service) -> Next {
         let is_in_caller = matches!(service, Service::Primitive | Service::ReturnValues);
         let caller = is_in_caller.then(|| self.stack.top_frame()).flatten();
-        let hidden = self.sites(caller.into_iter()).next().map_or(0, Site::hidden_handlers);
+        let hidden = caller
+            .and_then(|frame| self.procedures.hidden_handlers.get(&frame.return_address()))
+            .map_or(0, |&count| count as usize);
         match self.error_call(failure) {
             Ok((hook, arguments)) => {
                 let hidden = (hidden > 0).then(|| hidden.into());

@@ -64,6 +64,7 @@ pub struct Runtime {
     context: SharedContext,
     stack: Stack,
     procedures: procedures::Procedures,
+    definitions: &'static primitives::Definitions,
     ports: port::Ports,
     host: Rc<dyn Host>,
     slot_count: u32,
@@ -100,6 +101,11 @@ impl Runtime {
             command_line: Vec::new(),
             stack: Stack::new(context.clone(), &limits),
             procedures: procedures::Procedures::default(),
+            definitions: if limits.sandboxed {
+                &primitives::SANDBOXED
+            } else {
+                &primitives::UNRESTRICTED
+            },
             ports: port::Ports::default(),
             slot_count: 0,
             root_slots: Vec::new(),
@@ -188,8 +194,8 @@ impl Runtime {
         Some(match of_type.get().as_slots(Kind::Record) {
             Some(description) => {
                 let name = self.symbols.name(description[1].get().as_symbol()?);
-                // The fields of a thread, say, lead to all the others.
-                name.strip_prefix("%opaque-").map_or((name, fields), |name| (name, &[]))
+                // A type hides its fields by not naming them. Those of a thread lead to all the others.
+                (name, if description[2].get().is_true() { fields } else { &[] })
             }
             None => ("record-type", &fields[..1]),
         })

@@ -1,13 +1,10 @@
 //! Loads code, and knows what each procedure and return address is.
 
 use std::cell::LazyCell;
-use std::sync::LazyLock;
 
-use rustc_hash::FxHashMap;
-
-use super::primitives::{self, Function, Outcome};
+use super::primitives::Outcome;
 use super::stack::Frame;
-use super::{ErrorKind, Failure, Runtime, Slot, Value};
+use super::{ErrorKind, Failure, Runtime, Slot, SymbolId, Value};
 use crate::datum::{Site, Span, Symbol};
 use crate::image::executable::Resident;
 use crate::image::{CodeSpace, Image, Literal, Procedure};
@@ -15,16 +12,16 @@ use crate::layout::Arity;
 use crate::layout::context::Routine;
 use crate::layout::object::PROCEDURE_CAPTURES;
 use crate::layout::stack::WRAPPER_LABEL;
+use crate::primitive::Primitive;
 
 #[derive(Default)]
 pub struct Procedures {
     space: CodeSpace,
     /// By address, each without its code and slots.
     images: std::collections::BTreeMap<u64, LazyImage>,
-    /// A primitive as a procedure holds an index into this.
-    primitives: Vec<Primitive>,
     /// An interpreted procedure has an index into this where its code's address would be.
     interpreted: Vec<Procedure>,
+    pub hidden_handlers: rustc_hash::FxHashMap<u64, u32>,
 }
 
 /// An executable's source positions are decoded only if something asks for one.
@@ -42,17 +39,10 @@ enum Filling {
     Procedure(usize),
 }
 
-struct Primitive {
-    name: Symbol,
-    arity: Arity,
-    function: Function,
-}
-
 /// What a procedure object is, by its code.
 #[derive(Clone, Copy, Debug)]
 pub enum Callable<'a> {
-    /// With its index among the runtime's primitives.
-    Primitive(usize),
+    Primitive(Primitive),
     Interpreted(usize, &'a [Slot]),
     Slice(&'a [Slot]),
     Wrapper(&'a [Slot]),
@@ -67,6 +57,9 @@ impl Runtime {
         let base = self.procedures.space.install(&mut image).map_err(no_memory)?;
         self.fill_slots(slots, |index| base + u64::from(image.procedures[index].offset));
         self.most_arguments = self.most_arguments.max(image.most_arguments);
+        self.procedures
+            .hidden_handlers
+            .extend(image.hidden_handlers.iter().map(|&(at, count)| (base + u64::from(at), count)));
         let entry = self.slot(image.entry);
         self.procedures.images.insert(base, LazyCell::new(Box::new(|| image)));
         Ok(entry)
@@ -78,6 +71,9 @@ impl Runtime {
         let slots = self.prepare_slots(image.slots())?;
         self.fill_slots(slots, |index| base + u64::from(offsets[index]));
         self.most_arguments = self.most_arguments.max(image.most_arguments());
+        self.procedures.hidden_handlers.extend(
+            image.hidden_handlers().iter().map(|&(at, count)| (base + u64::from(at), count)),
+        );
         self.procedures.images.insert(base, LazyCell::new(Box::new(move || image.positions())));
         Ok(self.slot(image.entry()))
     }
@@ -104,7 +100,7 @@ impl Runtime {
                 Literal::Integer(integer) => self.heap.integer(integer)?,
                 Literal::Datum(datum) => self.value_of_datum(&datum)?,
                 Literal::Frozen(datum) => self.frozen_value_of_datum(&datum)?,
-                Literal::Primitive(name, arity) => self.primitive(name, arity),
+                Literal::Primitive(primitive) => self.primitive(primitive),
                 Literal::Procedure(index) => return Ok((slot, Filling::Procedure(index as usize))),
             };
             Ok((slot, Filling::Value(value)))
@@ -144,20 +140,10 @@ impl Runtime {
         (slot < self.slot_count).then(|| self.slot(slot))
     }
 
-    /// A primitive as a procedure.
-    pub fn primitive(&mut self, name: Symbol, arity: Arity) -> Value {
-        static FUNCTIONS: LazyLock<FxHashMap<&str, Function>> =
-            LazyLock::new(|| primitives::all().collect());
-        // The others are done by a trampoline, by inline code, or by the interpreter itself.
-        let function = FUNCTIONS
-            .get(name.as_str())
-            .copied()
-            .unwrap_or(|_, _| Err(Failure::error("has no Rust definition", &[])));
-        let is_denied = self.limits.sandboxed && primitives::reaches_outside(name.as_str());
-        let function = if is_denied { primitives::denied } else { function };
-        let routine = Routine::of_primitive(name.as_str()).unwrap_or(Routine::Primitive);
-        self.procedures.primitives.push(Primitive { name, arity, function });
-        self.heap.procedure(self.routine(routine), &[(self.procedures.primitives.len() - 1).into()])
+    /// A primitive as a procedure, which holds its number.
+    pub fn primitive(&mut self, primitive: Primitive) -> Value {
+        let routine = primitive.routine().unwrap_or(Routine::Primitive);
+        self.heap.procedure(self.routine(routine), &[(primitive as usize).into()])
     }
 
     /// Returns the number that stands for the code of its closures.
@@ -185,7 +171,9 @@ impl Runtime {
             Some(Routine::Extend) => Callable::Slice(captures),
             Some(Routine::Wrapper) => Callable::Wrapper(captures),
             Some(Routine::CallHost) => Callable::Host,
-            Some(_) => Callable::Primitive(captures[0].get().as_fixnum()? as usize),
+            Some(_) => {
+                Callable::Primitive(Primitive::numbered(captures[0].get().as_fixnum()? as usize)?)
+            }
             None => Callable::Compiled(code),
         })
     }
@@ -194,30 +182,25 @@ impl Runtime {
     pub fn is_continuation(&self, value: Value) -> bool {
         match self.callable(value) {
             Some(Callable::Slice(_)) => true,
-            Some(Callable::Wrapper(_)) => self.describe_procedure(value).ends_with("continuation"),
+            Some(Callable::Wrapper(fields)) => {
+                let label = fields[WRAPPER_LABEL - PROCEDURE_CAPTURES].get().as_symbol();
+                label.is_some_and(SymbolId::labels_continuation)
+            }
             _ => false,
         }
     }
 
-    #[inline]
-    fn primitive_of(&self, procedure: Value) -> &Primitive {
-        let index = procedure.address().get(PROCEDURE_CAPTURES);
-        &self.procedures.primitives[Value::from_word(index).as_fixnum().unwrap_or(0) as usize]
-    }
-
     #[inline(always)]
     pub fn apply_primitive(&mut self, procedure: Value, arguments: &[Value]) -> Outcome {
-        let &Primitive { arity, function, .. } = self.primitive_of(procedure);
+        let number = Value::from_word(procedure.address().get(PROCEDURE_CAPTURES))
+            .as_fixnum()
+            .unwrap_or(0) as usize;
+        let (arity, function) = self.definitions[number];
         if !arity.accepts(arguments.len()) {
             return Err(self.misapplied(procedure, arguments.len()));
         }
-        function(self, arguments).map_err(|failure| self.blame(failure, procedure, arguments))
-    }
-
-    #[cold]
-    fn blame(&self, failure: Failure, primitive: Value, arguments: &[Value]) -> Failure {
-        let name = self.primitive_of(primitive).name.as_str().trim_start_matches('%');
-        failure.in_call(primitive, arguments).blamed_on(name)
+        function(self, arguments)
+            .map_err(|failure| failure.of_primitive(Primitive::ALL[number], procedure, arguments))
     }
 
     /// The arguments that `(apply f a ... list)` gives `f`.
@@ -287,8 +270,9 @@ impl Runtime {
             Some(Callable::Host) => {
                 return format!("procedure {}", self.host_function(procedure).name);
             }
-            Some(Callable::Primitive(index)) => Some(&self.procedures.primitives[index].name),
-            other => other.and_then(|callable| self.source_of(callable)?.name.as_ref()),
+            Some(Callable::Primitive(primitive)) => Some(primitive.name()),
+            other => other
+                .and_then(|callable| self.source_of(callable)?.name.as_ref().map(Symbol::as_str)),
         };
         name.map_or("procedure".into(), |name| format!("procedure {name}"))
     }
@@ -304,9 +288,8 @@ impl Runtime {
             );
         };
         let (who, arities) = match (callable, self.source_of(callable)) {
-            (Callable::Primitive(index), _) => {
-                let Primitive { name, arity, .. } = &self.procedures.primitives[index];
-                (name.to_string(), vec![*arity])
+            (Callable::Primitive(primitive), _) => {
+                (primitive.name().into(), vec![primitive.arity()])
             }
             (_, Some(Procedure { name, span, arities, .. })) => {
                 let name = name.as_ref().map_or("anonymous procedure", Symbol::as_str);

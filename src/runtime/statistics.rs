@@ -5,13 +5,13 @@ use super::Runtime;
 impl Runtime {
     /// For the interpreter. The trampolines count their own.
     pub fn count_capture(&self) {
-        self.context.captures.add(1);
+        self.context.capture_clock.add(1);
     }
 
     pub fn statistics(&self) -> [(&'static str, u64); 11] {
         let (context, heap) = (&self.context, &self.heap.counters);
         [
-            ("captures", context.captures.get()),
+            ("captures", context.capture_clock.get()),
             ("bytes copied to the heap", context.bytes_captured.get()),
             ("bytes copied to the stack", context.bytes_restored.get()),
             ("underflows", context.underflows.get()),

@@ -6,11 +6,29 @@ use rustc_hash::FxHashMap;
 
 use super::value::SymbolId;
 
-#[derive(Debug, Default)]
+/// The labels that `scheme/core/` gives the wrappers that are continuations. Every table starts with
+/// them, so their numbers are known.
+const CONTINUATION_LABELS: [&str; 2] = ["continuation", "full-continuation"];
+
+impl SymbolId {
+    pub fn labels_continuation(self) -> bool {
+        (self.0 as usize) < CONTINUATION_LABELS.len()
+    }
+}
+
+#[derive(Debug)]
 pub struct Symbols {
     names: Vec<Rc<str>>,
     ids: FxHashMap<Rc<str>, SymbolId>,
     bytes: usize,
+}
+
+impl Default for Symbols {
+    fn default() -> Self {
+        let mut symbols = Self { names: Vec::new(), ids: FxHashMap::default(), bytes: 0 };
+        CONTINUATION_LABELS.iter().for_each(|label| _ = symbols.intern(label));
+        symbols
+    }
 }
 
 impl Symbols {

@@ -53,7 +53,7 @@ impl Expander {
         self.lambda(name, &clauses.collect::<Result<Vec<_>>>()?, form)
     }
 
-    fn clause(
+    pub(super) fn clause(
         &mut self,
         name: Option<&Symbol>,
         (required, rest): (&[Form], Option<&Form>),
@@ -131,7 +131,7 @@ impl Expander {
             let lambda =
                 Rc::new(Lambda { name: name.cloned(), clauses, span: form.span().clone() });
             let callee = Box::new(Expr::Local(variable.clone()));
-            let call = Expr::Call(callee, values, this.context.site(form));
+            let call = Expr::Call(callee, values, this.context.site(form).into());
             if !variable.is_assigned() {
                 return Ok(Expr::Fix(vec![(variable, lambda)], Box::new(call)));
             }

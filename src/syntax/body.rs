@@ -9,7 +9,7 @@ use super::budget::Cost;
 use super::derived::Builder;
 use super::form::Form;
 use super::keyword::Keyword;
-use super::order::{self, Mention, Step};
+use super::order::{self, Mention, Statement};
 use super::scope::Binding;
 use super::{Expander, Result};
 use crate::datum::Site;
@@ -25,23 +25,23 @@ pub enum Scanned {
 
 type Mentions = Rc<RefCell<Vec<Mention>>>;
 
-/// The position of a definition among the steps of its body.
+/// The position of a definition among the statements of its body.
 #[derive(Clone)]
 pub struct Slot {
-    step: usize,
+    statement: usize,
     mentions: Mentions,
 }
 
 impl Slot {
     pub fn mention(&self, site: Site) {
-        self.mentions.borrow_mut().push(Mention { step: self.step, site });
+        self.mentions.borrow_mut().push(Mention { statement: self.statement, site });
     }
 }
 
-/// The steps of a body between the two passes.
+/// The statements of a body between the two passes.
 #[derive(Default)]
 struct Draft {
-    steps: Vec<(Option<(Form, Variable)>, Form)>,
+    statements: Vec<(Option<(Form, Variable)>, Form)>,
     mentions: Mentions,
 }
 
@@ -84,17 +84,17 @@ impl Expander {
                     Scanned::Definition { name, value } => this.draft(&mut draft, name, value)?,
                     Scanned::Syntax { name, binding } => this.context.bind(&name, binding)?,
                     Scanned::Splice(forms) => pending.extend(forms.into_iter().rev()),
-                    Scanned::Expression(form) => draft.steps.push((None, form)),
+                    Scanned::Expression(form) => draft.statements.push((None, form)),
                 }
             }
-            let Some((None, last)) = draft.steps.pop() else {
+            let Some((None, last)) = draft.statements.pop() else {
                 return Err(forms
                     .last()
                     .unwrap_or(owner)
                     .error("a body must end with an expression"));
             };
-            let steps = this.expand_steps(draft, owner)?;
-            Ok(order::arrange(steps, this.expression(&last)?))
+            let statements = this.expand_statements(draft, owner)?;
+            Ok(order::arrange(statements, this.expression(&last)?))
         })
     }
 
@@ -110,34 +110,34 @@ impl Expander {
             for (name, value) in variable_pairs(bindings)? {
                 this.draft(&mut draft, name.clone(), value.clone())?;
             }
-            let (steps, body) = (this.expand_steps(draft, form)?, this.body(body, form)?);
+            let (statements, body) = (this.expand_statements(draft, form)?, this.body(body, form)?);
             Ok(match keyword {
-                Keyword::Letrec => order::arrange_at_once(steps, body),
-                _ => order::arrange(steps, body),
+                Keyword::Letrec => order::arrange_at_once(statements, body),
+                _ => order::arrange(statements, body),
             })
         })
     }
 
     fn draft(&mut self, draft: &mut Draft, name: Form, value: Form) -> Result<()> {
         let variable = Variable::new(name.expect_identifier()?.name().clone());
-        let slot = Slot { step: draft.steps.len(), mentions: draft.mentions.clone() };
+        let slot = Slot { statement: draft.statements.len(), mentions: draft.mentions.clone() };
         self.context.bind(&name, Binding::Local(variable.clone(), Some(slot)))?;
-        draft.steps.push((Some((name, variable)), value));
+        draft.statements.push((Some((name, variable)), value));
         Ok(())
     }
 
-    fn expand_steps(&mut self, draft: Draft, owner: &Form) -> Result<Vec<Step>> {
-        let mut steps = Vec::new();
+    fn expand_statements(&mut self, draft: Draft, owner: &Form) -> Result<Vec<Statement>> {
+        let mut statements = Vec::new();
         let mut levels = 0;
-        for (definition, form) in draft.steps {
+        for (definition, form) in draft.statements {
             let expr = self.nested(levels, owner.span(), |this| match &definition {
                 Some((name, _)) => this.initialiser(name, &form),
                 None => this.expression(&form),
             })?;
             levels += usize::from(definition.is_some() && !matches!(expr, Expr::Lambda(_)));
             let variable = definition.map(|(_, variable)| variable);
-            steps.push(Step { variable, expr, mentions: draft.mentions.take() });
+            statements.push(Statement { variable, expr, mentions: draft.mentions.take() });
         }
-        Ok(steps)
+        Ok(statements)
     }
 }

@@ -5,7 +5,7 @@ use super::form::Form;
 use super::keyword::Keyword;
 use super::{Expander, Result};
 use crate::datum::Symbol;
-use crate::ir::{Constant, Expr, Variable};
+use crate::ir::{Constant, Expr, Primitive, Variable};
 
 const TRUE: Expr = Expr::Constant(Constant::Boolean(true));
 const FALSE: Expr = Expr::Constant(Constant::Boolean(false));
@@ -96,7 +96,7 @@ impl Expander {
         let mut tests = self.nested(data.len() / 2, clause.span(), |this| {
             let compare = |datum| {
                 let operands = vec![Expr::Local(key.clone()), this.quote(datum)?];
-                Ok(Expr::primitive_call("eqv?", operands, this.context.site(datum)))
+                Ok(Expr::primitive_call(Primitive::IsEqv, operands, this.context.site(datum)))
             };
             data.iter().map(compare).collect::<Result<Vec<_>>>()
         })?;
@@ -112,7 +112,11 @@ impl Expander {
             return self.sequence(body);
         }
         let [_, receiver] = body else { return Err(clause.expected("one expression after `=>`")) };
-        Ok(Expr::Call(Box::new(self.expression(receiver)?), vec![value], self.context.site(clause)))
+        Ok(Expr::Call(
+            Box::new(self.expression(receiver)?),
+            vec![value],
+            self.context.site(clause).into(),
+        ))
     }
 
     /// The ordinary clauses, and the `else` clause with its body.

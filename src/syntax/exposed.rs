@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 use super::Expander;
 use super::namespace::Entry;
-use super::scope::{Binding, Place};
+use super::scope::{Binding, Resolution};
 use crate::ir::{Expr, Global, Item};
 
 impl Expander {
@@ -26,7 +26,7 @@ impl Expander {
         for entry in self.namespaces[namespace].names.values() {
             let Entry::Defined(Binding::Macro(transformer)) = entry else { continue };
             for (name, is_only_called) in transformer.mentions() {
-                if let Place::TopLevel(place) = self.locate(name, transformer.scope)
+                if let Resolution::TopLevel(place) = self.locate(name, transformer.scope)
                     && place.namespace == namespace
                     && let Some(Entry::Defined(Binding::Global(global))) =
                         self.namespaces.entry(&place)

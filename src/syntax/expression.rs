@@ -7,7 +7,7 @@ use super::derived::Builder;
 use super::form::{Form, Identifier, Kind, with_help};
 use super::keyword::Keyword;
 use super::namespace::{Entry, Origin, Role};
-use super::scope::{Binding, Place};
+use super::scope::{Binding, Resolution};
 use super::{Expander, Result, derived, record};
 use crate::datum::{Diagnostic, Shape, Symbol};
 use crate::ir::{Expr, Global, Lambda, Linkage, Variable};
@@ -96,6 +96,8 @@ impl Expander {
             (Here, []) => self.quote(&Builder(form.span()).string(&form.span().to_string())),
             (Set, [target, value]) => self.assignment(target, value),
             (Pack, [values]) => self.expression(values).map(Expr::packed),
+            (LetEscape, [name, body @ ..]) => self.let_escape(name, body, form),
+            (Handle, [body, clauses @ ..]) => self.handle(body, clauses, form),
             (Begin, forms) => self.sequence(forms),
             (If, [test, yes, no @ ..]) if no.len() <= 1 => {
                 Ok(branch(self.expression(test)?, self.expression(yes)?, self.sequence(no)?))
@@ -146,7 +148,7 @@ impl Expander {
                 let clause = Rc::unwrap_or_clone(lambda).clauses.remove(0);
                 bind(clause.required.into_iter().zip(operands).collect(), clause.body)
             }
-            _ => Expr::Call(Box::new(callee), operands, self.context.site(form)),
+            _ => Expr::Call(Box::new(callee), operands, self.context.site(form).into()),
         })
     }
 
@@ -169,7 +171,7 @@ impl Expander {
                 Ok(Expr::SetLocal(variable, Box::new(self.expression(value)?)))
             }
             Binding::Global(global) => {
-                if let Place::TopLevel(place) = self.locate(identifier, self.context.scope) {
+                if let Resolution::TopLevel(place) = self.locate(identifier, self.context.scope) {
                     self.check_assignable(&global, &place, target)?;
                 }
                 global.mark_assigned();
@@ -201,8 +203,8 @@ impl Expander {
     /// has no value.
     fn use_of(&mut self, identifier: &Identifier, form: &Form) -> Result<Binding> {
         let binding = match self.locate(identifier, self.context.scope) {
-            Place::Local(binding) => binding,
-            Place::TopLevel(place) => match self.binding_at(&place)? {
+            Resolution::Local(binding) => binding,
+            Resolution::TopLevel(place) => match self.binding_at(&place)? {
                 Some(Binding::Global(global)) if global.linkage() == Linkage::Sealed => {
                     let origin = self.origin(&place)?.expect("it has a binding");
                     self.check_finished(origin.namespace, form)?;

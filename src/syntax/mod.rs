@@ -9,7 +9,7 @@
 //! | --- | --- |
 //! | `form`, `quotation`, `scope`, `namespace` | Code, identifiers and what they mean. |
 //! | `rules`, `budget` | `syntax-rules`, and the limits on runaway expansion. |
-//! | `keyword`, `expression`, `binding`, `conditional`, `quasiquote` | The special forms. |
+//! | `keyword`, `expression`, `binding`, `conditional`, `control`, `quasiquote` | The special forms. |
 //! | `derived`, `record`, `include`, `features` | The forms that are rewritten to others. |
 //! | `body`, `order`, `top_level` | Definitions. |
 //! | `library`, `import`, `files` | Libraries, and the files that hold them. |
@@ -20,11 +20,14 @@
 //! | `host` | The variables that a host reads and defines. |
 //! | `unbound` | Names that are defined nowhere. |
 
+#![forbid(unsafe_code)]
+
 mod binding;
 mod body;
 mod budget;
 mod builtin;
 mod conditional;
+mod control;
 mod derived;
 mod excerpt;
 mod exposed;
@@ -217,14 +220,17 @@ impl Expander {
     ///
     /// If that library has no such variable.
     pub fn require(&mut self, name: &str) -> Global {
+        let global = self.core_variable(name);
+        self.builtins.required.push(global.clone());
+        global
+    }
+
+    fn core_variable(&mut self, name: &str) -> Global {
         let place =
             Origin { namespace: NamespaceId::CORE, name: Identifier::Written(Symbol::new(name)) };
         let core = self.builtin_library(&LibraryName::core());
         match core.and_then(|_| self.binding_at(&place)).expect("(segue core) is well formed") {
-            Some(Binding::Global(global)) => {
-                self.builtins.required.push(global.clone());
-                global
-            }
+            Some(Binding::Global(global)) => global,
             _ => panic!("(segue core) has no variable `{name}`"),
         }
     }

@@ -4,8 +4,8 @@
 //! (define (f) x) (define x (g)) (f)   =>   (let ((x (g))) (fix ((f (lambda () x))) (f)))
 //! ```
 //!
-//! Steps keep their order, except procedures: making one has no effect, so it waits until another
-//! step needs it. A variable that is still mentioned before its definition starts as `Undefined`
+//! Statements keep their order, except procedures: making one has no effect, so it waits until another
+//! statement needs it. A variable that is still mentioned before its definition starts as `Undefined`
 //! and is assigned, and those early references check it. Compare Ghuloum and Dybvig, "Fixing
 //! Letrec (reloaded)".
 
@@ -18,25 +18,25 @@ use rustc_hash::FxHashMap;
 
 use super::budget::with_stack;
 use crate::datum::{Datum, Shape, Site};
-use crate::ir::{Constant, Expr, Lambda, Variable};
+use crate::ir::{Constant, Expr, Lambda, Primitive, Variable};
 
 /// More groups of procedures than this share one `Fix`, to keep the tree shallow.
 const MOST_GROUPS: usize = 200;
 
 /// A definition, or an expression if it has no variable.
-pub struct Step {
+pub struct Statement {
     pub variable: Option<Variable>,
     pub expr: Expr,
     pub mentions: Vec<Mention>,
 }
 
-/// A use of the variable that `step` defines.
+/// A use of the variable that `statement` defines.
 pub struct Mention {
-    pub step: usize,
+    pub statement: usize,
     pub site: Site,
 }
 
-impl Step {
+impl Statement {
     fn is_procedure(&self) -> bool {
         let fixed = self.variable.as_ref().is_some_and(|variable| !variable.is_assigned());
         fixed && matches!(self.expr, Expr::Lambda(_))
@@ -53,7 +53,7 @@ enum Layer {
 enum State {
     /// A procedure that nothing has needed yet.
     Waiting,
-    /// Any other step that has yet to run.
+    /// Any other statement that has yet to run.
     Ahead,
     /// Ahead, but its variable is bound already, to `Undefined`.
     Declared,
@@ -61,15 +61,15 @@ enum State {
 }
 
 struct Arrangement {
-    steps: Vec<Step>,
+    statements: Vec<Statement>,
     states: Vec<State>,
     layers: Vec<Layer>,
 }
 
-/// As `letrec*` does: runs `steps` in order, and then `last`.
-pub fn arrange(steps: Vec<Step>, last: Expr) -> Expr {
-    let mut arrangement = Arrangement::new(steps);
-    for index in 0..arrangement.steps.len() {
+/// As `letrec*` does: runs `statements` in order, and then `last`.
+pub fn arrange(statements: Vec<Statement>, last: Expr) -> Expr {
+    let mut arrangement = Arrangement::new(statements);
+    for index in 0..arrangement.statements.len() {
         if matches!(arrangement.states[index], State::Ahead | State::Declared) {
             arrangement.run(index);
         }
@@ -82,23 +82,23 @@ pub fn arrange(steps: Vec<Step>, last: Expr) -> Expr {
 ///
 /// R7RS forbids a value to use the earlier variables, but programs do. So one that is mentioned
 /// also gets its value straight away.
-pub fn arrange_at_once(steps: Vec<Step>, last: Expr) -> Expr {
-    if !steps.iter().any(|step| step.expr.may_return_twice()) {
-        return arrange(steps, last);
+pub fn arrange_at_once(statements: Vec<Statement>, last: Expr) -> Expr {
+    if !statements.iter().any(|statement| statement.expr.may_return_twice()) {
+        return arrange(statements, last);
     }
-    let mut arrangement = Arrangement::new(steps);
+    let mut arrangement = Arrangement::new(statements);
     let is_value = |index: &usize| arrangement.states[*index] == State::Ahead;
-    let values: Vec<usize> = (0..arrangement.steps.len()).filter(is_value).collect();
+    let values: Vec<usize> = (0..arrangement.statements.len()).filter(is_value).collect();
     values.iter().for_each(|&index| arrangement.declare(index));
     let (mut assignments, mut early) = (Vec::new(), 0);
     for &index in &values {
-        if !arrangement.steps[index].mentions.is_empty() {
+        if !arrangement.statements[index].mentions.is_empty() {
             assignments[early..].iter().cloned().for_each(|each| arrangement.effect(each));
             early = assignments.len();
         }
         arrangement.prepare_for(index);
         let (variable, value) = arrangement.take(index);
-        let variable = variable.expect("each step of a `letrec` is a definition");
+        let variable = variable.expect("each statement of a `letrec` is a definition");
         let held = Variable::new(variable.name().clone());
         arrangement.layers.push(Layer::Let(vec![(held.clone(), value)]));
         assignments.push(Expr::SetLocal(variable, Box::new(Expr::Local(held))));
@@ -109,12 +109,14 @@ pub fn arrange_at_once(steps: Vec<Step>, last: Expr) -> Expr {
 }
 
 impl Arrangement {
-    fn new(steps: Vec<Step>) -> Self {
-        let state = |step: &Step| if step.is_procedure() { State::Waiting } else { State::Ahead };
-        Self { states: steps.iter().map(state).collect(), steps, layers: Vec::new() }
+    fn new(statements: Vec<Statement>) -> Self {
+        let state = |statement: &Statement| {
+            if statement.is_procedure() { State::Waiting } else { State::Ahead }
+        };
+        Self { states: statements.iter().map(state).collect(), statements, layers: Vec::new() }
     }
 
-    /// Places a step that is no procedure, after all that it needs.
+    /// Places a statement that is no procedure, after all that it needs.
     fn run(&mut self, index: usize) {
         self.prepare_for(index);
         let (variable, expr) = self.take(index);
@@ -125,20 +127,20 @@ impl Arrangement {
         }
     }
 
-    /// Places the procedures that a step can reach, and declares the variables.
+    /// Places the procedures that a statement can reach, and declares the variables.
     fn prepare_for(&mut self, index: usize) {
         let mut needed = vec![index];
         let mut visited = 0;
         while let Some(&user) = needed.get(visited) {
             visited += 1;
-            for at in 0..self.steps[user].mentions.len() {
-                let step = self.steps[user].mentions[at].step;
-                match self.states[step] {
+            for at in 0..self.statements[user].mentions.len() {
+                let statement = self.statements[user].mentions[at].statement;
+                match self.states[statement] {
                     State::Waiting => {
-                        self.states[step] = State::Done;
-                        needed.push(step);
+                        self.states[statement] = State::Done;
+                        needed.push(statement);
                     }
-                    State::Ahead => self.declare(step),
+                    State::Ahead => self.declare(statement),
                     State::Declared | State::Done => {}
                 }
             }
@@ -148,7 +150,8 @@ impl Arrangement {
 
     fn declare(&mut self, index: usize) {
         self.states[index] = State::Declared;
-        let variable = self.steps[index].variable.clone().expect("only variables are mentioned");
+        let variable =
+            self.statements[index].variable.clone().expect("only variables are mentioned");
         variable.mark_assigned();
         let binding = (variable, Expr::Constant(Constant::Undefined));
         match self.layers.last_mut() {
@@ -165,7 +168,8 @@ impl Arrangement {
     }
 
     fn place_procedures(&mut self, procedures: &[usize]) {
-        let mentioned = |index: usize| self.steps[index].mentions.iter().map(|each| each.step);
+        let mentioned =
+            |index: usize| self.statements[index].mentions.iter().map(|each| each.statement);
         let mut groups = recursive_groups(procedures, mentioned);
         if groups.len() > MOST_GROUPS {
             groups = vec![groups.concat()];
@@ -180,13 +184,13 @@ impl Arrangement {
         }
     }
 
-    /// Takes a step's code, with checks on the variables that have no value yet.
+    /// Takes a statement's code, with checks on the variables that have no value yet.
     fn take(&mut self, index: usize) -> (Option<Variable>, Expr) {
-        let mut expr = mem::replace(&mut self.steps[index].expr, Expr::UNSPECIFIED);
+        let mut expr = mem::replace(&mut self.statements[index].expr, Expr::UNSPECIFIED);
         let mut early = FxHashMap::default();
-        for Mention { step, site } in &self.steps[index].mentions {
+        for Mention { statement, site } in &self.statements[index].mentions {
             if let (State::Declared, Some(variable)) =
-                (self.states[*step], &self.steps[*step].variable)
+                (self.states[*statement], &self.statements[*statement].variable)
             {
                 early.entry(variable).or_insert(site);
             }
@@ -194,12 +198,12 @@ impl Arrangement {
         if !early.is_empty() {
             check_references(&mut expr, &early);
         }
-        (self.steps[index].variable.clone(), expr)
+        (self.statements[index].variable.clone(), expr)
     }
 
     fn finish(mut self, last: Expr) -> Expr {
         let waiting = |index: &usize| self.states[*index] == State::Waiting;
-        let waiting: Vec<usize> = (0..self.steps.len()).filter(waiting).collect();
+        let waiting: Vec<usize> = (0..self.statements.len()).filter(waiting).collect();
         self.place_procedures(&waiting);
         self.layers.into_iter().rfold(last, |body, layer| match layer {
             Layer::Let(bindings) => Expr::Let(bindings, Box::new(body)),
@@ -240,31 +244,18 @@ pub fn recursive_groups<Uses: Iterator<Item = usize>>(
 
 /// Wraps each reference to an `early` variable as `(%defined x 'x)`.
 fn check_references(expr: &mut Expr, early: &FxHashMap<&Variable, &Site>) {
-    let check = |expr: &mut Expr| with_stack(|| check_references(expr, early));
-    let check_lambda = |lambda: &mut Rc<Lambda>| {
-        Rc::make_mut(lambda).clauses.iter_mut().for_each(|clause| check(&mut clause.body));
-    };
     match expr {
         Expr::Local(variable) => {
             if let Some(&site) = early.get(variable) {
                 let (shape, span) = (Shape::Symbol(variable.name().clone()), site.span().clone());
                 let name = Expr::Constant(Constant::of(Datum { shape, span }));
-                *expr = Expr::primitive_call("%defined", vec![expr.clone(), name], site.clone());
+                *expr = Expr::primitive_call(
+                    Primitive::Defined,
+                    vec![expr.clone(), name],
+                    site.clone(),
+                );
             }
         }
-        Expr::Constant(_) | Expr::Global(..) | Expr::Primitive(_) => {}
-        Expr::SetLocal(_, value) | Expr::SetGlobal(_, value, _) | Expr::Pack(value) => check(value),
-        Expr::If(test, yes, no) => [test, yes, no].into_iter().for_each(|child| check(child)),
-        Expr::Sequence(many, one) | Expr::Call(one, many, _) => {
-            many.iter_mut().chain([&mut **one]).for_each(check);
-        }
-        Expr::Lambda(lambda) => check_lambda(lambda),
-        Expr::Let(bindings, body) => {
-            bindings.iter_mut().map(|(_, init)| init).chain([&mut **body]).for_each(check);
-        }
-        Expr::Fix(bindings, body) => {
-            bindings.iter_mut().for_each(|(_, lambda)| check_lambda(lambda));
-            check(body);
-        }
+        _ => expr.for_each_child_mut(|child| with_stack(|| check_references(child, early))),
     }
 }

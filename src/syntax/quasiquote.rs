@@ -4,7 +4,7 @@ use super::form::{Form, Kind};
 use super::keyword::Keyword;
 use super::{Expander, Result};
 use crate::datum::Site;
-use crate::ir::Expr;
+use crate::ir::{Expr, Primitive};
 
 /// Up to this many elements go in front of a tail by `cons`, and more by `append`.
 const MOST_CONSES: usize = 8;
@@ -50,7 +50,7 @@ impl Expander {
             Kind::Vector(items) => Ok(match this.list_part(template, items, None, level)? {
                 Part::Computed(list) => {
                     let site = this.context.site(template);
-                    Part::Computed(Expr::primitive_call("list->vector", vec![list], site))
+                    Part::Computed(Expr::primitive_call(Primitive::ListToVector, vec![list], site))
                 }
                 constant => constant,
             }),
@@ -113,20 +113,20 @@ impl Expander {
         }
         Ok(Part::Computed(match <[Expr; 1]>::try_from(lists) {
             Ok([only]) => only,
-            Err(lists) => Expr::primitive_call("append", lists, site),
+            Err(lists) => Expr::primitive_call(Primitive::Append, lists, site),
         }))
     }
 }
 
 fn prepend(elements: Vec<Expr>, tail: Option<Expr>, site: &Site) -> Expr {
-    let call = |name, operands| Expr::primitive_call(name, operands, site.clone());
+    let call = |primitive, operands| Expr::primitive_call(primitive, operands, site.clone());
     match tail {
-        None => call("list", elements),
+        None => call(Primitive::List, elements),
         Some(tail) if elements.len() > MOST_CONSES => {
-            call("append", vec![call("list", elements), tail])
+            call(Primitive::Append, vec![call(Primitive::List, elements), tail])
         }
         Some(tail) => {
-            elements.into_iter().rfold(tail, |rest, first| call("cons", vec![first, rest]))
+            elements.into_iter().rfold(tail, |rest, first| call(Primitive::Cons, vec![first, rest]))
         }
     }
 }

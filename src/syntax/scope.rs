@@ -115,7 +115,7 @@ impl Context {
 }
 
 /// Where the search for an identifier ends.
-pub enum Place {
+pub enum Resolution {
     Local(Binding),
     /// The namespace may define the name, import it, or lack it.
     TopLevel(Origin),
@@ -146,10 +146,10 @@ impl Expander {
         result
     }
 
-    pub(super) fn locate(&self, mut identifier: &Identifier, mut scope: Scope) -> Place {
+    pub(super) fn locate(&self, mut identifier: &Identifier, mut scope: Scope) -> Resolution {
         loop {
             if let Some(binding) = self.context.local(identifier, scope) {
-                return Place::Local(binding.clone());
+                return Resolution::Local(binding.clone());
             }
             let namespace = scope.namespace;
             match identifier {
@@ -158,7 +158,7 @@ impl Expander {
                 {
                     (identifier, scope) = (&renaming.original, renaming.scope);
                 }
-                _ => return Place::TopLevel(Origin { namespace, name: identifier.clone() }),
+                _ => return Resolution::TopLevel(Origin { namespace, name: identifier.clone() }),
             }
         }
     }
@@ -173,8 +173,8 @@ impl Expander {
         scope: Scope,
     ) -> Result<Option<Binding>> {
         match self.locate(identifier, scope) {
-            Place::Local(binding) => Ok(Some(binding)),
-            Place::TopLevel(place) => self.binding_at(&place),
+            Resolution::Local(binding) => Ok(Some(binding)),
+            Resolution::TopLevel(place) => self.binding_at(&place),
         }
     }
 
@@ -184,8 +184,8 @@ impl Expander {
         let Some(identifier) = form.identifier() else { return false };
         let wanted = Binding::Keyword(keyword);
         match self.locate(identifier, self.context.scope) {
-            Place::Local(binding) => binding == wanted,
-            Place::TopLevel(place) => {
+            Resolution::Local(binding) => binding == wanted,
+            Resolution::TopLevel(place) => {
                 let entry = match self.namespaces.entry(&place) {
                     None => return identifier.name().as_str() == keyword.name(),
                     Some(Entry::Imported(origin)) => self.namespaces.entry(origin),

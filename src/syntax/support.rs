@@ -27,11 +27,6 @@ impl Reached {
             })
         })
     }
-
-    /// Adds those that `expr` uses, and returns their numbers.
-    fn add_uses(&mut self, expr: &Expr, deferred: &FxHashMap<Global, Deferred>) -> Vec<usize> {
-        global_uses(expr).filter_map(|(global, _)| self.add(global, deferred)).collect()
-    }
 }
 
 impl Expander {
@@ -42,13 +37,13 @@ impl Expander {
         for global in &self.builtins.required {
             reached.add(global, &self.builtins.deferred);
         }
-        for item in &self.items {
-            reached.add_uses(item.expr(), &self.builtins.deferred);
-        }
+        let items = std::mem::take(&mut self.items);
+        items.iter().for_each(|item| _ = self.reach_from(item.expr(), &mut reached));
+        self.items = items;
         let (mut values, mut uses) = (Vec::new(), Vec::new());
         while let Some(global) = reached.globals.get(values.len()) {
             let value = self.deferred_value(global)?;
-            uses.push(reached.add_uses(&value, &self.builtins.deferred));
+            uses.push(self.reach_from(&value, &mut reached));
             values.push(Some(value));
         }
 
@@ -65,6 +60,21 @@ impl Expander {
             }
         }
         Ok(items)
+    }
+
+    /// Adds the definitions that `expr` uses, or may once it is optimised. Returns their numbers.
+    fn reach_from(&mut self, expr: &Expr, reached: &mut Reached) -> Vec<usize> {
+        let mut numbers = Vec::new();
+        for node in nodes(expr) {
+            if let Expr::Global(global, _) | Expr::SetGlobal(global, ..) = node {
+                numbers.extend(reached.add(global, &self.builtins.deferred));
+            }
+            for core in node.may_need() {
+                let global = self.core_variable(core.name());
+                numbers.extend(reached.add(&global, &self.builtins.deferred));
+            }
+        }
+        numbers
     }
 
     /// Whether the support of any unit has held `eval`.
@@ -85,16 +95,20 @@ impl Expander {
 
 /// Every reference and assignment to a global in `expr`, in written order.
 pub fn global_uses(expr: &Expr) -> impl Iterator<Item = (&Global, &Site)> {
+    nodes(expr).filter_map(|node| match node {
+        Expr::Global(global, site) | Expr::SetGlobal(global, _, site) => Some((global, site)),
+        _ => None,
+    })
+}
+
+/// In written order, and without recursion.
+fn nodes(expr: &Expr) -> impl Iterator<Item = &Expr> {
     let mut pending = vec![expr];
     std::iter::from_fn(move || {
-        loop {
-            let expr = pending.pop()?;
-            let siblings = pending.len();
-            expr.for_each_child(|child| pending.push(child));
-            pending[siblings..].reverse();
-            if let Expr::Global(global, site) | Expr::SetGlobal(global, _, site) = expr {
-                return Some((global, site));
-            }
-        }
+        let expr = pending.pop()?;
+        let siblings = pending.len();
+        expr.for_each_child(|child| pending.push(child));
+        pending[siblings..].reverse();
+        Some(expr)
     })
 }

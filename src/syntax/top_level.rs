@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::body::Scanned;
 use super::form::{Form, Identifier, with_help};
 use super::namespace::{Entry, Origin, Role};
-use super::scope::{Binding, Place};
+use super::scope::{Binding, Resolution};
 use super::{Expander, Result};
 use crate::ir::{Global, Item, Linkage};
 
@@ -88,8 +88,8 @@ impl Expander {
         let head = form.head()?;
         let word = head.name().as_str();
         let is_free = || match self.locate(head, self.context.scope) {
-            Place::Local(_) => false,
-            Place::TopLevel(place) => self.namespaces.entry(&place).is_none(),
+            Resolution::Local(_) => false,
+            Resolution::TopLevel(place) => self.namespaces.entry(&place).is_none(),
         };
         (matches!(word, "import" | "define-library") && is_free()).then_some(word)
     }

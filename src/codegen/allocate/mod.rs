@@ -191,7 +191,7 @@ impl Allocator<'_> {
             &Exit::Branch { test, result, yes, no } => {
                 self.branch(test, result, operands, [yes, no], block.exit_site.clone())
             }
-            Exit::Inline { .. } => unreachable!("`specialize` expands every primitive"),
+            Exit::Inline { .. } => unreachable!("`versions` expands every primitive"),
         }
     }
 
@@ -243,7 +243,7 @@ impl Allocator<'_> {
                 self.resize((slots + 1).next_multiple_of(self.registers.frame_alignment))
             }
             (Action::Move | Action::Inline(_), _) => {
-                unreachable!("`specialize` leaves no such instruction")
+                unreachable!("`versions` leaves no such instruction")
             }
         }
     }

@@ -2,11 +2,11 @@
 
 use super::{Builder, Destination, Home, Known, Passing};
 use crate::codegen::graph::{Action, Call, Callee, Exit, Inlined, Op, Operand};
-use crate::codegen::specialize::{Inlining, inlining};
-use crate::datum::Site;
-use crate::ir::{Constant, Effect, Expr, Global, Linkage, NEVER_RETURN, Primitive};
+
+use crate::ir::{CallSite, Constant, Effect, Expr, Global, Linkage, Primitive};
 use crate::layout::context::{REGISTER_ARGUMENTS, Routine};
 use crate::layout::word;
+use crate::primitive::inlining::{Inlining, Predicate};
 
 /// A call whose operands have been evaluated.
 enum Prepared {
@@ -22,20 +22,19 @@ enum Prepared {
 impl Builder<'_, '_> {
     /// Whether a call ends its block.
     pub(super) fn branches(callee: &Expr, operands: &[Expr]) -> bool {
-        matches!(callee, Expr::Primitive(primitive) if matches!(primitive.name(), "%label" | "%jump"))
-            || matches!(callee, Expr::Primitive(primitive) if primitive.gives_several(operands.len()))
+        matches!(callee, Expr::Primitive(primitive) if primitive.gives_several(operands.len()))
             || Self::is_predicate_call(callee, operands)
     }
 
     fn is_predicate_call(callee: &Expr, operands: &[Expr]) -> bool {
-        matches!(callee, Expr::Primitive(primitive) if inlining(*primitive, operands.len()) == Inlining::Predicate)
+        matches!(callee, Expr::Primitive(primitive) if matches!(primitive.inlining_for(operands.len()), Some(Inlining::Predicate(_))))
     }
 
     pub(super) fn call_for_value(
         &mut self,
         callee: &Expr,
         operands: &[Expr],
-        site: &Site,
+        site: &CallSite,
         takes_several: bool,
     ) -> Operand {
         let prepared = self.prepare(callee, operands, site);
@@ -46,7 +45,7 @@ impl Builder<'_, '_> {
         &mut self,
         callee: &Expr,
         operands: &[Expr],
-        site: &Site,
+        site: &CallSite,
         destination: Destination,
     ) {
         match callee {
@@ -56,21 +55,7 @@ impl Builder<'_, '_> {
                     self.end(Exit::Jump(block), &arguments);
                 }
             }
-            Expr::Primitive(primitive) if primitive.name() == "%label" => {
-                let Expr::Lambda(lambda) = &operands[0] else {
-                    unreachable!("see `Expr::as_label`")
-                };
-                self.homes.insert(lambda.clauses[0].required[0].clone(), Home::Label(destination));
-                self.lower(&lambda.clauses[0].body, destination);
-            }
-            Expr::Primitive(primitive) if primitive.name() == "%jump" => {
-                if let Expr::Local(label) = &operands[0]
-                    && let Home::Label(destination) = self.homes[label]
-                {
-                    self.lower(&operands[1], destination);
-                }
-            }
-            Expr::Primitive(primitive) if primitive.name() == "%unpack" => {
+            Expr::Primitive(Primitive::Unpack) => {
                 let packed = self.value(&operands[0]);
                 self.unpack(packed, site, destination);
             }
@@ -102,7 +87,7 @@ impl Builder<'_, '_> {
         };
         // Nothing is live after such a call, so the code around it saves nothing for it. It also
         // runs at most once in a frame, so it belongs outside any loop.
-        if callee.as_builtin().is_some_and(|name| NEVER_RETURN.contains(&name)) {
+        if callee.never_returns() {
             self.end(Exit::Unreachable, &[]);
             self.graph.blocks[self.current].unlikely = self.current != 0;
             self.current = self.graph.block();
@@ -125,7 +110,7 @@ impl Builder<'_, '_> {
         operands.iter().map(|operand| self.value(operand)).collect()
     }
 
-    fn prepare(&mut self, callee: &Expr, operands: &[Expr], site: &Site) -> Prepared {
+    fn prepare(&mut self, callee: &Expr, operands: &[Expr], site: &CallSite) -> Prepared {
         let known = match callee {
             Expr::Primitive(primitive) => {
                 return self.prepare_primitive(*primitive, operands, site);
@@ -154,7 +139,7 @@ impl Builder<'_, '_> {
         known: &Known,
         index: usize,
         operands: &[Expr],
-        site: &Site,
+        site: &CallSite,
     ) -> Prepared {
         let clause = &known.lambda.clauses[index];
         let mut operands = self.values(operands);
@@ -176,9 +161,9 @@ impl Builder<'_, '_> {
         &mut self,
         primitive: Primitive,
         operands: &[Expr],
-        site: &Site,
+        site: &CallSite,
     ) -> Prepared {
-        if primitive.name() == "%seldom" {
+        if primitive == Primitive::Seldom {
             if self.own.is_some_and(|(_, _, start)| start == self.current) {
                 self.graph.runs_seldom = true;
             } else {
@@ -186,24 +171,24 @@ impl Builder<'_, '_> {
             }
             return Prepared::Done(Operand::Word(word::UNSPECIFIED));
         }
-        if let name @ ("%call-marked" | "%call-merged") = primitive.name()
-            && let Some(prepared) = self.prepare_marked(operands, name == "%call-merged", site)
+        if matches!(primitive, Primitive::CallMarked | Primitive::CallMerged)
+            && let Some(prepared) =
+                self.prepare_marked(operands, primitive == Primitive::CallMerged, site)
         {
             return prepared;
         }
         let mut operands = self.primitive_operands(primitive, operands);
         let inlined = self.inlined(primitive, site);
-        Prepared::Done(match inlining(primitive, operands.len()) {
-            Inlining::Straight => self.perform(Action::Inline(inlined), &operands),
-            Inlining::Numeric if operands.len() <= 2 => self.numeric(inlined, &operands),
-            Inlining::Numeric => operands[1..]
+        Prepared::Done(match primitive.inlining_for(operands.len()) {
+            Some(Inlining::Access(_)) => self.perform(Action::Inline(inlined), &operands),
+            Some(Inlining::Numeric(_)) if operands.len() <= 2 => self.numeric(inlined, &operands),
+            Some(Inlining::Numeric(_)) => operands[1..]
                 .iter()
                 .fold(operands[0], |sum, &next| self.numeric(inlined.clone(), &[sum, next])),
-            Inlining::Predicate | Inlining::Never => {
+            Some(Inlining::Predicate(_)) | None => {
                 let accepted = primitive.arity().accepts(operands.len());
-                let routine = Routine::of_primitive(primitive.name()).filter(|_| accepted);
-                // Only the stack primitives trust their caller so far as to need no closure.
-                let passes_closure = routine.is_none_or(|_| !primitive.name().starts_with('%'));
+                let routine = primitive.routine().filter(|_| accepted);
+                let passes_closure = routine.is_none_or(Routine::reads_closure);
                 operands.extend(passes_closure.then_some(Operand::Slot(inlined.slot)));
                 let callee = Callee::Routine(routine.unwrap_or(Routine::Primitive));
                 let call = Call::new(callee, passes_closure, Some(site));
@@ -214,7 +199,12 @@ impl Builder<'_, '_> {
     }
 
     /// Pushes a mark in line and calls its body directly, with no closure, if the registers allow.
-    fn prepare_marked(&mut self, operands: &[Expr], merges: bool, site: &Site) -> Option<Prepared> {
+    fn prepare_marked(
+        &mut self,
+        operands: &[Expr],
+        merges: bool,
+        site: &CallSite,
+    ) -> Option<Prepared> {
         let [.., Expr::Constant(Constant::Integer(0)), Expr::Lambda(body)] = operands else {
             return None;
         };
@@ -235,13 +225,17 @@ impl Builder<'_, '_> {
         let in_place =
             operands.iter().all(|operand| matches!(operand, Expr::Local(_) | Expr::Constant(_)));
         let lower = |(position, operand): (usize, &Expr)| match operand {
-            Expr::Global(global, _) if global.is_fixed() => match (primitive.name(), position) {
-                // `specialize` knows a record's type again by its slot.
-                ("%record", 0)
-                | ("%record?" | "%record-ref" | "%record-set!" | "%known-record", 1) => {
-                    Operand::Slot(self.slots.record_type(global))
-                }
-                ("eq?", 1) if self.never_changes(global) => {
+            Expr::Global(global, _) if global.is_fixed() => match (primitive, position) {
+                // `versions` knows a record's type again by its slot.
+                (Primitive::Record, 0)
+                | (
+                    Primitive::IsRecord
+                    | Primitive::RecordRef
+                    | Primitive::RecordSet
+                    | Primitive::KnownRecord,
+                    1,
+                ) => Operand::Slot(self.slots.record_type(global)),
+                (Primitive::IsEq, 1) if self.never_changes(global) => {
                     Operand::Slot(self.slots.global(global))
                 }
                 _ => self.value(operand),
@@ -269,7 +263,7 @@ impl Builder<'_, '_> {
         value
     }
 
-    pub(super) fn inlined(&mut self, primitive: Primitive, site: &Site) -> Inlined {
+    pub(super) fn inlined(&mut self, primitive: Primitive, site: &CallSite) -> Inlined {
         Inlined { primitive, slot: self.slots.primitive(primitive), site: site.clone() }
     }
 
@@ -277,7 +271,7 @@ impl Builder<'_, '_> {
         &mut self,
         primitive: Primitive,
         operands: &[Expr],
-        site: &Site,
+        site: &CallSite,
         destination: Destination,
     ) {
         let Destination::Test { yes, no } = destination else {
@@ -289,7 +283,7 @@ impl Builder<'_, '_> {
             }
             return;
         };
-        if primitive.name() == "not" {
+        if primitive.inlining() == Some(Inlining::Predicate(Predicate::Not)) {
             return self.lower(&operands[0], Destination::Test { yes: no, no: yes });
         }
         let operands = self.primitive_operands(primitive, operands);

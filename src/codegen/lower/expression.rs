@@ -1,7 +1,7 @@
 //! Lowers expressions by where their values go, as Dybvig, Hieb and Butler's destination-driven
 //! code generator does: a test becomes branches, and never a boolean that is tested again.
 
-use super::{Builder, Destination};
+use super::{Builder, Destination, Home};
 use crate::codegen::graph::{Action, BlockId, Exit, Operand, Relation, Test};
 use crate::ir::Expr;
 use crate::layout::word;
@@ -20,6 +20,19 @@ impl Builder<'_, '_> {
             }
             Expr::Fix(labels, body) => self.loops(labels, body, destination),
             Expr::Call(callee, operands, site) => self.call_to(callee, operands, site, destination),
+            Expr::Label(label, body) => {
+                self.homes.insert(label.clone(), Home::Label(destination));
+                self.lower(body, destination);
+            }
+            Expr::Jump(label, value) => {
+                let Home::Label(destination) = self.homes[label] else {
+                    unreachable!("only a label is jumped to")
+                };
+                self.lower(value, destination);
+            }
+            Expr::LetEscape(..) | Expr::Handle(..) => {
+                unreachable!("the optimiser has lowered these")
+            }
             simple => {
                 let value = self.value(simple);
                 self.deliver(value, destination);

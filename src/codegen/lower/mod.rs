@@ -84,7 +84,7 @@ enum Home {
     /// An assigned variable that needs no box.
     Mutable(Temp),
     Loop(BlockId),
-    /// The variable of a `%label`.
+
     Label(Destination),
 }
 

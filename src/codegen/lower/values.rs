@@ -2,8 +2,8 @@
 
 use super::{Builder, Destination};
 use crate::codegen::graph::{Action, Call, Callee, Exit, Operand};
-use crate::datum::Site;
-use crate::ir::{Expr, Primitive};
+
+use crate::ir::{CallSite, Expr, Primitive};
 use crate::layout::context::Routine;
 
 impl Destination {
@@ -20,19 +20,21 @@ impl Builder<'_, '_> {
             Expr::Call(callee, operands, site) if !Self::branches(callee, operands) => {
                 self.call_for_value(callee, operands, site, true)
             }
-            branching @ (Expr::Call(..) | Expr::If(..) | Expr::Fix(..)) => {
-                self.joined(branching, Destination::Packed)
-            }
+            branching @ (Expr::Call(..)
+            | Expr::If(..)
+            | Expr::Fix(..)
+            | Expr::Label(..)
+            | Expr::Jump(..)) => self.joined(branching, Destination::Packed),
             single => self.value(single),
         }
     }
 
     /// Sends on the values that `packed` holds, which may be one.
-    pub(super) fn unpack(&mut self, packed: Operand, site: &Site, destination: Destination) {
+    pub(super) fn unpack(&mut self, packed: Operand, site: &CallSite, destination: Destination) {
         if destination.takes_several() {
             return self.deliver(packed, destination);
         }
-        let predicate = self.inlined(Primitive::known("%tuple?"), site);
+        let predicate = self.inlined(Primitive::IsTuple, site);
         let (yes, no) = (self.graph.unlikely_block(), self.graph.block());
         self.end(Exit::Inline { predicate, yes, no }, &[packed]);
         self.current = no;
@@ -42,7 +44,12 @@ impl Builder<'_, '_> {
     }
 
     /// Where one value is needed, the tuple is returned to a call that refuses it.
-    pub(super) fn deliver_tuple(&mut self, tuple: Operand, site: &Site, destination: Destination) {
+    pub(super) fn deliver_tuple(
+        &mut self,
+        tuple: Operand,
+        site: &CallSite,
+        destination: Destination,
+    ) {
         let call = Call::new(Callee::Routine(Routine::ReturnValues), false, Some(site));
         match destination {
             Destination::Packed(_) | Destination::Effect(_) => self.deliver(tuple, destination),

@@ -89,7 +89,7 @@ impl Write for Limited {
     }
 }
 
-enum Step<Node> {
+enum Task<Node> {
     Datum(Node),
     /// The rest of a list whose first element is out.
     Tail(Node),
@@ -106,7 +106,7 @@ struct Printer<'a, V: View> {
     view: &'a V,
     style: Style,
     limit: usize,
-    steps: Vec<Step<V::Node>>,
+    tasks: Vec<Task<V::Node>>,
     /// The objects that need a label, which each gets when it is first printed.
     labels: FxHashMap<usize, Option<usize>>,
     labels_used: usize,
@@ -116,23 +116,23 @@ impl<'a, V: View> Printer<'a, V> {
     fn new(view: &'a V, root: V::Node, style: Style, limit: usize) -> Self {
         let labelled = sharing::needing_labels(view, root, style == Style::Shared, limit);
         let labels = labelled.into_iter().map(|identity| (identity, None)).collect();
-        Self { view, style, limit, steps: vec![Step::Datum(root)], labels, labels_used: 0 }
+        Self { view, style, limit, tasks: vec![Task::Datum(root)], labels, labels_used: 0 }
     }
 
     fn run(mut self, out: &mut dyn Write) -> fmt::Result {
-        while let Some(step) = self.steps.pop() {
-            match step {
-                Step::Datum(node) => self.datum(node, out)?,
-                Step::Tail(node) => self.tail(node, out)?,
-                Step::CloseList => out.write_char(')')?,
-                Step::Children { parent, next, separator, closer } => {
+        while let Some(task) = self.tasks.pop() {
+            match task {
+                Task::Datum(node) => self.datum(node, out)?,
+                Task::Tail(node) => self.tail(node, out)?,
+                Task::CloseList => out.write_char(')')?,
+                Task::Children { parent, next, separator, closer } => {
                     let Some(child) = self.view.child(parent, next) else {
                         out.write_char(closer)?;
                         continue;
                     };
                     out.write_str(separator)?;
-                    let rest = Step::Children { parent, next: next + 1, separator: " ", closer };
-                    self.steps.extend([rest, Step::Datum(child)]);
+                    let rest = Task::Children { parent, next: next + 1, separator: " ", closer };
+                    self.tasks.extend([rest, Task::Datum(child)]);
                 }
             }
         }
@@ -150,7 +150,7 @@ impl<'a, V: View> Printer<'a, V> {
         }
         let raw = self.style == Style::Display;
         let children =
-            |separator, closer| Step::Children { parent: node, next: 0, separator, closer };
+            |separator, closer| Task::Children { parent: node, next: 0, separator, closer };
         match self.view.look(node) {
             Look::Boolean(value) => out.write_str(if value { "#t" } else { "#f" }),
             // Finding the leading digits of a huge number takes as long as finding them all.
@@ -167,19 +167,19 @@ impl<'a, V: View> Printer<'a, V> {
             Look::Bytevector(bytes) => atoms::bytevector(&bytes, out),
             Look::Null => out.write_str("()"),
             Look::Pair(car, cdr) => {
-                self.steps.extend([Step::Tail(cdr), Step::Datum(car)]);
+                self.tasks.extend([Task::Tail(cdr), Task::Datum(car)]);
                 out.write_char('(')
             }
             Look::Vector => {
-                self.steps.push(children("", ')'));
+                self.tasks.push(children("", ')'));
                 out.write_str("#(")
             }
             Look::Opaque(description) => {
-                self.steps.push(children(" ", '>'));
+                self.tasks.push(children(" ", '>'));
                 write!(out, "#<{description}")
             }
             Look::Labelled(label, inner) => {
-                self.steps.push(Step::Datum(inner));
+                self.tasks.push(Task::Datum(inner));
                 write!(out, "#{label}=")
             }
             Look::Reference(label) => write!(out, "#{label}#"),
@@ -192,11 +192,11 @@ impl<'a, V: View> Printer<'a, V> {
         match self.view.look(node) {
             Look::Null => out.write_char(')'),
             Look::Pair(car, cdr) if !labelled => {
-                self.steps.extend([Step::Tail(cdr), Step::Datum(car)]);
+                self.tasks.extend([Task::Tail(cdr), Task::Datum(car)]);
                 out.write_char(' ')
             }
             _ => {
-                self.steps.extend([Step::CloseList, Step::Datum(node)]);
+                self.tasks.extend([Task::CloseList, Task::Datum(node)]);
                 out.write_str(" . ")
             }
         }

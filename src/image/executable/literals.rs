@@ -10,12 +10,12 @@ use serde::{Deserialize, Serialize};
 use super::{decode, encode};
 use crate::datum::{Datum, Number, Shape, Span, Symbol};
 use crate::image::Literal;
-use crate::layout::Arity;
+use crate::primitive::Primitive;
 
 const RADIX: u8 = 16;
 
 #[derive(Serialize, Deserialize)]
-enum Step<'a> {
+enum Command<'a> {
     /// Pops the parts of a datum, and pushes the whole.
     Push(#[serde(borrow)] Node<'a>),
     Fill(u32, #[serde(borrow)] Filling<'a>),
@@ -30,7 +30,7 @@ enum Filling<'a> {
     /// These two pop it.
     Datum,
     Frozen,
-    Primitive(&'a str, u32, Option<u32>),
+    Primitive(usize),
     Procedure(u32),
 }
 
@@ -59,7 +59,7 @@ enum Numeral {
 
 /// Recurses as deeply as the data nest.
 pub fn pack(slots: &[(u32, Literal)]) -> Vec<u8> {
-    let mut steps = Vec::new();
+    let mut commands = Vec::new();
     for (slot, literal) in slots {
         let filling = match literal {
             Literal::Undefined => Filling::Undefined,
@@ -67,26 +67,24 @@ pub fn pack(slots: &[(u32, Literal)]) -> Vec<u8> {
             Literal::Symbol(name) => Filling::Symbol(name.as_str()),
             Literal::Integer(integer) => Filling::Integer(*integer),
             Literal::Datum(datum) => {
-                push(datum, &mut steps);
+                push(datum, &mut commands);
                 Filling::Datum
             }
             Literal::Frozen(datum) => {
-                push(datum, &mut steps);
+                push(datum, &mut commands);
                 Filling::Frozen
             }
-            Literal::Primitive(name, Arity { least, most }) => {
-                Filling::Primitive(name.as_str(), *least, *most)
-            }
+            Literal::Primitive(primitive) => Filling::Primitive(*primitive as usize),
             Literal::Procedure(index) => Filling::Procedure(*index),
         };
-        steps.push(Step::Fill(*slot, filling));
+        commands.push(Command::Fill(*slot, filling));
     }
-    encode(&steps)
+    encode(&commands)
 }
 
-fn push<'a>(datum: &'a Datum, steps: &mut Vec<Step<'a>>) {
+fn push<'a>(datum: &'a Datum, commands: &mut Vec<Command<'a>>) {
     let mut push_all = |parts: &'a [Datum]| {
-        parts.iter().for_each(|part| push(part, steps));
+        parts.iter().for_each(|part| push(part, commands));
         parts.len()
     };
     let node = match &datum.shape {
@@ -101,29 +99,29 @@ fn push<'a>(datum: &'a Datum, steps: &mut Vec<Step<'a>>) {
         Shape::Vector(items) => Node::Vector(push_all(items)),
         Shape::Dotted(items, tail) => {
             let count = push_all(items);
-            push(tail, steps);
+            push(tail, commands);
             Node::Dotted(count)
         }
         Shape::Labelled(label, inner) => {
-            push(inner, steps);
+            push(inner, commands);
             Node::Labelled(*label)
         }
         Shape::Reference(label) => Node::Reference(*label),
         Shape::Foreign(_) => unreachable!("only `eval` is given objects with no written form"),
     };
-    steps.push(Step::Push(node));
+    commands.push(Command::Push(node));
 }
 
 pub fn unpack(bytes: &[u8]) -> Option<Vec<(u32, Literal)>> {
     let nowhere = Span::nowhere();
     let (mut slots, mut stack) = (Vec::new(), Stack(Vec::new()));
-    for step in decode::<Vec<Step>>(bytes)? {
-        match step {
-            Step::Push(node) => {
+    for command in decode::<Vec<Command>>(bytes)? {
+        match command {
+            Command::Push(node) => {
                 let shape = stack.shape(node)?;
                 stack.0.push(Datum { shape, span: nowhere.clone() });
             }
-            Step::Fill(slot, filling) => slots.push((slot, stack.literal(filling)?)),
+            Command::Fill(slot, filling) => slots.push((slot, stack.literal(filling)?)),
         }
     }
     Some(slots)
@@ -148,9 +146,7 @@ impl Stack {
             Filling::Integer(integer) => Literal::Integer(integer),
             Filling::Datum => Literal::Datum(self.pop()?),
             Filling::Frozen => Literal::Frozen(self.pop()?),
-            Filling::Primitive(name, least, most) => {
-                Literal::Primitive(Symbol::new(name), Arity { least, most })
-            }
+            Filling::Primitive(number) => Literal::Primitive(Primitive::numbered(number)?),
             Filling::Procedure(index) => Literal::Procedure(index),
         })
     }

@@ -31,6 +31,7 @@ struct Contents<'a> {
     most_arguments: usize,
     literals: &'a [u8],
     offsets: &'a [u8],
+    hidden_handlers: &'a [u8],
     positions: &'a [u8],
     attachment: &'a [u8],
 }
@@ -43,6 +44,7 @@ pub(super) fn pack(image: &Image, attachment: &[u8]) -> Vec<u8> {
         most_arguments: image.most_arguments,
         literals: &literals::pack(&image.slots),
         offsets: &encode(&offsets),
+        hidden_handlers: &encode(&image.hidden_handlers),
         positions: &positions::pack(image),
         attachment,
     });
@@ -52,10 +54,19 @@ pub(super) fn pack(image: &Image, attachment: &[u8]) -> Vec<u8> {
 
 /// The image that [`pack`] was given, with this code, and the attachment. None for other bytes.
 pub(super) fn unpack(data: &[u8], code: Vec<u8>) -> Option<(Image, &[u8])> {
-    let Contents { entry, most_arguments, literals, positions, attachment, .. } =
-        decode(data.get(HEADER_BYTES..)?)?;
+    let Contents {
+        entry, most_arguments, literals, hidden_handlers, positions, attachment, ..
+    } = decode(data.get(HEADER_BYTES..)?)?;
     let slots = literals::unpack(literals)?;
-    let image = Image { code, slots, entry, most_arguments, ..positions::unpack(positions)? };
+    let hidden_handlers = decode(hidden_handlers)?;
+    let image = Image {
+        code,
+        slots,
+        entry,
+        most_arguments,
+        hidden_handlers,
+        ..positions::unpack(positions)?
+    };
     Some((image, attachment))
 }
 
@@ -104,6 +115,11 @@ impl Resident {
     /// The offset of each of [`Image::procedures`].
     pub fn offsets(&self) -> Vec<u32> {
         decode(self.contents.offsets).expect(INTACT)
+    }
+
+    /// As [`Image::hidden_handlers`].
+    pub fn hidden_handlers(&self) -> Vec<(u32, u32)> {
+        decode(self.contents.hidden_handlers).expect(INTACT)
     }
 
     /// An image that has only the procedures and the sites.

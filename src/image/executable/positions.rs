@@ -39,7 +39,7 @@ enum PackedSpan {
 #[derive(Serialize, Deserialize)]
 enum PackedSite<'a> {
     Original { span: PackedSpan, procedure: Option<&'a str> },
-    Unfolded { original: usize, caller: Option<usize>, is_tail: bool, hidden_handlers: usize },
+    Unfolded { original: usize, caller: Option<usize>, is_tail: bool },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -89,7 +89,6 @@ impl<'a> Packer<'a> {
                 original: self.site(site.original()),
                 caller: site.chain().nth(1).map(|caller| self.site(caller)),
                 is_tail: site.is_tail(),
-                hidden_handlers: site.hidden_handlers(),
             }
         };
         self.sites.insert(site.identity(), self.tables.sites.len());
@@ -126,9 +125,9 @@ pub fn unpack(bytes: &[u8]) -> Option<Image> {
             PackedSite::Original { span, procedure } => {
                 Site::new(span_of(span)?, procedure.map(Symbol::new))
             }
-            PackedSite::Unfolded { original, caller, is_tail, hidden_handlers } => {
+            PackedSite::Unfolded { original, caller, is_tail } => {
                 let caller = if let Some(index) = caller { Some(sites.get(index)?) } else { None };
-                sites.get(original)?.unfolded(caller, is_tail, hidden_handlers)
+                sites.get(original)?.unfolded(caller, is_tail)
             }
         });
     }

@@ -64,7 +64,15 @@ impl Allowance {
 pub fn size(expr: &Expr, limit: usize) -> usize {
     fn add(expr: &Expr, total: &mut usize, limit: usize) {
         if *total <= limit && !is_remark(expr) {
-            *total += usize::from(!matches!(expr, Expr::Sequence(..) | Expr::Primitive(_)));
+            *total += match expr {
+                Expr::Sequence(..) | Expr::Primitive(_) => 0,
+                // These count as the calls that they become.
+                Expr::LetEscape(..) => 5,
+                Expr::Handle(form, _) => {
+                    4 + form.clauses.iter().map(|it| 5 + 2 * it.count).sum::<usize>()
+                }
+                _ => 1,
+            };
             expr.for_each_child(|child| add(child, total, limit));
         }
     }

@@ -5,14 +5,14 @@ use std::rc::Rc;
 use super::budget::{self, DOUBLED, MEDIUM, SILENT_DEPTH, SMALL, STAGED_DEPTH};
 use super::expression::unless_leaving;
 use super::value::*;
-use super::{Place, Specializer, Unfolding};
-use crate::datum::{Shape, Site};
-use crate::ir::{Clause, Constant, Effect, Expr, Lambda, Linkage, NEVER_RETURN};
+use super::{Context, Specializer, Unfolding};
+use crate::datum::Shape;
+use crate::ir::{
+    CallSite, Clause, Constant, Core, Effect, Expr, Global, Lambda, LetEscape, Linkage,
+    Optimization, Primitive,
+};
 use crate::optimize::NoteKind;
 use crate::optimize::directions::{Declarations, is_remark, walk_code};
-
-/// Library procedures that `escapes` must still be able to see.
-const KEPT_WHOLE: &[&str] = &["call-with-escape", "call-with-current-continuation", "escape-mark"];
 
 impl Specializer<'_> {
     pub(super) fn call_expression(
@@ -20,20 +20,22 @@ impl Specializer<'_> {
         whole: &Expr,
         callee: &Expr,
         operands: &[Expr],
-        source: &Site,
+        source: &CallSite,
         is_tail: bool,
     ) -> Outcome {
-        self.any_site.get_or_insert_with(|| source.clone());
+        self.any_site.get_or_insert_with(|| source.position.clone());
         // A primitive fails in the frame of its caller, even in tail position.
         let site = self.site(source, is_tail && !matches!(callee, Expr::Primitive(_)));
         match whole.as_primitive_call() {
-            Some(("%pe-info", [Expr::Constant(Constant::Datum(label)), shown])) => {
+            Some((Primitive::PeInfo, [Expr::Constant(Constant::Datum(label)), shown])) => {
                 self.print_info(&label.shape, shown, source)
             }
             // This only kept a frame, which `keep_frames` does again if the call stays.
-            Some(("%unpack", [Expr::Pack(values)])) => return self.expression(values, false),
+            Some((Primitive::Unpack, [Expr::Pack(values)])) => {
+                return self.expression(values, false);
+            }
             // Unfolding this read would lose the check.
-            Some(("%defined" | "%bound", [Expr::Global(..), _])) => {
+            Some((Primitive::Defined | Primitive::Bound, [Expr::Global(..), _])) => {
                 return Outcome::Residual(Expr::Call(
                     Box::new(callee.clone()),
                     operands.to_vec(),
@@ -45,25 +47,20 @@ impl Specializer<'_> {
         if is_remark(whole) {
             return Constant::Unspecified.into();
         }
-        if callee.as_builtin() == Some("call-with-handler") {
-            return self.handle(operands, &site);
-        }
         let mut values = Vec::new();
         for part in [callee].into_iter().chain(operands) {
             let outcome = unless_leaving!(self.expression(part, false));
             values.push(self.name(outcome, None));
         }
         match &values[..] {
-            [Value::Primitive(primitive), callee, arguments @ ..]
-                if primitive.name() == "%inline" =>
-            {
+            [Value::Primitive(Primitive::Inline), callee, arguments @ ..] => {
                 self.call_asking(callee, arguments, &self.site(source, is_tail), true)
             }
             _ => self.call(&values[0], &values[1..], &site),
         }
     }
 
-    pub(super) fn call(&mut self, callee: &Value, arguments: &[Value], site: &Site) -> Outcome {
+    pub(super) fn call(&mut self, callee: &Value, arguments: &[Value], site: &CallSite) -> Outcome {
         self.call_asking(callee, arguments, site, false)
     }
 
@@ -71,7 +68,7 @@ impl Specializer<'_> {
         &mut self,
         callee: &Value,
         arguments: &[Value],
-        site: &Site,
+        site: &CallSite,
         asked: bool,
     ) -> Outcome {
         let special = match *callee {
@@ -82,36 +79,42 @@ impl Specializer<'_> {
         special.unwrap_or_else(|| self.leave_call(callee, arguments, site))
     }
 
-    /// The name of a closure that Segue's own libraries define.
-    pub(super) fn builtin_name(&self, callee: &Value) -> Option<&str> {
+    /// The global of a closure that Segue's own libraries define.
+    fn builtin(&self, callee: &Value) -> Option<&Global> {
         let Value::Closure(id) = callee else { return None };
         let Name::Global(global) = &self.closures[*id].name else { return None };
-        (global.linkage() == Linkage::Builtin).then(|| global.name().as_str())
+        (global.linkage() == Linkage::Builtin).then_some(global)
+    }
+
+    /// The body is specialised like any procedure that is passed, but knows that calling its
+    /// parameter does not return.
+    pub(super) fn let_escape(&mut self, form: &LetEscape, site: &CallSite) -> Outcome {
+        let mut form = form.clone();
+        if !self.context.testing {
+            let assumes = Assumptions { binds_escape: true, ..self.assumptions_here() };
+            form.body = self.code_of(&form.body, Some(self.context.scope), &assumes);
+        }
+        let code = Expr::LetEscape(form, site.clone());
+        Outcome::Residual(self.outside_hidden_handlers(code, false, site))
     }
 
     pub(super) fn leave_call(
         &mut self,
         callee: &Value,
         arguments: &[Value],
-        site: &Site,
+        site: &CallSite,
     ) -> Outcome {
-        let builtin = self.builtin_name(callee);
-        let leaves = matches!(callee, Value::Escape(..))
-            || builtin.is_some_and(|name| NEVER_RETURN.contains(&name));
-        if let (
-            Some("call-with-escape" | "call-with-current-continuation"),
-            Some(&Value::Closure(body)),
-        ) = (builtin, arguments.last())
-            && !self.place.testing
+        let core = self.builtin(callee).and_then(Global::core);
+        let leaves = matches!(callee, Value::Escape(..)) || core.is_some_and(Core::never_returns);
+        if let (Some(Core::CallCc), Some(&Value::Closure(body))) = (core, arguments.last())
+            && !self.context.testing
         {
             let body = &mut self.closures[body];
             body.assumes.binds_escape = !body.shared && !body.needed;
         }
         let operands = arguments.iter().map(|argument| self.residual(argument)).collect();
         let mut code = Expr::Call(Box::new(self.residual(callee)), operands, site.clone());
-        if self.place.hidden > 0
-            && !matches!(callee, Value::Primitive(primitive) if primitive.effect() < Effect::Control)
-        {
+        if !matches!(callee, Value::Primitive(primitive) if primitive.effect() < Effect::Control) {
             code = self.outside_hidden_handlers(code, leaves, site);
         }
         if leaves { Outcome::Leaves(code) } else { Outcome::Residual(code) }
@@ -121,7 +124,7 @@ impl Specializer<'_> {
         &mut self,
         id: ClosureId,
         arguments: &[Value],
-        site: &Site,
+        site: &CallSite,
         asked: bool,
     ) -> Option<Outcome> {
         let lambda = self.closures[id].lambda.clone();
@@ -131,12 +134,12 @@ impl Specializer<'_> {
         if declared.is_operation {
             return self.perform(id, arguments, site);
         }
-        if let Some(name) = self.builtin_name(&Value::Closure(id)) {
-            if name == "leave-clause" && self.place.hidden > 0 {
-                return Some(self.leave_handlers(self.place.hidden, &arguments[0], site));
+        if let Some(core) = self.builtin(&Value::Closure(id)).map(Global::core) {
+            if core == Some(Core::LeaveClause) && self.context.hidden > 0 {
+                return Some(self.leave_handlers(self.context.hidden, &arguments[0], site));
             }
             // Library code may look at marks, and would see those that a clause must not.
-            if KEPT_WHOLE.contains(&name) || NEVER_RETURN.contains(&name) || self.place.hidden > 0 {
+            if self.context.hidden > 0 || !core.is_none_or(Core::may_be_unfolded) {
                 return None;
             }
         }
@@ -146,7 +149,7 @@ impl Specializer<'_> {
                 .inline
                 .is_some_and(|(test, _)| self.test_passes(id, clause, test, arguments, site));
         let granted = wanted && self.afford_staged(clause, site);
-        if let Some((_, declaration)) = declared.inline.filter(|_| !self.place.testing) {
+        if let Some((_, declaration)) = declared.inline.filter(|_| !self.context.testing) {
             let verdict = match (wanted, granted) {
                 (_, true) => "is unfolded",
                 (true, _) => "stays a call, because the budget ran out",
@@ -157,26 +160,26 @@ impl Specializer<'_> {
         }
         let is_declared = declared.inline.is_some() || declared.specialize.is_some();
         if granted || !is_declared && self.is_worth_unfolding(id, clause, arguments, site) {
-            let staged = self.place.staged || granted && !lambda.span.source.builtin;
+            let staged = self.context.staged || granted && !lambda.span.source.builtin;
             return Some(self.unfold(
                 id,
                 clause,
                 arguments,
                 site,
-                Place { staged, ..self.place.clone() },
+                Context { staged, ..self.context.clone() },
             ));
         }
         self.call_copy(id, index, declared.specialize, arguments, site)
     }
 
     fn unfoldings(&self) -> impl Iterator<Item = &Unfolding> {
-        std::iter::successors(self.place.unfolding.as_deref(), |unfolding| {
+        std::iter::successors(self.context.unfolding.as_deref(), |unfolding| {
             unfolding.outer.as_deref()
         })
     }
 
     fn depth(&self) -> usize {
-        self.place.unfolding.as_ref().map_or(0, |unfolding| unfolding.depth)
+        self.context.unfolding.as_ref().map_or(0, |unfolding| unfolding.depth)
     }
 
     fn is_worth_unfolding(
@@ -184,14 +187,16 @@ impl Specializer<'_> {
         id: ClosureId,
         clause: &Clause,
         arguments: &[Value],
-        site: &Site,
+        site: &CallSite,
     ) -> bool {
         let closure = &self.closures[id];
         if self.depth() >= STAGED_DEPTH {
             return false;
         }
         if closure.recursive {
-            return !site.is_tail() && self.is_worth_doubling(id, clause);
+            return self.state.enabled.has(Optimization::Doubling)
+                && !site.is_tail()
+                && self.is_worth_doubling(id, clause);
         }
         // Moving a procedure to its only call copies nothing.
         if !closure.shared && !closure.needed {
@@ -204,7 +209,7 @@ impl Specializer<'_> {
         let limit = if arguments.iter().any(is_code) { MEDIUM } else { SMALL };
         let size = budget::size(&clause.body, limit);
         let allowance =
-            if self.place.staged { &mut self.budget.staged } else { &mut self.budget.silent };
+            if self.context.staged { &mut self.budget.staged } else { &mut self.budget.silent };
         size <= limit && allowance.spend(size.max(1))
     }
 
@@ -213,7 +218,7 @@ impl Specializer<'_> {
     fn is_too_deep_for(&self, lambda: &Lambda) -> bool {
         let is_own = |lambda: &Lambda| !lambda.span.source.builtin;
         let mut own = self.unfoldings().filter(|each| each.call.is_some() && is_own(&each.lambda));
-        !self.place.staged
+        !self.context.staged
             && (self.depth() >= SILENT_DEPTH || is_own(lambda) && own.nth(SILENT_DEPTH).is_some())
     }
 
@@ -225,12 +230,12 @@ impl Specializer<'_> {
             innermost.call.is_none() && Rc::ptr_eq(&innermost.lambda, lambda)
         });
         let size = budget::size(&clause.body, DOUBLED);
-        if !is_own_code || lambda.span.source.builtin || size > DOUBLED || self.place.staged {
+        if !is_own_code || lambda.span.source.builtin || size > DOUBLED || self.context.staged {
             return false;
         }
         let mut is_flat = true;
         walk_code(&clause.body, &mut |expr| {
-            is_flat &= !matches!(expr, Expr::Lambda(_) | Expr::Fix(..))
+            is_flat &= !matches!(expr, Expr::Lambda(_) | Expr::Fix(..)) && !expr.pushes_mark()
         });
         is_flat && self.budget.silent.spend(size)
     }
@@ -241,7 +246,7 @@ impl Specializer<'_> {
     }
 
     /// Pays for an unfolding or a copy that the programmer asked for, or else warns.
-    pub(super) fn afford_staged(&mut self, clause: &Clause, site: &Site) -> bool {
+    pub(super) fn afford_staged(&mut self, clause: &Clause, site: &CallSite) -> bool {
         if self.depth() < STAGED_DEPTH
             && self.budget.staged.spend(budget::size(&clause.body, usize::MAX).max(1))
         {
@@ -283,17 +288,17 @@ impl Specializer<'_> {
             .collect()
     }
 
-    /// Evaluates the clause in place. `place` gives all but the scope and the unfoldings.
+    /// Evaluates the clause in place. `context` gives all but the scope and the unfoldings.
     pub(super) fn unfold(
         &mut self,
         id: ClosureId,
         clause: &Clause,
         arguments: &[Value],
-        site: &Site,
-        place: Place,
+        site: &CallSite,
+        context: Context,
     ) -> Outcome {
-        let is_testing = self.place.testing;
-        self.enter(id, clause, arguments, site, place, |this| {
+        let is_testing = self.context.testing;
+        self.enter(id, clause, arguments, site, context, |this| {
             this.closures[id].shared |= !is_testing;
             this.expression(&clause.body, true)
         })
@@ -304,19 +309,19 @@ impl Specializer<'_> {
         id: ClosureId,
         clause: &Clause,
         arguments: &[Value],
-        site: &Site,
-        place: Place,
+        site: &CallSite,
+        context: Context,
         work: impl FnOnce(&mut Self) -> Outcome,
     ) -> Outcome {
-        let (lambda, outer) = (self.closures[id].lambda.clone(), self.place.unfolding.clone());
+        let (lambda, outer) = (self.closures[id].lambda.clone(), self.context.unfolding.clone());
         let unfolding = Some(Rc::new(Unfolding {
             lambda,
-            call: Some(site.clone()),
+            call: Some(site.position.clone()),
             depth: self.depth() + 1,
             outer,
         }));
         let scope = self.new_scope(self.closures[id].scope, self.closures[id].shared);
-        self.at(Place { scope, unfolding, ..place }, |this| {
+        self.at(Context { scope, unfolding, ..context }, |this| {
             let (required, extra) = arguments.split_at(clause.required.len());
             clause
                 .required
@@ -327,7 +332,7 @@ impl Specializer<'_> {
                 let list = match extra {
                     [] => Constant::shaped(Shape::List([].into()), site.span()).into(),
                     _ => Outcome::Residual(Expr::primitive_call(
-                        "list",
+                        Primitive::List,
                         extra.iter().map(|each| this.residual(each)).collect(),
                         site.clone(),
                     )),
@@ -345,30 +350,35 @@ impl Specializer<'_> {
         clause: &Clause,
         test: &Expr,
         arguments: &[Value],
-        site: &Site,
+        site: &CallSite,
     ) -> bool {
         // A test that calls its own procedure has no answer.
-        if self.place.testing {
+        if self.context.testing {
             return matches!(test, Expr::Constant(constant) if !constant.is_false());
         }
-        let place =
-            Place { testing: true, staged: true, handlers: None, hidden: 0, ..self.place.clone() };
+        let context = Context {
+            testing: true,
+            staged: true,
+            handlers: None,
+            hidden: 0,
+            ..self.context.clone()
+        };
         let (_, outcome) = self.apart(|this| {
-            this.enter(id, clause, arguments, site, place, |this| this.expression(test, false))
+            this.enter(id, clause, arguments, site, context, |this| this.expression(test, false))
         });
         matches!(outcome, Outcome::Known(value) if value.truth() == Some(true))
     }
 
     /// Looks at the value and needs nothing of it, so the code is the same without.
-    fn print_info(&mut self, label: &Shape, shown: &Expr, site: &Site) {
+    fn print_info(&mut self, label: &Shape, shown: &Expr, site: &CallSite) {
         let value = match shown {
             Expr::Constant(constant) => Some(Value::Constant(constant.clone())),
             Expr::Primitive(primitive) => Some(Value::Primitive(*primitive)),
-            Expr::Local(variable) => self.lookup_from(Some(self.place.scope), variable).cloned(),
+            Expr::Local(variable) => self.lookup_from(Some(self.context.scope), variable).cloned(),
             Expr::Global(global, _) => self.global(global),
             _ => None,
         };
-        if let (Shape::String(label), false) = (label, self.place.testing) {
+        if let (Shape::String(label), false) = (label, self.context.testing) {
             let text =
                 format!("{label} {}", value.map_or("?".into(), |value| self.describe(&value)));
             self.state.note(NoteKind::Info, site.span(), text);

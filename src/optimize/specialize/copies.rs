@@ -7,10 +7,11 @@ use rustc_hash::FxHashMap;
 
 use super::Specializer;
 use super::budget::{self, MEDIUM};
+use super::fold::Selection;
 use super::handlers::HandlerId;
 use super::value::*;
 use crate::datum::Site;
-use crate::ir::{Constant, Global, Linkage, Variable};
+use crate::ir::{CallSite, Constant, Global, Linkage, Variable};
 
 /// Tells known values apart, no less finely than `eq?` does.
 #[derive(PartialEq, Eq, Hash)]
@@ -18,7 +19,7 @@ enum Key {
     Unknown,
     Atom(String),
     /// A quotation, or the steps into one.
-    Object(usize, String),
+    Object(usize, Vec<Selection>),
     Closure(ClosureId),
     Escape(GroupId),
 }
@@ -39,7 +40,7 @@ impl Specializer<'_> {
             Some(Value::Closure(id)) => Key::Closure(*id),
             Some(Value::Escape(_, group)) => Key::Escape(*group),
             Some(Value::Constant(Constant::Datum(datum))) if !super::fold::is_atom(datum) => {
-                Key::Object(Rc::as_ptr(datum) as usize, String::new())
+                Key::Object(Rc::as_ptr(datum) as usize, Vec::new())
             }
             Some(Value::Part(_, access)) => {
                 let (root, steps) = super::fold::path(access);
@@ -57,9 +58,9 @@ impl Specializer<'_> {
         index: usize,
         declared: Option<(Vec<&Variable>, &Site)>,
         arguments: &[Value],
-        site: &Site,
+        site: &CallSite,
     ) -> Option<Outcome> {
-        if self.place.testing {
+        if self.context.testing {
             return None;
         }
         let lambda = self.closures[id].lambda.clone();
@@ -79,9 +80,9 @@ impl Specializer<'_> {
         let staged = known.iter().flatten().any(Value::is_known);
         let has_escape = known.iter().flatten().any(|value| !value.is_known());
         let handlers = self
-            .place
+            .context
             .handlers
-            .filter(|&handlers| self.place.hidden == 0 && self.may_perform(id, handlers));
+            .filter(|&handlers| self.context.hidden == 0 && self.may_perform(id, handlers));
         let explain = |this: &mut Self, verdict: &str| {
             if let Some((_, declaration)) = declared {
                 let text = format!("declare specialize: the call at {} {verdict}", site.span());
@@ -111,8 +112,8 @@ impl Specializer<'_> {
                     explain(self, "stays general, because the budget ran out");
                     return None;
                 }
-                let (arguments, ancestry) = (Some((index, known.clone())), self.place.ancestry);
-                let made_in = self.place.unfolding.clone().filter(|_| has_escape);
+                let (arguments, ancestry) = (Some((index, known.clone())), self.context.ancestry);
+                let made_in = self.context.unfolding.clone().filter(|_| has_escape);
                 let copy = self.new_copy(
                     id,
                     Assumptions {

@@ -33,7 +33,7 @@ impl Specializer<'_> {
             Expr::SetLocal(variable, value) => {
                 let value = unless_leaving!(self.expression(value, false));
                 let value = Box::new(self.code_for(value));
-                match self.lookup_from(Some(self.place.scope), variable) {
+                match self.lookup_from(Some(self.context.scope), variable) {
                     Some(Value::Local(location)) => {
                         Outcome::Residual(Expr::SetLocal(location.clone(), value))
                     }
@@ -59,12 +59,7 @@ impl Specializer<'_> {
                 }
                 self.expression(last, is_tail)
             }
-            Expr::Lambda(lambda) => {
-                let name =
-                    Variable::new(lambda.name.clone().unwrap_or_else(|| Symbol::new("procedure")));
-                let group = self.open_group();
-                Value::Closure(self.closure(lambda, Name::Local(name), group, false)).into()
-            }
+            Expr::Lambda(lambda) => Value::Closure(self.lambda(lambda)).into(),
             Expr::Let(bindings, body) => {
                 let mut values = Vec::new();
                 for (variable, init) in bindings {
@@ -85,6 +80,28 @@ impl Specializer<'_> {
                 let values = self.expression(values, false);
                 self.pack(values)
             }
+            Expr::LetEscape(form, site) => self.let_escape(form, &self.site(site, is_tail)),
+            Expr::Handle(form, site) => {
+                self.any_site.get_or_insert_with(|| site.position.clone());
+                self.handle(form, &self.site(site, is_tail))
+            }
+            Expr::Label(..) | Expr::Jump(..) => unreachable!("a later pass makes these"),
+        }
+    }
+
+    pub(super) fn lambda(&mut self, lambda: &Rc<Lambda>) -> ClosureId {
+        let name = Variable::new(lambda.name.clone().unwrap_or_else(|| Symbol::new("procedure")));
+        let group = self.open_group();
+        self.closure(lambda, Name::Local(name), group, false)
+    }
+
+    /// What a procedure that is written here may assume.
+    pub(super) fn assumptions_here(&self) -> Assumptions {
+        Assumptions {
+            ancestry: self.context.ancestry,
+            staged: self.context.staged,
+            made_in: self.context.unfolding.clone(),
+            ..Assumptions::default()
         }
     }
 
@@ -118,13 +135,13 @@ impl Specializer<'_> {
     }
 
     fn local(&mut self, variable: &Variable) -> Outcome {
-        match self.lookup_from(Some(self.place.scope), variable) {
+        match self.lookup_from(Some(self.context.scope), variable) {
             Some(&Value::Closure(id)) => {
                 let is_copied = self
-                    .scopes_from(Some(self.place.scope))
+                    .scopes_from(Some(self.context.scope))
                     .take_while(|scope| !scope.values.contains_key(variable))
                     .any(|scope| scope.is_copy);
-                self.closures[id].shared |= is_copied && !self.place.testing;
+                self.closures[id].shared |= is_copied && !self.context.testing;
                 Value::Closure(id).into()
             }
             Some(Value::Local(location)) if variable.is_assigned() => {
@@ -181,13 +198,8 @@ impl Specializer<'_> {
         group: GroupId,
         recursive: bool,
     ) -> ClosureId {
-        let (lambda, scope) = (lambda.clone(), Some(self.place.scope));
-        let assumes = Assumptions {
-            ancestry: self.place.ancestry,
-            staged: self.place.staged,
-            made_in: self.place.unfolding.clone(),
-            ..Assumptions::default()
-        };
+        let (lambda, scope) = (lambda.clone(), Some(self.context.scope));
+        let assumes = self.assumptions_here();
         self.closures.push(Closure {
             lambda,
             scope,

@@ -5,8 +5,10 @@ use std::rc::Rc;
 
 use super::Specializer;
 use super::value::*;
-use crate::datum::{Datum, Number, Shape, Site};
-use crate::ir::{Constant, Expr, Primitive};
+use crate::datum::{Datum, Number, Shape, Span};
+use crate::ir::{CallSite, Constant, Expr, Primitive};
+use crate::primitive::folding::{Arithmetic, Class, Folding, Select, Test};
+use crate::primitive::{Half, Order};
 
 /// Larger results are left for run time, where they may never be needed.
 const MOST_BITS: usize = 4096;
@@ -23,14 +25,17 @@ pub fn is_atom(datum: &Datum) -> bool {
     }
 }
 
+/// One step into a quotation: the primitive that takes it, and its index if it has one.
+pub type Selection = (Primitive, Option<i64>);
+
 /// The quotation that the code of a [`Value::Part`] starts from, and the steps that it takes.
-pub fn path(mut access: &Expr) -> (&Rc<Datum>, String) {
-    let mut steps = String::new();
-    while let Some((step, operands)) = access.as_primitive_call() {
-        steps += step;
-        if let [_, Expr::Constant(Constant::Integer(index))] = operands {
-            steps += &index.to_string();
-        }
+pub fn path(mut access: &Expr) -> (&Rc<Datum>, Vec<Selection>) {
+    let mut steps = Vec::new();
+    while let Some((primitive, operands)) = access.as_primitive_call() {
+        steps.push(match operands {
+            [_, Expr::Constant(Constant::Integer(index))] => (primitive, Some(*index)),
+            _ => (primitive, None),
+        });
         access = &operands[0];
     }
     let Expr::Constant(Constant::Datum(root)) = access else {
@@ -58,31 +63,30 @@ fn number(value: &Value) -> Option<Number> {
     (number.bits() <= MOST_BITS).then_some(number)
 }
 
-fn has_type(predicate: &str, value: &Value) -> Option<bool> {
-    let shape = match value {
-        Value::Primitive(_) | Value::Closure(_) | Value::Escape(..) => None,
-        _ => Some(shape(value)?),
-    };
-    Some(match (predicate, shape) {
-        ("pair?", Some(Shape::List(elements))) => !elements.is_empty(),
-        ("null?", Some(Shape::List(elements))) => elements.is_empty(),
-        ("integer?", Some(Shape::Number(number))) => number.is_integer(),
-        ("exact-integer?", Some(Shape::Number(number))) => number.is_exact_integer(),
-        ("procedure?", None)
-        | ("pair?", Some(Shape::Dotted(..)))
-        | ("number?", Some(Shape::Number(_)))
-        | ("symbol?", Some(Shape::Symbol(_)))
-        | ("string?", Some(Shape::String(_)))
-        | ("char?", Some(Shape::Character(_)))
-        | ("boolean?", Some(Shape::Boolean(_)))
-        | ("vector?", Some(Shape::Vector(_))) => true,
-        _ => false,
+fn is_of(class: Class, value: &Value) -> Option<bool> {
+    if matches!(value, Value::Primitive(_) | Value::Closure(_) | Value::Escape(..)) {
+        return Some(class == Class::Procedure);
+    }
+    let shape = shape(value)?;
+    let is_null = matches!(&shape, Shape::List(elements) if elements.is_empty());
+    Some(match class {
+        Class::Pair => matches!(shape, Shape::List(_) | Shape::Dotted(..)) && !is_null,
+        Class::Null => is_null,
+        Class::Procedure => false,
+        Class::Symbol => matches!(shape, Shape::Symbol(_)),
+        Class::String => matches!(shape, Shape::String(_)),
+        Class::Character => matches!(shape, Shape::Character(_)),
+        Class::Boolean => matches!(shape, Shape::Boolean(_)),
+        Class::Vector => matches!(shape, Shape::Vector(_)),
+        Class::Number => matches!(shape, Shape::Number(_)),
+        Class::Integer => matches!(shape, Shape::Number(number) if number.is_integer()),
+        Class::ExactInteger => matches!(shape, Shape::Number(number) if number.is_exact_integer()),
     })
 }
 
 /// `strict` is for `eq?`, which on equal flonums or bignums depends on their boxes.
 fn are_same(left: &Value, right: &Value, strict: bool) -> Option<bool> {
-    let is_procedure = |value| has_type("procedure?", value) == Some(true);
+    let is_procedure = |value| is_of(Class::Procedure, value) == Some(true);
     match (left, right) {
         (Value::Primitive(left), Value::Primitive(right)) => return Some(left == right),
         (Value::Closure(left), Value::Closure(right)) => return Some(left == right),
@@ -111,55 +115,85 @@ fn are_same(left: &Value, right: &Value, strict: bool) -> Option<bool> {
     }
 }
 
-fn arithmetic(name: &str, numbers: &[Number]) -> Option<Shape> {
+fn compare(order: Order, left: &Number, right: &Number) -> Option<bool> {
+    let holds = match order {
+        // Complex numbers can be equal, but have no order.
+        Order::Equal => return Some(left.equals(right)),
+        Order::Less => Ordering::is_lt,
+        Order::Greater => Ordering::is_gt,
+        Order::LessOrEqual => Ordering::is_le,
+        Order::GreaterOrEqual => Ordering::is_ge,
+    };
+    Some(left.compare(right).ok()?.is_some_and(holds))
+}
+
+fn arithmetic(operation: Arithmetic, numbers: &[Number]) -> Option<Shape> {
+    use Arithmetic::*;
+    let (first, rest) = numbers.split_first()?;
     let reduce = |step: fn(&Number, &Number) -> Result<Number, _>| {
-        let (first, rest) = numbers.split_first()?;
-        rest.iter().try_fold(first.clone(), |sum, next| step(&sum, next).ok()).map(Shape::Number)
+        rest.iter().try_fold(first.clone(), |sum, next| step(&sum, next).ok())
     };
-    let order = |left: &Number, right: &Number, holds: fn(Ordering) -> bool| {
-        Some(Shape::Boolean(left.compare(right).ok()?.is_some_and(holds)))
-    };
-    let integer =
-        |result: Option<i64>| result.map(|integer| Shape::Number(Number::Integer(integer)));
-    let zero = Number::Integer(0);
-    match (name, numbers) {
-        ("-", [single]) => Some(Shape::Number(single.negate())),
-        ("+", _) => reduce(Number::add),
-        ("-", _) => reduce(Number::subtract),
-        ("*", _) => reduce(Number::multiply),
-        ("/", [_, _, ..]) => reduce(Number::divide),
-        ("min", [_, _, ..]) => reduce(Number::min),
-        ("max", [_, _, ..]) => reduce(Number::max),
-        ("square", [single]) => single.multiply(single).ok().map(Shape::Number),
-        ("abs", [single]) => single.abs().ok().map(Shape::Number),
-        ("inexact", [single]) => Some(Shape::Number(single.inexact())),
-        ("=", [left, right]) => Some(Shape::Boolean(left.equals(right))),
-        ("<", [left, right]) => order(left, right, Ordering::is_lt),
-        (">", [left, right]) => order(left, right, Ordering::is_gt),
-        ("<=", [left, right]) => order(left, right, Ordering::is_le),
-        (">=", [left, right]) => order(left, right, Ordering::is_ge),
-        ("zero?", [single]) => Some(Shape::Boolean(single.is_zero())),
-        ("positive?", [single]) => order(single, &zero, Ordering::is_gt),
-        ("negative?", [single]) => order(single, &zero, Ordering::is_lt),
-        ("even?" | "odd?", [Number::Integer(n)]) => {
-            Some(Shape::Boolean((n % 2 == 0) == (name == "even?")))
+    let integers = |compute: fn(i64, i64) -> Option<i64>| match *numbers {
+        [Number::Integer(left), Number::Integer(right)] => {
+            compute(left, right).map(Number::Integer)
         }
-        (_, &[Number::Integer(left), Number::Integer(right)]) => match name {
-            "quotient" => integer(left.checked_div(right)),
-            "remainder" => integer(left.checked_rem(right)),
-            "modulo" if right > 0 => integer(left.checked_rem_euclid(right)),
-            "expt" => integer(left.checked_pow(right.try_into().ok()?)),
-            "bitwise-and" => integer(Some(left & right)),
-            "bitwise-ior" => integer(Some(left | right)),
-            "bitwise-xor" => integer(Some(left ^ right)),
-            "arithmetic-shift" if (-63..=0).contains(&right) => integer(Some(left >> -right)),
-            "arithmetic-shift" => {
-                integer(left.checked_mul(2_i64.checked_pow(right.try_into().ok()?)?))
-            }
-            _ => None,
-        },
         _ => None,
-    }
+    };
+    let number = match operation {
+        Compare(order) => {
+            let [second] = rest else { return None };
+            return compare(order, first, second).map(Shape::Boolean);
+        }
+        Sign(order) => return compare(order, first, &Number::Integer(0)).map(Shape::Boolean),
+        IsEven | IsOdd => {
+            let Number::Integer(integer) = first else { return None };
+            return Some(Shape::Boolean((integer % 2 == 0) == (operation == IsEven)));
+        }
+        Subtract if rest.is_empty() => Some(first.negate()),
+        Divide | Min | Max if rest.is_empty() => None,
+        Add => reduce(Number::add),
+        Subtract => reduce(Number::subtract),
+        Multiply => reduce(Number::multiply),
+        Divide => reduce(Number::divide),
+        Min => reduce(Number::min),
+        Max => reduce(Number::max),
+        Square => first.multiply(first).ok(),
+        Abs => first.abs().ok(),
+        Inexact => Some(first.inexact()),
+        Quotient => integers(i64::checked_div),
+        Remainder => integers(i64::checked_rem),
+        Modulo => integers(|left, right| left.checked_rem_euclid(right).filter(|_| right > 0)),
+        Power => integers(|left, right| left.checked_pow(right.try_into().ok()?)),
+        And => integers(|left, right| Some(left & right)),
+        Or => integers(|left, right| Some(left | right)),
+        Xor => integers(|left, right| Some(left ^ right)),
+        Shift => integers(|left, right| match right {
+            -63..=0 => Some(left >> -right),
+            _ => left.checked_mul(2_i64.checked_pow(right.try_into().ok()?)?),
+        }),
+    };
+    number.map(Shape::Number)
+}
+
+/// The car or the cdr of a quoted pair.
+fn half_of(pair: Shape, half: Half, span: &Span) -> Option<Datum> {
+    let shape = match (half, pair) {
+        (Half::Car, Shape::List(elements) | Shape::Dotted(elements, _)) => {
+            return elements.first().cloned();
+        }
+        (_, Shape::List(elements) | Shape::Dotted(elements, _))
+            if elements.len() > MOST_ELEMENTS =>
+        {
+            return None;
+        }
+        (_, Shape::List(elements)) => Shape::List(elements.get(1..)?.into()),
+        (_, Shape::Dotted(elements, tail)) if elements.len() == 1 => {
+            return Some(Datum::clone(&tail));
+        }
+        (_, Shape::Dotted(elements, tail)) => Shape::Dotted(elements[1..].into(), tail),
+        _ => return None,
+    };
+    Some(Datum { shape, span: span.clone() })
 }
 
 impl Specializer<'_> {
@@ -167,109 +201,114 @@ impl Specializer<'_> {
         &mut self,
         primitive: Primitive,
         operands: &[Value],
-        site: &Site,
+        site: &CallSite,
     ) -> Option<Outcome> {
-        let name = primitive.name();
         let answer = |truth: bool| Constant::Boolean(truth).into();
-        match (name, operands) {
-            _ if !primitive.arity().accepts(operands.len()) => None,
-            ("not", [value]) => value.truth().map(|truth| answer(!truth)),
-            ("eq?" | "eqv?" | "equal?", [left, right]) => {
-                are_same(left, right, name == "eq?").map(answer)
+        match primitive.folding().filter(|_| primitive.arity().accepts(operands.len()))? {
+            Folding::Test(test) => self.test(test, operands).map(answer),
+            Folding::Class(class) => is_of(class, &operands[0]).map(answer),
+            Folding::Values(folding) => self.fold_several(folding, operands, site),
+            Folding::Select(select) => {
+                self.read_literal(select, operands, site).map(Outcome::Known)
             }
-            (
-                "pair?" | "null?" | "procedure?" | "symbol?" | "string?" | "char?" | "boolean?"
-                | "vector?" | "number?" | "integer?" | "exact-integer?",
-                [value],
-            ) => has_type(name, value).map(answer),
-            ("known?", [value]) if self.place.testing => Some(answer(value.is_known())),
-            ("char=?", [left, right]) if has_type("char?", left)? && has_type("char?", right)? => {
-                are_same(left, right, false).map(answer)
-            }
-
-            ("values" | "%unpack" | "%tuple?", _)
-            | ("%expect-values" | "%values-ref" | "%apply-values", _) => {
-                self.fold_several(name, operands, site)
-            }
-
-            _ => {
-                if self.place.staged
-                    && let Some(part) = self.read_literal(name, operands, site)
-                {
-                    return Some(part.into());
-                }
+            Folding::Arithmetic(operation) => {
                 let numbers: Vec<_> = operands.iter().map(number).collect::<Option<_>>()?;
-                Some(Constant::shaped(arithmetic(name, &numbers)?, site.span()).into())
+                Some(Constant::shaped(arithmetic(operation, &numbers)?, site.span()).into())
             }
         }
     }
 
+    fn test(&self, test: Test, operands: &[Value]) -> Option<bool> {
+        match test {
+            Test::Not => operands[0].truth().map(|truth| !truth),
+            Test::Eq | Test::Eqv => are_same(&operands[0], &operands[1], test == Test::Eq),
+            Test::Known => self.context.testing.then(|| operands[0].is_known()),
+            Test::SameCharacter => match operands {
+                [left, right]
+                    if is_of(Class::Character, left)? && is_of(Class::Character, right)? =>
+                {
+                    are_same(left, right, false)
+                }
+                _ => None,
+            },
+        }
+    }
+
     /// Reading freezes the literal, so only what the programmer has staged does it.
-    fn read_literal(&mut self, name: &str, operands: &[Value], site: &Site) -> Option<Value> {
-        let literal = match operands.first()? {
+    fn read_literal(
+        &mut self,
+        select: Select,
+        operands: &[Value],
+        site: &CallSite,
+    ) -> Option<Value> {
+        let literal = match &operands[0] {
+            _ if !self.context.staged => return None,
             Value::Constant(Constant::Datum(literal)) => literal,
             Value::Part(_, access) => path(access).0,
             _ => return None,
         };
-        let can_change = !is_atom(literal) && !matches!(name, "vector-length" | "string-length");
+        let can_change =
+            !is_atom(literal) && !matches!(select, Select::VectorLength | Select::StringLength);
         if can_change && !self.state.literals.may_read(literal) {
             return None;
         }
-        let part = self.select(name, operands, site)?;
-        if can_change && !self.place.testing {
+        let part = self.select(select, operands, site)?;
+        if can_change && !self.context.testing {
             self.state.literals.freeze(literal);
         }
         Some(part)
     }
 
-    fn select(&mut self, name: &str, operands: &[Value], site: &Site) -> Option<Value> {
-        let whole = operands.first()?;
+    fn select(&mut self, select: Select, operands: &[Value], site: &CallSite) -> Option<Value> {
         let constant = |shape| Some(Value::Constant(Constant::shaped(shape, site.span())));
         let count = |length: usize| constant(Shape::Number(Number::Integer(length as i64)));
         let index = match operands.get(1) {
             Some(Value::Constant(Constant::Integer(index))) => usize::try_from(*index).ok(),
             _ => None,
         };
-        let datum = |shape| Datum { shape, span: site.span().clone() };
-        let part = match (name, shape(whole)?) {
-            ("length", Shape::List(elements)) | ("vector-length", Shape::Vector(elements)) => {
-                return count(elements.len());
+        match (select, shape(&operands[0])?) {
+            (Select::Length, Shape::List(elements))
+            | (Select::VectorLength, Shape::Vector(elements)) => count(elements.len()),
+            (Select::StringLength, Shape::String(text)) => count(text.chars().count()),
+            (Select::StringRef, Shape::String(text)) => {
+                constant(Shape::Character(text.chars().nth(index?)?))
             }
-            ("string-length", Shape::String(text)) => return count(text.chars().count()),
-            ("string-ref", Shape::String(text)) => {
-                return constant(Shape::Character(text.chars().nth(index?)?));
+            (Select::CodePoint, Shape::Character(character)) => count(character as usize),
+            (Select::VectorRef, Shape::Vector(elements)) => {
+                Some(self.part(elements.get(index?)?.clone(), Primitive::VectorRef, operands, site))
             }
-            ("char->integer", Shape::Character(character)) => return count(character as usize),
-            ("vector-ref", Shape::Vector(elements)) => elements.get(index?)?.clone(),
-            ("car", Shape::List(elements) | Shape::Dotted(elements, _)) => {
-                elements.first()?.clone()
+            (Select::Path(halves), _) => {
+                halves.iter().try_rfold(operands[0].clone(), |pair, &half| {
+                    let part = half_of(shape(&pair)?, half, site.span())?;
+                    let primitive = if half == Half::Car { Primitive::Car } else { Primitive::Cdr };
+                    Some(self.part(part, primitive, &[pair], site))
+                })
             }
-            ("cdr", Shape::List(elements) | Shape::Dotted(elements, _))
-                if elements.len() > MOST_ELEMENTS =>
-            {
-                return None;
-            }
-            ("cdr", Shape::List(elements)) => datum(Shape::List(elements.get(1..)?.into())),
-            ("cdr", Shape::Dotted(elements, tail)) if elements.len() == 1 => Datum::clone(&tail),
-            ("cdr", Shape::Dotted(elements, tail)) => {
-                datum(Shape::Dotted(elements[1..].into(), tail))
-            }
-            _ => {
-                let steps = crate::ir::pair_path(name).filter(|steps| steps.len() > 1)?;
-                let step = |value: Value, step| {
-                    self.select(if step == 'a' { "car" } else { "cdr" }, &[value], site)
-                };
-                return steps.chars().rev().try_fold(whole.clone(), step);
-            }
-        };
-        if is_atom(&part) {
-            return Some(Value::Constant(Constant::of(part)));
+            // The operand is of the wrong type, which is an error at run time.
+            (
+                Select::Length
+                | Select::VectorLength
+                | Select::StringLength
+                | Select::StringRef
+                | Select::CodePoint
+                | Select::VectorRef,
+                _,
+            ) => None,
         }
-        let access = Expr::primitive_call(
-            name,
-            operands.iter().map(|operand| self.residual(operand)).collect(),
-            site.clone(),
-        );
-        Some(Value::Part(Rc::new(part), Rc::new(access)))
+    }
+
+    /// The value for a part of a quotation, which this call reaches at run time.
+    fn part(
+        &mut self,
+        part: Datum,
+        primitive: Primitive,
+        operands: &[Value],
+        site: &CallSite,
+    ) -> Value {
+        if is_atom(&part) {
+            return Value::Constant(Constant::of(part));
+        }
+        let operands = operands.iter().map(|operand| self.residual(operand)).collect();
+        Value::Part(Rc::new(part), Rc::new(Expr::primitive_call(primitive, operands, site.clone())))
     }
 }

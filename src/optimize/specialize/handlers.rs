@@ -14,92 +14,76 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::budget::LARGE;
 use super::expression::unless_leaving;
 use super::value::*;
-use super::{Place, Specializer};
-use crate::datum::Site;
-use crate::ir::{Constant, Expr, Linkage, Primitive};
+use super::{Context, Specializer};
+use crate::ir::{
+    CallSite, ClauseKind, Constant, Core, Expr, Handle, HandlerClause, Linkage, Optimization,
+    Primitive,
+};
 use crate::optimize::directions::{Declarations, walk_code};
 
 pub type HandlerId = usize;
 
 pub struct Handler {
-    clauses: Vec<HandlerClause>,
+    clauses: Vec<KnownClause>,
     /// The next mark, if it is a known handler too.
     outer: Option<HandlerId>,
     /// Where copies that assume it are defined.
     pub group: GroupId,
-    site: Site,
+    site: CallSite,
     /// The `handle` whose copies this one was met in.
     ancestor: Option<HandlerId>,
     performers: FxHashMap<ClosureId, bool>,
 }
 
 #[derive(Clone, Copy)]
-struct HandlerClause {
+struct KnownClause {
     operation: ClosureId,
-    kind: Kind,
+    kind: ClauseKind,
     count: usize,
     run: ClosureId,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
-    /// It may resume with several values, or none, unless it is `single`.
-    Direct {
-        single: bool,
-    },
-    Aborting,
-    Suspending,
-}
-
-fn primitive(name: &str) -> Value {
-    Value::Primitive(Primitive::known(name))
-}
-
 impl Specializer<'_> {
-    fn builtin(&mut self, name: &str) -> Value {
-        self.global(&self.state.library.builtin(name).clone())
-            .expect("a library definition is fixed")
+    fn core(&mut self, core: Core) -> Value {
+        self.global(&self.state.library.core(core).clone()).expect("a library definition is fixed")
     }
 
-    /// `operands` are those of `call-with-handler`: `(list operation (kind 'name count run) ...)`
-    /// and the body as a thunk.
-    pub(super) fn handle(&mut self, operands: &[Expr], site: &Site) -> Outcome {
-        let listed = operands[0].as_primitive_call().map_or(&[][..], |(_, listed)| listed);
-        let (mut payload, mut clauses) = (Vec::new(), Some(Vec::new()));
-        for pair in listed.chunks(2) {
-            let Expr::Call(maker, parts, _) = &pair[1] else {
-                unreachable!("only `handle` makes a clause")
-            };
-            let mut values = Vec::new();
-            for part in [&pair[0], &**maker].into_iter().chain(parts) {
-                let outcome = unless_leaving!(self.expression(part, false));
-                values.push(self.name(outcome, None));
-            }
+    /// Evaluates what `lower_control` would make of the form, and notes what its body may assume.
+    pub(super) fn handle(&mut self, form: &Handle, site: &CallSite) -> Outcome {
+        let mut payload = Vec::new();
+        let mut clauses = self.state.enabled.has(Optimization::Handlers).then(Vec::new);
+        for clause in &form.clauses {
+            let operation = unless_leaving!(self.expression(&clause.operation, false));
+            let operation = self.name(operation, None);
+            let run = self.lambda(&clause.procedure);
             clauses = clauses
-                .zip(self.known_clause(&values))
+                .zip(self.known_clause(clause, &operation, run))
                 .map(|(earlier, clause)| [earlier, vec![clause]].concat());
+            let (maker, [name, count]) = clause.maker();
+            let maker = self.core(maker);
+            let arguments = [Value::Constant(name), Value::Constant(count), Value::Closure(run)];
             // Making a clause looks at no mark.
-            let made = self.at(Place { hidden: 0, ..self.place.clone() }, |this| {
-                this.call(&values[1], &values[2..], site)
+            let made = self.at(Context { hidden: 0, ..self.context.clone() }, |this| {
+                this.call(&maker, &arguments, site)
             });
-            payload.extend([values.swap_remove(0), self.name(made, None)]);
+            payload.extend([operation, self.name(made, None)]);
         }
-        let payload = self.call(&primitive("list"), &payload, site);
+        let payload = self.call(&Value::Primitive(Primitive::List), &payload, site);
         let payload = self.name(payload, None);
 
         // Inside the body, a copy that is called once can be a loop in its frame.
         let group = self.groups.len();
         self.groups.push(Vec::new());
-        let body = self.expression(&operands[1], false);
-        let body = self.name(body, None);
-        let mut ancestry =
-            std::iter::successors(self.place.ancestry, |&handler| self.handlers[handler].ancestor);
+        let body = self.lambda(&form.body);
+        let mut ancestry = std::iter::successors(self.context.ancestry, |&handler| {
+            self.handlers[handler].ancestor
+        });
         let is_new = !ancestry.any(|handler| self.handlers[handler].site.is_at(site));
-        if let (Some(clauses), &Value::Closure(body), true) = (clauses, &body, is_new) {
-            let keeps_outer = self.place.hidden == 0
-                && clauses.iter().all(|clause| clause.kind != Kind::Suspending);
+        if let Some(clauses) = clauses.filter(|_| is_new) {
+            let keeps_outer = self.context.hidden == 0
+                && clauses.iter().all(|clause| clause.kind != ClauseKind::Suspending);
             let (outer, ancestor) =
-                (self.place.handlers.filter(|_| keeps_outer), self.place.ancestry);
+                (self.context.handlers.filter(|_| keeps_outer), self.context.ancestry);
             self.handlers.push(Handler {
                 clauses,
                 outer,
@@ -113,33 +97,22 @@ impl Specializer<'_> {
             (assumes.handlers, assumes.ancestry) =
                 (Some(self.handlers.len() - 1), Some(self.handlers.len() - 1));
         }
-        let mark =
-            [self.builtin("effects-tag"), payload, Value::Constant(Constant::Integer(0)), body];
-        self.leave_call(&primitive("%call-marked"), &mark, site)
+        let no_frames = Value::Constant(Constant::Integer(0));
+        let mark = [self.core(Core::EffectsTag), payload, no_frames, Value::Closure(body)];
+        self.leave_call(&Value::Primitive(Primitive::CallMarked), &mark, site)
     }
 
-    /// `values` are the operation, and then the maker of the clause and its arguments.
-    fn known_clause(&mut self, values: &[Value]) -> Option<HandlerClause> {
-        let &[
-            Value::Closure(operation),
-            ref maker,
-            _,
-            Value::Constant(Constant::Integer(count)),
-            Value::Closure(run),
-        ] = values
-        else {
-            return None;
-        };
-        let kind = match self.builtin_name(maker)? {
-            "direct-clause" => Kind::Direct { single: true },
-            "direct-clause-of-values" => Kind::Direct { single: false },
-            "aborting-clause" => Kind::Aborting,
-            _ => Kind::Suspending,
-        };
-        self.closures[run].shared |= kind == Kind::Suspending;
+    fn known_clause(
+        &mut self,
+        &HandlerClause { kind, count, .. }: &HandlerClause,
+        operation: &Value,
+        run: ClosureId,
+    ) -> Option<KnownClause> {
+        let &Value::Closure(operation) = operation else { return None };
+        self.closures[run].shared |= kind == ClauseKind::Suspending;
         let is_operation =
             Declarations::of(self.closures[operation].lambda.only_clause()?).is_operation;
-        is_operation.then_some(HandlerClause { operation, kind, count: count as usize, run })
+        is_operation.then_some(KnownClause { operation, kind, count, run })
     }
 
     fn known_handlers(&self, innermost: Option<HandlerId>) -> impl Iterator<Item = &Handler> {
@@ -153,10 +126,10 @@ impl Specializer<'_> {
         &mut self,
         operation: ClosureId,
         arguments: &[Value],
-        site: &Site,
+        site: &CallSite,
     ) -> Option<Outcome> {
         let (passed, outer, clause) = self
-            .known_handlers(self.place.handlers)
+            .known_handlers(self.context.handlers)
             .enumerate()
             .find_map(|(passed, handler)| {
                 Some((
@@ -165,29 +138,31 @@ impl Specializer<'_> {
                     *handler.clauses.iter().find(|clause| clause.operation == operation)?,
                 ))
             })?;
-        let depth = self.place.hidden + passed + 1;
+        let depth = self.context.hidden + passed + 1;
         let (run, lambda) = (Value::Closure(clause.run), self.closures[clause.run].lambda.clone());
         let outcome = match clause.kind {
             _ if clause.count != arguments.len() => return None,
-            Kind::Direct { single } if self.budget.afford_large(&lambda.clauses[0].body) => {
+            ClauseKind::Direct | ClauseKind::DirectOfValues
+                if self.budget.afford_large(&lambda.clauses[0].body) =>
+            {
                 // The handler's mark holds the clause too.
                 self.closures[clause.run].shared = true;
-                let place = Place { handlers: outer, hidden: depth, ..self.place.clone() };
-                let resumed = self.unfold(clause.run, &lambda.clauses[0], arguments, site, place);
-                self.resume_with(resumed, single, site)
+                let context = Context { handlers: outer, hidden: depth, ..self.context.clone() };
+                let resumed = self.unfold(clause.run, &lambda.clauses[0], arguments, site, context);
+                self.resume_with(resumed, clause.kind == ClauseKind::Direct, site)
             }
-            Kind::Aborting if arguments.is_empty() => self.leave_handlers(depth, &run, site),
-            Kind::Aborting => {
+            ClauseKind::Aborting if arguments.is_empty() => self.leave_handlers(depth, &run, site),
+            ClauseKind::Aborting => {
                 let operands = arguments.iter().map(|argument| self.residual(argument)).collect();
                 let call = Expr::Call(Box::new(self.residual(&run)), operands, site.clone());
                 let thunk =
                     self.name(Outcome::Residual(Expr::lambda(Vec::new(), call, site.span())), None);
                 self.leave_handlers(depth, &thunk, site)
             }
-            Kind::Suspending if depth == 1 && arguments.len() <= 1 => {
+            ClauseKind::Suspending if depth == 1 && arguments.len() <= 1 => {
                 let carried =
                     arguments.first().cloned().unwrap_or(Value::Constant(Constant::Boolean(false)));
-                self.leave_call(&primitive("%suspend"), &[run, carried], site)
+                self.leave_call(&Value::Primitive(Primitive::Suspend), &[run, carried], site)
             }
             _ => return None,
         };
@@ -197,7 +172,7 @@ impl Specializer<'_> {
 
     /// Gives an operation the values of its unfolded clause. A wrong number is the clause's error
     /// if that is `single`, and otherwise the error of the code around the operation.
-    fn resume_with(&mut self, values: Outcome, single: bool, site: &Site) -> Outcome {
+    fn resume_with(&mut self, values: Outcome, single: bool, site: &CallSite) -> Outcome {
         match unless_leaving!(values) {
             Outcome::Residual(code) if code.is_single() => Outcome::Residual(code),
             values if single => self.name(values, None).into(),
@@ -210,17 +185,31 @@ impl Specializer<'_> {
     }
 
     /// Cuts the innermost `depth` handlers, and calls the thunk.
-    pub(super) fn leave_handlers(&mut self, depth: usize, thunk: &Value, site: &Site) -> Outcome {
+    pub(super) fn leave_handlers(
+        &mut self,
+        depth: usize,
+        thunk: &Value,
+        site: &CallSite,
+    ) -> Outcome {
         let operands = vec![Expr::integer(depth), self.residual(thunk)];
-        Outcome::Leaves(self.state.library.call("leave-handler", operands, site))
+        Outcome::Leaves(self.state.library.call(Core::LeaveHandler, operands, site))
     }
 
-    /// A call made by an unfolded clause. Its values must pass the hiding mark as one.
-    pub(super) fn outside_hidden_handlers(&self, call: Expr, leaves: bool, site: &Site) -> Expr {
+    /// Runs the call above a hiding mark, if it is in an unfolded clause. Its values must pass that
+    /// mark as one.
+    pub(super) fn outside_hidden_handlers(
+        &self,
+        call: Expr,
+        leaves: bool,
+        site: &CallSite,
+    ) -> Expr {
+        if self.context.hidden == 0 {
+            return call;
+        }
         let thunk =
             Expr::lambda(Vec::new(), if leaves { call } else { call.packed() }, site.span());
-        let operands = vec![Expr::integer(self.place.hidden), thunk];
-        let outside = self.state.library.call("call-outside-handlers", operands, site);
+        let operands = vec![Expr::integer(self.context.hidden), thunk];
+        let outside = self.state.library.call(Core::CallOutsideHandlers, operands, site);
         if leaves { outside } else { outside.unpacked(site) }
     }
 

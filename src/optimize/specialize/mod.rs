@@ -29,7 +29,7 @@ use value::*;
 
 use super::{NoteKind, Optimizer, directions};
 use crate::datum::{Site, Source, Span, Symbol};
-use crate::ir::{Clause, Expr, Global, Item, Lambda, Unit, Variable};
+use crate::ir::{CallSite, Clause, Expr, Global, Item, Lambda, Primitive, Unit, Variable};
 
 struct Specializer<'a> {
     state: &'a mut Optimizer,
@@ -42,7 +42,7 @@ struct Specializer<'a> {
     copies: copies::Copies,
     /// What has been emitted in the innermost residual scope.
     statements: Vec<Statement>,
-    place: Place,
+    context: Context,
     budget: Budget,
     /// Stands in where an expression has no site of its own.
     any_site: Option<Site>,
@@ -50,7 +50,7 @@ struct Specializer<'a> {
 
 /// Where in the source the specialiser is, and how it got there.
 #[derive(Clone, Default)]
-struct Place {
+struct Context {
     scope: ScopeId,
     /// The calls being unfolded, innermost first.
     unfolding: Option<Rc<Unfolding>>,
@@ -91,7 +91,7 @@ pub fn run(unit: &mut Unit, state: &mut Optimizer) {
         globals: FxHashMap::default(),
         copies: copies::Copies::default(),
         statements: Vec::new(),
-        place: Place::default(),
+        context: Context::default(),
         budget: Budget::default(),
         any_site: None,
     };
@@ -137,7 +137,7 @@ impl Specializer<'_> {
     /// The code for a top-level expression, and the definitions of the copies that it needs.
     fn attempt(&mut self, source: &Expr, budget: Budget) -> (Expr, Vec<Item>) {
         self.budget = budget;
-        self.place = Place { scope: self.new_scope(None, false), ..Place::default() };
+        self.context = Context { scope: self.new_scope(None, false), ..Context::default() };
         let code = match source {
             Expr::Lambda(lambda) => {
                 Expr::Lambda(self.code_of(lambda, None, &Assumptions::default()))
@@ -155,7 +155,7 @@ impl Specializer<'_> {
     }
 
     fn explain(&mut self, site: &Site, text: impl Into<String>) {
-        if !self.place.testing {
+        if !self.context.testing {
             self.state.note(NoteKind::Explanation, site.span(), text);
         }
     }
@@ -175,10 +175,10 @@ impl Specializer<'_> {
     }
 
     /// Runs `work` somewhere else, and comes back.
-    fn at<T>(&mut self, place: Place, work: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = std::mem::replace(&mut self.place, place);
+    fn at<T>(&mut self, context: Context, work: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.context, context);
         let result = work(self);
-        self.place = outer;
+        self.context = outer;
         result
     }
 
@@ -252,15 +252,15 @@ impl Specializer<'_> {
         let mut clauses = Vec::new();
         for (index, clause) in lambda.clauses.iter().enumerate() {
             if assumes.arguments.as_ref().is_none_or(|(kept, _)| *kept == index) {
-                let place = Place {
+                let context = Context {
                     scope: self.new_scope(parent, assumes.arguments.is_some()),
                     unfolding: unfolding.clone(),
                     handlers,
                     ancestry,
                     staged,
-                    ..Place::default()
+                    ..Context::default()
                 };
-                clauses.push(self.at(place, |this| this.code_of_clause(clause, assumes)));
+                clauses.push(self.at(context, |this| this.code_of_clause(clause, assumes)));
             }
         }
         Rc::new(Lambda { name: lambda.name.clone(), clauses, span: lambda.span.clone() })
@@ -288,7 +288,7 @@ impl Specializer<'_> {
                 } else {
                     Value::Local(parameter.clone())
                 };
-                this.scopes[this.place.scope].values.insert(source.clone(), value);
+                this.scopes[this.context.scope].values.insert(source.clone(), value);
                 parameters.push(parameter);
             }
             this.expression(&clause.body, true)
@@ -307,7 +307,7 @@ impl Specializer<'_> {
             self.statements.push(Statement::Bind(location.clone(), init));
             value = Value::Local(location);
         }
-        self.scopes[self.place.scope].values.insert(source.clone(), value);
+        self.scopes[self.context.scope].values.insert(source.clone(), value);
     }
 
     /// Emits the outcome, and gives a value that stands for it. `like` lends its name.
@@ -330,7 +330,7 @@ impl Specializer<'_> {
             Outcome::Known(value) => self.residual(&value),
             Outcome::Several(parts, site) => {
                 let operands = parts.iter().map(|part| self.residual(part)).collect();
-                Expr::primitive_call("values", operands, site)
+                Expr::primitive_call(Primitive::Values, operands, site)
             }
             Outcome::Residual(code) | Outcome::Leaves(code) => code,
         }
@@ -353,7 +353,7 @@ impl Specializer<'_> {
                 let closure = &mut self.closures[*id];
                 // A second user may pass it something other than an escape.
                 closure.assumes.binds_escape &= !closure.needed;
-                if !self.place.testing && !std::mem::replace(&mut closure.needed, true) {
+                if !self.context.testing && !std::mem::replace(&mut closure.needed, true) {
                     self.groups[closure.group].push(*id);
                 }
                 closure.name.clone()
@@ -368,9 +368,12 @@ impl Specializer<'_> {
     }
 
     /// A site of the source, as it is in the unfolded code.
-    fn site(&self, source: &Site, is_tail: bool) -> Site {
-        let caller = self.place.unfolding.as_ref().and_then(|unfolding| unfolding.call.as_ref());
-        source.unfolded(caller, is_tail, self.place.hidden)
+    fn site(&self, source: &Site, is_tail: bool) -> CallSite {
+        let caller = self.context.unfolding.as_ref().and_then(|unfolding| unfolding.call.as_ref());
+        CallSite {
+            position: source.unfolded(caller, is_tail),
+            hidden_handlers: self.context.hidden as u32,
+        }
     }
 }
 

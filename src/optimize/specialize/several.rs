@@ -5,10 +5,10 @@ use std::rc::Rc;
 
 use super::Specializer;
 use super::value::*;
-use crate::datum::Site;
-use crate::ir::{Constant, Expr};
+use crate::ir::{CallSite, Constant, Expr, Primitive};
+use crate::primitive::folding::Values;
 
-fn giving(values: &[Value], site: &Site) -> Outcome {
+fn giving(values: &[Value], site: &CallSite) -> Outcome {
     match values {
         [single] => single.clone().into(),
         _ => Outcome::Several(values.into(), site.clone()),
@@ -32,7 +32,7 @@ impl Specializer<'_> {
         }
     }
 
-    pub(super) fn unpack(&mut self, packed: &Value, site: &Site) -> Outcome {
+    pub(super) fn unpack(&mut self, packed: &Value, site: &CallSite) -> Outcome {
         match packed {
             Value::Packed(parts, _) => giving(parts, site),
             _ => Outcome::Residual(self.residual(packed).unpacked(site)),
@@ -41,28 +41,28 @@ impl Specializer<'_> {
 
     pub(super) fn fold_several(
         &mut self,
-        primitive: &str,
+        folding: Values,
         operands: &[Value],
-        site: &Site,
+        site: &CallSite,
     ) -> Option<Outcome> {
         use Value::Packed;
-        match (primitive, operands) {
-            ("values", _) => Some(giving(operands, site)),
-            ("%unpack", [packed]) => Some(self.unpack(packed, site)),
-            ("%tuple?", [Packed(_, tuple)]) => Some(Constant::Boolean(tuple.is_some()).into()),
+        match (folding, operands) {
+            (Values::Give, _) => Some(giving(operands, site)),
+            (Values::Unpack, [packed]) => Some(self.unpack(packed, site)),
+            (Values::AreSeveral, [Packed(_, tuple)]) => {
+                Some(Constant::Boolean(tuple.is_some()).into())
+            }
             (
-                "%expect-values",
+                Values::Expect,
                 [packed @ Packed(parts, _), Value::Constant(Constant::Integer(count))],
             ) if parts.len() as i64 == *count => {
                 Some(if *count == 1 { &parts[0] } else { packed }.clone().into())
             }
-            ("%values-ref", [Packed(parts, _), Value::Constant(Constant::Integer(index))]) => {
+            (Values::Pick, [Packed(parts, _), Value::Constant(Constant::Integer(index))]) => {
                 Some(parts.get(*index as usize)?.clone().into())
             }
-            ("%apply-values", [consumer, Packed(parts, _)]) => {
-                Some(self.call(consumer, parts, site))
-            }
-            ("%apply-values", [consumer @ Value::Closure(id), packed]) => {
+            (Values::Apply, [consumer, Packed(parts, _)]) => Some(self.call(consumer, parts, site)),
+            (Values::Apply, [consumer @ Value::Closure(id), packed]) => {
                 let count = self.closures[*id].lambda.only_clause()?.required.len();
                 let parts = self.take_apart(packed, count, site);
                 Some(self.call(consumer, &parts, site))
@@ -72,7 +72,7 @@ impl Specializer<'_> {
     }
 
     /// Checks at run time that there are this many values, and names each.
-    fn take_apart(&mut self, packed: &Value, count: usize, site: &Site) -> Vec<Value> {
+    fn take_apart(&mut self, packed: &Value, count: usize, site: &CallSite) -> Vec<Value> {
         let mut emit = |primitive, whole: &Value, number| {
             let operands = vec![self.residual(whole), Expr::integer(number)];
             self.name(
@@ -80,10 +80,10 @@ impl Specializer<'_> {
                 None,
             )
         };
-        let checked = emit("%expect-values", packed, count);
+        let checked = emit(Primitive::ExpectValues, packed, count);
         match count {
             1 => vec![checked],
-            _ => (0..count).map(|index| emit("%values-ref", &checked, index)).collect(),
+            _ => (0..count).map(|index| emit(Primitive::ValuesRef, &checked, index)).collect(),
         }
     }
 }

@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::Unfolding;
 use super::handlers::HandlerId;
-use crate::datum::{Datum, Site};
-use crate::ir::{Constant, Expr, Global, Lambda, Primitive, Variable};
+use crate::datum::Datum;
+use crate::ir::{CallSite, Constant, Expr, Global, Lambda, Primitive, Variable};
 
 pub type ClosureId = usize;
 pub type ScopeId = usize;
@@ -39,7 +39,7 @@ pub enum Value {
 pub enum Outcome {
     Known(Value),
     /// Several values, or none, and where an error would be raised if they are refused.
-    Several(Rc<[Value]>, Site),
+    Several(Rc<[Value]>, CallSite),
     /// Code that must be placed next, exactly once.
     Residual(Expr),
     /// The same, and it does not return.

@@ -56,11 +56,11 @@ pub struct Callback {
 
 /// A suspendable function that waits for a callback. It is dropped if nothing can resume it.
 pub trait HostFrame {
-    fn resume(self: Box<Self>, runtime: &mut Runtime, reply: Reply) -> Step;
+    fn resume(self: Box<Self>, runtime: &mut Runtime, reply: Reply) -> Action;
 }
 
 /// What a host function does next.
-pub enum Step {
+pub enum Action {
     Return(Held),
     Raise(Held),
     /// Raises an error object with this string as its message.
@@ -125,11 +125,11 @@ impl Runtime {
     pub fn host_procedure(
         &mut self,
         name: Rc<str>,
-        body: Rc<impl Fn(&mut Runtime) -> Step + 'static>,
+        body: Rc<impl Fn(&mut Runtime) -> Action + 'static>,
     ) -> Value {
         let service = move |runtime: &mut Runtime| {
-            let step = body(runtime);
-            runtime.take_step(step, None)
+            let action = body(runtime);
+            runtime.take_action(action, None)
         };
         let function: Rc<HostFunction> = Rc::new(HostFunction { name, service });
         let resource = self.heap.resource(Rc::new(function));
@@ -266,8 +266,8 @@ impl Runtime {
         let (owner, frame) = (self.hold(owner), parked.frame.take().expect("it waits"));
         parked.turn.update(|turn| turn + 1);
         let reply = self.reply(Ok(value));
-        let step = frame.resume(self, reply);
-        self.take_step(step, Some(owner))
+        let action = frame.resume(self, reply);
+        self.take_action(action, Some(owner))
     }
 
     pub(in crate::runtime) fn host_waits(&self, token: Value) -> bool {
@@ -282,33 +282,33 @@ impl Runtime {
 
     /// `owner` is that of the function's [`Parked`], if it has called back before.
     #[inline(always)]
-    fn take_step(&mut self, step: Step, owner: Option<Held>) -> Served {
-        match step {
-            Step::Return(value) if self.calls.stopped.is_none() => {
+    fn take_action(&mut self, action: Action, owner: Option<Held>) -> Served {
+        match action {
+            Action::Return(value) if self.calls.stopped.is_none() => {
                 self.arguments[0] = self.open(&value);
                 let is_tuple = self.arguments[0].is_tuple();
                 let next = if is_tuple { self.routine(Routine::ReturnValues) } else { RETURN };
                 self.collect_if_due(1, false).map(|()| next)
             }
-            step => self.take_rare_step(step, owner),
+            action => self.take_rare_action(action, owner),
         }
     }
 
     #[inline(never)]
-    fn take_rare_step(&mut self, step: Step, owner: Option<Held>) -> Served {
-        let (hook, arguments) = match (step, self.calls.stopped) {
-            (Step::Panic(panic), stopped) => {
+    fn take_rare_action(&mut self, action: Action, owner: Option<Held>) -> Served {
+        let (hook, arguments) = match (action, self.calls.stopped) {
+            (Action::Panic(panic), stopped) => {
                 self.calls.panic = Some(panic);
                 stopped.map_or(Ok(()), Err)?;
                 (self.hook(Hooks::UNWIND), vec![])
             }
             (_, Some(stop)) => return Err(stop.into()),
-            (Step::Return(_), None) => unreachable!("`take_step` has returned it"),
-            (Step::Raise(object), None) => (self.hook(Hooks::RAISE), vec![self.open(&object)]),
-            (Step::Fail(kind, message), None) => {
+            (Action::Return(_), None) => unreachable!("`take_action` has returned it"),
+            (Action::Raise(object), None) => (self.hook(Hooks::RAISE), vec![self.open(&object)]),
+            (Action::Fail(kind, message), None) => {
                 (self.error_hook, vec![self.symbol(kind.name()), self.open(&message), Value::NULL])
             }
-            (Step::CallBack(frame, Callback { procedure, arguments }), None) => {
+            (Action::CallBack(frame, Callback { procedure, arguments }), None) => {
                 let owner = match owner {
                     Some(owner) => self.open(&owner),
                     None => self.heap.resource(Rc::new(Parked::default())),

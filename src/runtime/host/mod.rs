@@ -3,7 +3,7 @@
 mod calls;
 mod roots;
 
-pub use calls::{Callback, Calls, Hooks, HostFrame, Received, Reply, Step};
+pub use calls::{Action, Callback, Calls, Hooks, HostFrame, Received, Reply};
 pub use roots::{Held, Roots};
 
 use super::{Failure, Runtime, Uncaught, Value};

@@ -2,93 +2,102 @@
 
 use std::rc::Rc;
 
-use super::{Outcome, Table};
+use super::{Function, Outcome};
 use crate::datum::{Datum, FEATURES, Source, Span};
 use crate::layout::context::Routine;
 use crate::layout::object::Kind;
+use crate::primitive::family::Control;
 use crate::runtime::port::files;
 use crate::runtime::{Callable, ErrorKind, Failure, Runtime, Slot, Stop, Value};
 
-pub const TABLE: Table = &[
-    ("eq?", |_, args| Ok((args[0] == args[1]).into())),
-    ("not", |_, args| Ok((args[0] == Value::FALSE).into())),
-    ("procedure?", |_, args| Ok(args[0].as_procedure().is_some().into())),
-    ("%defined", |_, args| {
-        initialised(args, ErrorKind::General, "variable used before its definition:")
-    }),
-    ("%bound", |_, args| initialised(args, ErrorKind::Unbound, "unbound variable:")),
-    ("%tuple?", |_, args| Ok(args[0].is_tuple().into())),
-    ("%values->list", |rt, args| Ok(rt.heap.list(&args[0].to_values()))),
-    ("%expect-values", expect_values),
-    ("%values-ref", |_, args| Ok(args[0].to_values()[index(args[1])])),
-    // A type is a record with no type.
-    ("%make-record-type", |rt, args| {
-        Ok(rt.heap.object(Kind::Record, &[Value::FALSE, args[0], args[1]]))
-    }),
-    ("%record", |rt, args| Ok(rt.heap.object(Kind::Record, args))),
-    ("%record?", |_, args| Ok(fields(args[0], args[1]).is_some().into())),
-    ("%record-ref", |rt, args| Ok(field(rt, args, args[3])?.get())),
-    ("%record-set!", |rt, args| {
-        let slot = field(rt, args, args[4])?;
-        rt.heap.store(slot, args[3]);
-        Ok(Value::UNSPECIFIED)
-    }),
-    ("%wrap", |rt, args| Ok(rt.heap.procedure(rt.routine(Routine::Wrapper), args))),
-    ("%wrapper?", |rt, args| Ok(matches!(rt.callable(args[0]), Some(Callable::Wrapper(_))).into())),
-    ("%slice?", |rt, args| Ok(matches!(rt.callable(args[0]), Some(Callable::Slice(_))).into())),
-    ("%captured", |_, args| {
-        let (_, captures) =
-            args[0].as_procedure().ok_or_else(|| Failure::expected("a procedure", args[0]))?;
-        Ok(captures[index(args[1])].get())
-    }),
-    ("%fixnum+", |_, args| Ok(Value::from_word(args[0].word().wrapping_add(args[1].word())))),
-    ("%known-pair", |_, args| Ok(args[0])),
-    ("%known-procedure", |_, args| Ok(args[0])),
-    ("%known-record", |_, args| Ok(args[0])),
-    ("%seldom", |_, _| Ok(Value::UNSPECIFIED)),
-    ("%set-mark-payload!", |rt, args| {
-        rt.stack.set_payload(args[0].word(), args[1]);
-        Ok(Value::UNSPECIFIED)
-    }),
-    ("%captures", |rt, _| Ok((rt.context.captures.get() as usize).into())),
-    ("%backtrace", |rt, args| {
-        let sites: Vec<_> = match args {
-            [frames] => rt.sites(rt.stack.reader.chain(*frames)).cloned().collect(),
-            _ => rt.sites(rt.stack.frames()).cloned().collect(),
-        };
-        rt.backtrace_list(&sites)
-    }),
-    ("%set-error-hook!", |rt, args| Ok(std::mem::replace(&mut rt.error_hook, args[0]))),
-    ("%report", |rt, args| {
-        rt.report(args, rt.machine_backtrace());
-        Ok(Value::UNSPECIFIED)
-    }),
-    ("%describe", |rt, args| {
-        let error = rt.describe(args, rt.machine_backtrace());
-        Ok(rt.heap.resource(Rc::new(error)))
-    }),
-    ("%host-waits?", |rt, args| Ok(rt.host_waits(args[0]).into())),
-    ("%release-interrupts", |rt, _| {
-        rt.release_interrupts();
-        Ok(Value::UNSPECIFIED)
-    }),
-    ("dynamic", |_, args| Ok(args[0])),
-    ("known?", |_, _| {
-        Err(Failure::error("may be used only in the test of (declare (inline test))", &[]))
-    }),
-    ("%fail", |_, _| Err(Stop::Failed.into())),
-    ("%environment", environment),
-    ("%eval", eval),
-    ("%support-has-run", |rt, _| {
-        rt.host.support_has_run();
-        Ok(Value::UNSPECIFIED)
-    }),
-    ("%load", load),
-    ("features", |rt, _| {
-        let features: Vec<_> = FEATURES.iter().map(|feature| rt.symbol(feature)).collect();
-        Ok(rt.heap.list(&features))
-    }),
-];
+pub const fn definition(primitive: Control) -> Function {
+    match primitive {
+        Control::IsEq => |_, args| Ok((args[0] == args[1]).into()),
+        Control::Not => |_, args| Ok((args[0] == Value::FALSE).into()),
+        Control::IsProcedure => |_, args| Ok(args[0].as_procedure().is_some().into()),
+        Control::Defined => {
+            |_, args| initialised(args, ErrorKind::General, "variable used before its definition:")
+        }
+        Control::Bound => |_, args| initialised(args, ErrorKind::Unbound, "unbound variable:"),
+        Control::IsTuple => |_, args| Ok(args[0].is_tuple().into()),
+        Control::ValuesToList => |rt, args| Ok(rt.heap.list(&args[0].to_values())),
+        Control::ExpectValues => expect_values,
+        Control::ValuesRef => |_, args| Ok(args[0].to_values()[index(args[1])]),
+        // A type is a record with no type.
+        Control::MakeRecordType => {
+            |rt, args| Ok(rt.heap.object(Kind::Record, &[Value::FALSE, args[0], args[1]]))
+        }
+        Control::Record => |rt, args| Ok(rt.heap.object(Kind::Record, args)),
+        Control::IsRecord => |_, args| Ok(fields(args[0], args[1]).is_some().into()),
+        Control::RecordRef => |rt, args| Ok(field(rt, args, args[3])?.get()),
+        Control::RecordSet => |rt, args| {
+            let slot = field(rt, args, args[4])?;
+            rt.heap.store(slot, args[3]);
+            Ok(Value::UNSPECIFIED)
+        },
+        Control::Wrap => |rt, args| Ok(rt.heap.procedure(rt.routine(Routine::Wrapper), args)),
+        Control::IsWrapper => {
+            |rt, args| Ok(matches!(rt.callable(args[0]), Some(Callable::Wrapper(_))).into())
+        }
+        Control::IsSlice => {
+            |rt, args| Ok(matches!(rt.callable(args[0]), Some(Callable::Slice(_))).into())
+        }
+        Control::Captured => |_, args| {
+            let (_, captures) =
+                args[0].as_procedure().ok_or_else(|| Failure::expected("a procedure", args[0]))?;
+            Ok(captures[index(args[1])].get())
+        },
+        Control::FixnumAdd => {
+            |_, args| Ok(Value::from_word(args[0].word().wrapping_add(args[1].word())))
+        }
+        Control::KnownPair => |_, args| Ok(args[0]),
+        Control::KnownProcedure => |_, args| Ok(args[0]),
+        Control::KnownRecord => |_, args| Ok(args[0]),
+        Control::Seldom => |_, _| Ok(Value::UNSPECIFIED),
+        Control::SetMarkPayload => |rt, args| {
+            rt.stack.set_payload(args[0].word(), args[1]);
+            Ok(Value::UNSPECIFIED)
+        },
+        Control::CaptureClock => |rt, _| Ok((rt.context.capture_clock.get() as usize).into()),
+        Control::Backtrace => |rt, args| {
+            let sites: Vec<_> = match args {
+                [frames] => rt.sites(rt.stack.reader.chain(*frames)).cloned().collect(),
+                _ => rt.sites(rt.stack.frames()).cloned().collect(),
+            };
+            rt.backtrace_list(&sites)
+        },
+        Control::SetErrorHook => |rt, args| Ok(std::mem::replace(&mut rt.error_hook, args[0])),
+        Control::Report => |rt, args| {
+            rt.report(args, rt.machine_backtrace());
+            Ok(Value::UNSPECIFIED)
+        },
+        Control::Describe => |rt, args| {
+            let error = rt.describe(args, rt.machine_backtrace());
+            Ok(rt.heap.resource(Rc::new(error)))
+        },
+        Control::HostWaits => |rt, args| Ok(rt.host_waits(args[0]).into()),
+        Control::ReleaseInterrupts => |rt, _| {
+            rt.release_interrupts();
+            Ok(Value::UNSPECIFIED)
+        },
+        Control::Dynamic => |_, args| Ok(args[0]),
+        Control::IsKnown => |_, _| {
+            Err(Failure::error("may be used only in the test of (declare (inline test))", &[]))
+        },
+        Control::Fail => |_, _| Err(Stop::Failed.into()),
+        Control::Environment => environment,
+        Control::Eval => eval,
+        Control::SupportHasRun => |rt, _| {
+            rt.host.support_has_run();
+            Ok(Value::UNSPECIFIED)
+        },
+        Control::Load => load,
+        Control::Features => |rt, _| {
+            let features: Vec<_> = FEATURES.iter().map(|feature| rt.symbol(feature)).collect();
+            Ok(rt.heap.list(&features))
+        },
+    }
+}
 
 /// A small number that the library or the expander wrote.
 fn index(value: Value) -> usize {

@@ -9,19 +9,26 @@ use std::slice;
 
 use rustc_hash::{FxHashMap, FxHasher};
 
-use super::Table;
+use super::Function;
 use super::arguments::{boolean, chain};
 use crate::layout::object::Kind;
+use crate::primitive::family::Equivalence;
 use crate::runtime::{Heap, Slot, Value};
 
-pub const TABLE: Table = &[
-    ("boolean?", |_, args| Ok(args[0].as_boolean().is_some().into())),
-    ("boolean=?", |_, args| chain(args, boolean, PartialEq::eq)),
-    ("eqv?", |_, args| Ok(eqv(args[0], args[1]).into())),
-    ("equal?", |_, args| Ok(equal(args[0], args[1]).into())),
-    ("%eqv-hash", |runtime, args| Ok(Digest::of(&mut runtime.heap, args[0], Digest::identity))),
-    ("%equal-hash", |runtime, args| Ok(Digest::of(&mut runtime.heap, args[0], Digest::contents))),
-];
+pub const fn definition(primitive: Equivalence) -> Function {
+    match primitive {
+        Equivalence::IsBoolean => |_, args| Ok(args[0].as_boolean().is_some().into()),
+        Equivalence::BooleanEqual => |_, args| chain(args, boolean, PartialEq::eq),
+        Equivalence::IsEqv => |_, args| Ok(eqv(args[0], args[1]).into()),
+        Equivalence::IsEqual => |_, args| Ok(equal(args[0], args[1]).into()),
+        Equivalence::EqvHash => {
+            |runtime, args| Ok(Digest::of(&mut runtime.heap, args[0], Digest::identity))
+        }
+        Equivalence::EqualHash => {
+            |runtime, args| Ok(Digest::of(&mut runtime.heap, args[0], Digest::contents))
+        }
+    }
+}
 
 /// How many elements `equal?` compares in a plain spell.
 const PLAIN_SPELL: isize = 2000;

@@ -5,12 +5,17 @@ use std::cell::Cell;
 use httparse::{EMPTY_HEADER, Request, Status};
 
 use super::arguments::bytevector;
-use super::{Outcome, Table};
+use super::{Function, Outcome};
+use crate::primitive::family::Http;
 use crate::runtime::{ErrorKind, Failure, Runtime, Value};
 
 const MOST_HEADERS: usize = 100;
 
-pub const TABLE: Table = &[("parse-http-request", parse_request)];
+pub const fn definition(primitive: Http) -> Function {
+    match primitive {
+        Http::ParseHttpRequest => parse_request,
+    }
+}
 
 /// Gives `(length method target ((name . value) ...))`, or #f if the head is incomplete.
 fn parse_request(runtime: &mut Runtime, args: &[Value]) -> Outcome {

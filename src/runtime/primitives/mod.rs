@@ -1,10 +1,10 @@
-//! The one Rust definition of each primitive. It serves the interpreter, first-class uses, and
-//! the slow path and the error of an inline expansion.
+//! The Rust definitions of the primitives. Each serves the interpreter, first-class uses, and the
+//! slow path and the error of an inline expansion.
 //!
 //! A primitive never calls a procedure and never collects. Its caller has checked the number of
-//! arguments against `ir::Primitive::arity`. One that fails for lack of memory is called again
-//! after a collection, so it must allocate before it has any other effect. One whose socket is not
-//! ready is called again too, by `scheme/net/sockets.scm`.
+//! arguments. One that fails for lack of memory is called again after a collection, so it must
+//! allocate before it has any other effect. One whose socket is not ready is called again too, by
+//! `scheme/net/sockets.scm`.
 
 mod arguments;
 mod control;
@@ -22,45 +22,51 @@ mod text;
 mod transfer;
 
 use super::{ErrorKind, Failure, Runtime, Value};
+use crate::layout::Arity;
+use crate::primitive::{Capability, Family, Primitive};
 
 pub type Outcome = Result<Value, Failure>;
 pub type Function = fn(&mut Runtime, &[Value]) -> Outcome;
-type Table = &'static [(&'static str, Function)];
 
-const TABLES: &[Table] = &[
-    control::TABLE,
-    equivalence::TABLE,
-    http::TABLE,
-    lists::TABLE,
-    network::TABLE,
-    numbers::TABLE,
-    ports::TABLE,
-    process::TABLE,
-    sequences::TABLE,
-    text::TABLE,
-    transfer::TABLE,
-];
+/// By the number of each primitive.
+pub type Definitions = [(Arity, Function); Primitive::ALL.len()];
 
-pub fn all() -> impl Iterator<Item = (&'static str, Function)> {
-    TABLES.iter().copied().flatten().copied()
+pub static UNRESTRICTED: Definitions = definitions(false);
+pub static SANDBOXED: Definitions = definitions(true);
+
+const fn definitions(is_sandboxed: bool) -> Definitions {
+    let mut table: Definitions = [(Arity::exactly(0), denied); Primitive::ALL.len()];
+    let mut number = 0;
+    while number < table.len() {
+        let primitive = Primitive::ALL[number];
+        table[number].0 = primitive.arity();
+        if !is_sandboxed || matches!(primitive.capability(), Capability::Nothing) {
+            table[number].1 = definition(primitive);
+        }
+        number += 1;
+    }
+    table
 }
 
-/// Whether a sandbox must do without this primitive.
-pub fn reaches_outside(name: &str) -> bool {
-    const NAMES: &[&str] = &[
-        "%load",
-        "%open-input-file",
-        "%open-output-file",
-        "open-binary-input-file",
-        "open-binary-output-file",
-        "file-exists?",
-        "delete-file",
-        "get-environment-variable",
-        "get-environment-variables",
-    ];
-    NAMES.contains(&name) || network::TABLE.iter().any(|&(each, _)| each == name)
+const fn definition(primitive: Primitive) -> Function {
+    match primitive.family() {
+        Family::Stack(_) | Family::Directions(_) => {
+            |_, _| Err(Failure::error("has no Rust definition", &[]))
+        }
+        Family::Control(primitive) => control::definition(primitive),
+        Family::Equivalence(primitive) => equivalence::definition(primitive),
+        Family::Http(primitive) => http::definition(primitive),
+        Family::Lists(primitive) => lists::definition(primitive),
+        Family::Network(primitive) => network::definition(primitive),
+        Family::Numbers(primitive) => numbers::definition(primitive),
+        Family::Ports(primitive) => ports::definition(primitive),
+        Family::Process(primitive) => process::definition(primitive),
+        Family::Sequences(primitive) => sequences::definition(primitive),
+        Family::Text(primitive) => text::definition(primitive),
+        Family::Transfer(primitive) => transfer::definition(primitive),
+    }
 }
 
-pub fn denied(_: &mut Runtime, _: &[Value]) -> Outcome {
+fn denied(_: &mut Runtime, _: &[Value]) -> Outcome {
     Err(Failure::new(ErrorKind::File, "not allowed in a sandbox", &[]))
 }

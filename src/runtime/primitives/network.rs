@@ -4,25 +4,28 @@ use std::net::{SocketAddr, ToSocketAddrs};
 use std::rc::Rc;
 
 use super::arguments::{narrow, text};
-use super::{Outcome, Table};
+use super::{Function, Outcome};
+use crate::primitive::family::Network;
 use crate::runtime::port::{
     Connection, Content, Input, Listener, Output, Port, cannot_open, explain, lacks_descriptors,
 };
 use crate::runtime::{Failure, Runtime, Value};
 
-pub const TABLE: Table = &[
-    ("%set-blocked-hook!", |runtime, args| {
-        runtime.blocked_hook = args[0];
-        Ok(Value::UNSPECIFIED)
-    }),
-    ("%tcp-listen", listen),
-    ("%tcp-accept", accept),
-    ("%tcp-addresses", |runtime, args| addresses(runtime, args).map_err(in_connect)),
-    ("%tcp-connect", connect),
-    ("%tcp-established", established),
-    ("%tcp-close", close),
-    ("%lacks-descriptors?", |_, _| Ok(lacks_descriptors().into())),
-];
+pub const fn definition(primitive: Network) -> Function {
+    match primitive {
+        Network::SetBlockedHook => |runtime, args| {
+            runtime.blocked_hook = args[0];
+            Ok(Value::UNSPECIFIED)
+        },
+        Network::TcpListen => listen,
+        Network::TcpAccept => accept,
+        Network::TcpAddresses => |runtime, args| addresses(runtime, args).map_err(in_connect),
+        Network::TcpConnect => connect,
+        Network::TcpEstablished => established,
+        Network::TcpClose => close,
+        Network::LacksDescriptors => |_, _| Ok(lacks_descriptors().into()),
+    }
+}
 
 fn in_connect(failure: Failure) -> Failure {
     failure.blamed_on("tcp-connect")

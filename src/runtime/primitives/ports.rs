@@ -7,48 +7,59 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::arguments::{bytevector, symbol, text};
-use super::{Outcome, Table};
+use super::{Function, Outcome};
+use crate::primitive::family::Ports;
 use crate::runtime::port::Content::{self, Binary, Textual};
 use crate::runtime::port::{Direction, Input, Output, Port, explain, file_error, files};
 use crate::runtime::{Failure, Runtime, Value};
 
-pub const TABLE: Table = &[
-    ("port?", |runtime, args| test(runtime, args[0], |_| true)),
-    ("input-port?", |runtime, args| test(runtime, args[0], Port::is_input)),
-    ("output-port?", |runtime, args| test(runtime, args[0], |port| !port.is_input())),
-    ("textual-port?", |runtime, args| test(runtime, args[0], |port| port.content == Textual)),
-    ("binary-port?", |runtime, args| test(runtime, args[0], |port| port.content == Binary)),
-    ("input-port-open?", |runtime, args| is_open(runtime, args[0], true)),
-    ("output-port-open?", |runtime, args| is_open(runtime, args[0], false)),
-    ("close-port", |runtime, args| close(runtime, args[0], "a port", |_| true)),
-    ("close-input-port", |runtime, args| close(runtime, args[0], "an input port", Port::is_input)),
-    ("close-output-port", |runtime, args| {
-        close(runtime, args[0], "an output port", |port| !port.is_input())
-    }),
-    ("%standard-input", |runtime, _| {
-        own(runtime, Port::input(Textual, Input::standard(&runtime.ports)))
-    }),
-    ("%standard-output", |runtime, _| {
-        own(runtime, Port::output(Textual, Output::standard(&runtime.ports)))
-    }),
-    ("%standard-error", |runtime, _| {
-        own(runtime, Port::output(Textual, Output::error(&runtime.ports)))
-    }),
-    ("open-input-string", |runtime, args| read_memory(runtime, Textual, text(args[0])?.into())),
-    ("open-input-bytevector", |runtime, args| {
-        read_memory(runtime, Binary, bytevector(args[0])?.iter().map(Cell::get).collect())
-    }),
-    ("open-output-string", |runtime, _| write_memory(runtime, Textual)),
-    ("open-output-bytevector", |runtime, _| write_memory(runtime, Binary)),
-    ("get-output-string", |runtime, args| contents(runtime, args[0], Textual)),
-    ("get-output-bytevector", |runtime, args| contents(runtime, args[0], Binary)),
-    ("%open-input-file", |runtime, args| open_for_caller(runtime, args, read_file)),
-    ("%open-output-file", |runtime, args| open_for_caller(runtime, args, write_file)),
-    ("open-binary-input-file", |runtime, args| read_file(runtime, args[0], Binary)),
-    ("open-binary-output-file", |runtime, args| write_file(runtime, args[0], Binary)),
-    ("file-exists?", |_, args| Ok(Path::new(&text(args[0])?).exists().into())),
-    ("delete-file", delete_file),
-];
+pub const fn definition(primitive: Ports) -> Function {
+    match primitive {
+        Ports::IsPort => |runtime, args| test(runtime, args[0], |_| true),
+        Ports::IsInputPort => |runtime, args| test(runtime, args[0], Port::is_input),
+        Ports::IsOutputPort => |runtime, args| test(runtime, args[0], |port| !port.is_input()),
+        Ports::IsTextualPort => {
+            |runtime, args| test(runtime, args[0], |port| port.content == Textual)
+        }
+        Ports::IsBinaryPort => {
+            |runtime, args| test(runtime, args[0], |port| port.content == Binary)
+        }
+        Ports::IsInputPortOpen => |runtime, args| is_open(runtime, args[0], true),
+        Ports::IsOutputPortOpen => |runtime, args| is_open(runtime, args[0], false),
+        Ports::ClosePort => |runtime, args| close(runtime, args[0], "a port", |_| true),
+        Ports::CloseInputPort => {
+            |runtime, args| close(runtime, args[0], "an input port", Port::is_input)
+        }
+        Ports::CloseOutputPort => {
+            |runtime, args| close(runtime, args[0], "an output port", |port| !port.is_input())
+        }
+        Ports::StandardInput => {
+            |runtime, _| own(runtime, Port::input(Textual, Input::standard(&runtime.ports)))
+        }
+        Ports::StandardOutput => {
+            |runtime, _| own(runtime, Port::output(Textual, Output::standard(&runtime.ports)))
+        }
+        Ports::StandardError => {
+            |runtime, _| own(runtime, Port::output(Textual, Output::error(&runtime.ports)))
+        }
+        Ports::OpenInputString => {
+            |runtime, args| read_memory(runtime, Textual, text(args[0])?.into())
+        }
+        Ports::OpenInputBytevector => |runtime, args| {
+            read_memory(runtime, Binary, bytevector(args[0])?.iter().map(Cell::get).collect())
+        },
+        Ports::OpenOutputString => |runtime, _| write_memory(runtime, Textual),
+        Ports::OpenOutputBytevector => |runtime, _| write_memory(runtime, Binary),
+        Ports::GetOutputString => |runtime, args| contents(runtime, args[0], Textual),
+        Ports::GetOutputBytevector => |runtime, args| contents(runtime, args[0], Binary),
+        Ports::OpenInputFile => |runtime, args| open_for_caller(runtime, args, read_file),
+        Ports::OpenOutputFile => |runtime, args| open_for_caller(runtime, args, write_file),
+        Ports::OpenBinaryInputFile => |runtime, args| read_file(runtime, args[0], Binary),
+        Ports::OpenBinaryOutputFile => |runtime, args| write_file(runtime, args[0], Binary),
+        Ports::FileExists => |_, args| Ok(Path::new(&text(args[0])?).exists().into()),
+        Ports::DeleteFile => delete_file,
+    }
+}
 
 fn own(runtime: &mut Runtime, port: Port) -> Outcome {
     Ok(runtime.heap.resource(Rc::new(port)))

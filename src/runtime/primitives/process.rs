@@ -5,32 +5,35 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant, SystemTime};
 
 use super::arguments::{length, narrow, text};
-use super::{Outcome, Table};
+use super::{Function, Outcome};
 use crate::layout::object::Kind;
+use crate::primitive::family::Process;
 use crate::runtime::{Backtrace, Failure, Runtime, Value};
 
-pub const TABLE: Table = &[
-    ("command-line", command_line),
-    ("get-environment-variable", environment_variable),
-    ("get-environment-variables", environment_variables),
-    ("emergency-exit", |rt, args| {
-        rt.final_hook = Value::FALSE;
-        exit(rt, args)
-    }),
-    ("%exit", exit),
-    ("%set-final-hook!", |rt, args| Ok(std::mem::replace(&mut rt.final_hook, args[0]))),
-    ("%note-failure", note_failure),
-    ("%dismiss-failure", |rt, args| {
-        rt.dismiss_failure(args[0]);
-        Ok(Value::UNSPECIFIED)
-    }),
-    ("%settle-failures", |rt, _| Ok(rt.settle_failures().into())),
-    ("current-second", current_second),
-    ("current-jiffy", current_jiffy),
-    ("jiffies-per-second", |_, _| Ok(1_000_000.into())),
-    ("%await-events", await_events),
-    ("random-bytevector", random_bytevector),
-];
+pub const fn definition(primitive: Process) -> Function {
+    match primitive {
+        Process::CommandLine => command_line,
+        Process::GetEnvironmentVariable => environment_variable,
+        Process::GetEnvironmentVariables => environment_variables,
+        Process::EmergencyExit => |rt, args| {
+            rt.final_hook = Value::FALSE;
+            exit(rt, args)
+        },
+        Process::Exit => exit,
+        Process::SetFinalHook => |rt, args| Ok(std::mem::replace(&mut rt.final_hook, args[0])),
+        Process::NoteFailure => note_failure,
+        Process::DismissFailure => |rt, args| {
+            rt.dismiss_failure(args[0]);
+            Ok(Value::UNSPECIFIED)
+        },
+        Process::SettleFailures => |rt, _| Ok(rt.settle_failures().into()),
+        Process::CurrentSecond => current_second,
+        Process::CurrentJiffy => current_jiffy,
+        Process::JiffiesPerSecond => |_, _| Ok(1_000_000.into()),
+        Process::AwaitEvents => await_events,
+        Process::RandomBytevector => random_bytevector,
+    }
+}
 
 fn command_line(runtime: &mut Runtime, _: &[Value]) -> Outcome {
     let Runtime { heap, command_line, .. } = runtime;

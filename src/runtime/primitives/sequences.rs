@@ -4,60 +4,63 @@ use std::cell::Cell;
 use std::iter::repeat_n;
 
 use super::arguments::{self, indexed, list_length, part};
-use super::{Outcome, Table, lists};
+use super::{Function, Outcome, lists};
+use crate::primitive::family::Sequences;
 use crate::runtime::{Failure, Heap, Runtime, Slot, Value};
 
-pub const TABLE: Table = &[
-    ("vector?", |_, args| Ok(args[0].as_vector().is_some().into())),
-    ("vector", of_arguments::<Vectors>),
-    ("make-vector", make::<Vectors>),
-    ("vector-length", length::<Vectors>),
-    ("vector-ref", get::<Vectors>),
-    ("vector-set!", set::<Vectors>),
-    ("vector-copy", copy::<Vectors>),
-    ("vector-copy!", copy_into::<Vectors>),
-    ("vector-fill!", fill::<Vectors>),
-    ("vector-append", append::<Vectors>),
-    ("vector->list", to_list::<Vectors>),
-    ("list->vector", of_list::<Vectors>),
-    ("vector->string", convert::<Vectors, Strings>),
-    ("string->vector", convert::<Strings, Vectors>),
-    ("string?", |_, args| Ok(args[0].as_string().is_some().into())),
-    ("string", of_arguments::<Strings>),
-    ("make-string", make::<Strings>),
-    ("string-length", length::<Strings>),
-    ("string-ref", get::<Strings>),
-    ("string-set!", set::<Strings>),
-    ("substring", copy::<Strings>),
-    ("string-copy", copy::<Strings>),
-    ("string-copy!", copy_into::<Strings>),
-    ("string-fill!", fill::<Strings>),
-    ("string-append", append::<Strings>),
-    ("string->list", to_list::<Strings>),
-    ("list->string", of_list::<Strings>),
-    ("bytevector?", |_, args| Ok(args[0].as_bytevector().is_some().into())),
-    ("bytevector", of_arguments::<Bytevectors>),
-    ("make-bytevector", make::<Bytevectors>),
-    ("bytevector-length", length::<Bytevectors>),
-    ("bytevector-u8-ref", get::<Bytevectors>),
-    ("bytevector-u8-set!", set::<Bytevectors>),
-    ("bytevector-copy", copy::<Bytevectors>),
-    ("bytevector-copy!", copy_into::<Bytevectors>),
-    ("bytevector-append", append::<Bytevectors>),
-];
+pub const fn definition(primitive: Sequences) -> Function {
+    match primitive {
+        Sequences::IsVector => |_, args| Ok(args[0].as_vector().is_some().into()),
+        Sequences::Vector => of_arguments::<Vectors>,
+        Sequences::MakeVector => make::<Vectors>,
+        Sequences::VectorLength => length::<Vectors>,
+        Sequences::VectorRef => get::<Vectors>,
+        Sequences::VectorSet => set::<Vectors>,
+        Sequences::VectorCopy => copy::<Vectors>,
+        Sequences::VectorCopyInto => copy_into::<Vectors>,
+        Sequences::VectorFill => fill::<Vectors>,
+        Sequences::VectorAppend => append::<Vectors>,
+        Sequences::VectorToList => to_list::<Vectors>,
+        Sequences::ListToVector => of_list::<Vectors>,
+        Sequences::VectorToString => convert::<Vectors, Strings>,
+        Sequences::StringToVector => convert::<Strings, Vectors>,
+        Sequences::IsString => |_, args| Ok(args[0].as_string().is_some().into()),
+        Sequences::String => of_arguments::<Strings>,
+        Sequences::MakeString => make::<Strings>,
+        Sequences::StringLength => length::<Strings>,
+        Sequences::StringRef => get::<Strings>,
+        Sequences::StringSet => set::<Strings>,
+        Sequences::Substring => copy::<Strings>,
+        Sequences::StringCopy => copy::<Strings>,
+        Sequences::StringCopyInto => copy_into::<Strings>,
+        Sequences::StringFill => fill::<Strings>,
+        Sequences::StringAppend => append::<Strings>,
+        Sequences::StringToList => to_list::<Strings>,
+        Sequences::ListToString => of_list::<Strings>,
+        Sequences::IsBytevector => |_, args| Ok(args[0].as_bytevector().is_some().into()),
+        Sequences::Bytevector => of_arguments::<Bytevectors>,
+        Sequences::MakeBytevector => make::<Bytevectors>,
+        Sequences::BytevectorLength => length::<Bytevectors>,
+        Sequences::BytevectorU8Ref => get::<Bytevectors>,
+        Sequences::BytevectorU8Set => set::<Bytevectors>,
+        Sequences::BytevectorCopy => copy::<Bytevectors>,
+        Sequences::BytevectorCopyInto => copy_into::<Bytevectors>,
+        Sequences::BytevectorAppend => append::<Bytevectors>,
+    }
+}
 
 /// A kind of heap object that is a row of places, each holding one element.
 trait Sequence {
-    type Place: 'static;
+    type Storage: 'static;
     type Element: Copy;
     /// What a new sequence holds when the program does not say.
     const BLANK: Self::Element;
 
-    fn places<'a>(sequence: Value) -> Result<&'a [Self::Place], Failure>;
+    fn places<'a>(sequence: Value) -> Result<&'a [Self::Storage], Failure>;
     fn allocate(heap: &mut Heap, elements: impl ExactSizeIterator<Item = Self::Element>)
     -> Outcome;
-    fn load(place: &Self::Place) -> Self::Element;
-    fn store(heap: &mut Heap, place: &Self::Place, element: Self::Element);
+    fn load(place: &Self::Storage) -> Self::Element;
+    fn store(heap: &mut Heap, place: &Self::Storage, element: Self::Element);
     fn element(value: Value) -> Result<Self::Element, Failure>;
     fn value(element: Self::Element) -> Value;
 }
@@ -67,7 +70,7 @@ struct Strings;
 struct Bytevectors;
 
 impl Sequence for Vectors {
-    type Place = Slot;
+    type Storage = Slot;
     type Element = Value;
     const BLANK: Value = Value::UNSPECIFIED;
 
@@ -97,7 +100,7 @@ impl Sequence for Vectors {
 }
 
 impl Sequence for Strings {
-    type Place = Cell<char>;
+    type Storage = Cell<char>;
     type Element = char;
     const BLANK: char = ' ';
 
@@ -127,7 +130,7 @@ impl Sequence for Strings {
 }
 
 impl Sequence for Bytevectors {
-    type Place = Cell<u8>;
+    type Storage = Cell<u8>;
     type Element = u8;
     const BLANK: u8 = 0;
 
@@ -238,7 +241,7 @@ fn convert<From: Sequence, To: Sequence>(runtime: &mut Runtime, args: &[Value]) 
 }
 
 fn values<S: Sequence>(
-    places: &[S::Place],
+    places: &[S::Storage],
 ) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator + Clone {
     places.iter().map(|place| S::value(S::load(place)))
 }

@@ -6,14 +6,15 @@ use std::os::fd::OwnedFd;
 use std::rc::Rc;
 
 use super::Outcome;
+use crate::primitive::Primitive;
 use crate::runtime::failure::Cause;
 use crate::runtime::memory::SharedContext;
 use crate::runtime::port::{Content, Input, Output, Port};
 use crate::runtime::{Heap, Limits, Runtime, Stop, Value};
 
 fn call(runtime: &mut Runtime, name: &str, args: &[Value]) -> Outcome {
-    let (_, function) = super::all().find(|&(each, _)| each == name).unwrap();
-    function(runtime, args)
+    let primitive = Primitive::all().find(|each| each.name() == name).unwrap();
+    super::definition(primitive)(runtime, args)
 }
 
 fn is_out_of_memory(outcome: Outcome) -> bool {

@@ -6,54 +6,61 @@ use unicase::UniCase;
 use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
 
 use super::arguments::{bytevector, chain, character, narrow, part, string, symbol, text};
-use super::{Outcome, Table};
+use super::{Function, Outcome};
+use crate::primitive::family::Text;
 use crate::runtime::{Failure, Runtime, Value};
 
-pub const TABLE: Table = &[
-    ("symbol?", |_, args| Ok(args[0].as_symbol().is_some().into())),
-    ("symbol=?", |_, args| chain(args, symbol, PartialEq::eq)),
-    ("symbol->string", symbol_to_string),
-    ("string->symbol", string_to_symbol),
-    ("char?", |_, args| Ok(args[0].as_character().is_some().into())),
-    ("char->integer", |_, args| Ok((character(args[0])? as usize).into())),
-    ("integer->char", integer_to_char),
-    ("char-alphabetic?", |_, args| Ok(character(args[0])?.is_alphabetic().into())),
-    ("char-numeric?", |_, args| Ok(is_digit(character(args[0])?).into())),
-    ("char-whitespace?", |_, args| Ok(character(args[0])?.is_whitespace().into())),
-    ("char-upper-case?", |_, args| Ok(character(args[0])?.is_uppercase().into())),
-    ("char-lower-case?", |_, args| Ok(character(args[0])?.is_lowercase().into())),
-    ("digit-value", |_, args| {
-        Ok(digit_value(character(args[0])?).map_or(Value::FALSE, Value::from))
-    }),
-    ("char-upcase", |_, args| Ok(upcase(character(args[0])?).into())),
-    ("char-downcase", |_, args| Ok(downcase(character(args[0])?).into())),
-    ("char-foldcase", |_, args| Ok(folded_character(args[0])?.into())),
-    ("char=?", |_, args| chain(args, character, PartialEq::eq)),
-    ("char<?", |_, args| chain(args, character, PartialOrd::lt)),
-    ("char>?", |_, args| chain(args, character, PartialOrd::gt)),
-    ("char<=?", |_, args| chain(args, character, PartialOrd::le)),
-    ("char>=?", |_, args| chain(args, character, PartialOrd::ge)),
-    ("char-ci=?", |_, args| chain(args, folded_character, PartialEq::eq)),
-    ("char-ci<?", |_, args| chain(args, folded_character, PartialOrd::lt)),
-    ("char-ci>?", |_, args| chain(args, folded_character, PartialOrd::gt)),
-    ("char-ci<=?", |_, args| chain(args, folded_character, PartialOrd::le)),
-    ("char-ci>=?", |_, args| chain(args, folded_character, PartialOrd::ge)),
-    ("string=?", |_, args| chain(args, string, PartialEq::eq)),
-    ("string<?", |_, args| chain(args, string, PartialOrd::lt)),
-    ("string>?", |_, args| chain(args, string, PartialOrd::gt)),
-    ("string<=?", |_, args| chain(args, string, PartialOrd::le)),
-    ("string>=?", |_, args| chain(args, string, PartialOrd::ge)),
-    ("string-ci=?", |_, args| chain(args, folded_text, PartialEq::eq)),
-    ("string-ci<?", |_, args| chain(args, folded_text, PartialOrd::lt)),
-    ("string-ci>?", |_, args| chain(args, folded_text, PartialOrd::gt)),
-    ("string-ci<=?", |_, args| chain(args, folded_text, PartialOrd::le)),
-    ("string-ci>=?", |_, args| chain(args, folded_text, PartialOrd::ge)),
-    ("string-upcase", |runtime, args| runtime.heap.string_from(&text(args[0])?.to_uppercase())),
-    ("string-downcase", |runtime, args| runtime.heap.string_from(&text(args[0])?.to_lowercase())),
-    ("string-foldcase", |runtime, args| runtime.heap.string_from(&folded_text(args[0])?)),
-    ("string->utf8", string_to_utf8),
-    ("utf8->string", utf8_to_string),
-];
+pub const fn definition(primitive: Text) -> Function {
+    match primitive {
+        Text::IsSymbol => |_, args| Ok(args[0].as_symbol().is_some().into()),
+        Text::SymbolEqual => |_, args| chain(args, symbol, PartialEq::eq),
+        Text::SymbolToString => symbol_to_string,
+        Text::StringToSymbol => string_to_symbol,
+        Text::IsChar => |_, args| Ok(args[0].as_character().is_some().into()),
+        Text::CharToInteger => |_, args| Ok((character(args[0])? as usize).into()),
+        Text::IntegerToChar => integer_to_char,
+        Text::IsCharAlphabetic => |_, args| Ok(character(args[0])?.is_alphabetic().into()),
+        Text::IsCharNumeric => |_, args| Ok(is_digit(character(args[0])?).into()),
+        Text::IsCharWhitespace => |_, args| Ok(character(args[0])?.is_whitespace().into()),
+        Text::IsCharUpperCase => |_, args| Ok(character(args[0])?.is_uppercase().into()),
+        Text::IsCharLowerCase => |_, args| Ok(character(args[0])?.is_lowercase().into()),
+        Text::DigitValue => {
+            |_, args| Ok(digit_value(character(args[0])?).map_or(Value::FALSE, Value::from))
+        }
+        Text::CharUpcase => |_, args| Ok(upcase(character(args[0])?).into()),
+        Text::CharDowncase => |_, args| Ok(downcase(character(args[0])?).into()),
+        Text::CharFoldcase => |_, args| Ok(folded_character(args[0])?.into()),
+        Text::CharEqual => |_, args| chain(args, character, PartialEq::eq),
+        Text::CharLess => |_, args| chain(args, character, PartialOrd::lt),
+        Text::CharGreater => |_, args| chain(args, character, PartialOrd::gt),
+        Text::CharLessOrEqual => |_, args| chain(args, character, PartialOrd::le),
+        Text::CharGreaterOrEqual => |_, args| chain(args, character, PartialOrd::ge),
+        Text::CharCiEqual => |_, args| chain(args, folded_character, PartialEq::eq),
+        Text::CharCiLess => |_, args| chain(args, folded_character, PartialOrd::lt),
+        Text::CharCiGreater => |_, args| chain(args, folded_character, PartialOrd::gt),
+        Text::CharCiLessOrEqual => |_, args| chain(args, folded_character, PartialOrd::le),
+        Text::CharCiGreaterOrEqual => |_, args| chain(args, folded_character, PartialOrd::ge),
+        Text::StringEqual => |_, args| chain(args, string, PartialEq::eq),
+        Text::StringLess => |_, args| chain(args, string, PartialOrd::lt),
+        Text::StringGreater => |_, args| chain(args, string, PartialOrd::gt),
+        Text::StringLessOrEqual => |_, args| chain(args, string, PartialOrd::le),
+        Text::StringGreaterOrEqual => |_, args| chain(args, string, PartialOrd::ge),
+        Text::StringCiEqual => |_, args| chain(args, folded_text, PartialEq::eq),
+        Text::StringCiLess => |_, args| chain(args, folded_text, PartialOrd::lt),
+        Text::StringCiGreater => |_, args| chain(args, folded_text, PartialOrd::gt),
+        Text::StringCiLessOrEqual => |_, args| chain(args, folded_text, PartialOrd::le),
+        Text::StringCiGreaterOrEqual => |_, args| chain(args, folded_text, PartialOrd::ge),
+        Text::StringUpcase => {
+            |runtime, args| runtime.heap.string_from(&text(args[0])?.to_uppercase())
+        }
+        Text::StringDowncase => {
+            |runtime, args| runtime.heap.string_from(&text(args[0])?.to_lowercase())
+        }
+        Text::StringFoldcase => |runtime, args| runtime.heap.string_from(&folded_text(args[0])?),
+        Text::StringToUtf8 => string_to_utf8,
+        Text::Utf8ToString => utf8_to_string,
+    }
+}
 
 fn symbol_to_string(runtime: &mut Runtime, args: &[Value]) -> Outcome {
     runtime.heap.string_from(runtime.symbols.name(symbol(args[0])?))

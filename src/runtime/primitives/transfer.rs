@@ -3,39 +3,42 @@
 use std::cell::{Cell, RefMut};
 
 use super::arguments::{byte, bytevector, character, length, part, string};
-use super::{Outcome, Table};
+use super::{Function, Outcome};
 use crate::datum::{Style, reader};
+use crate::primitive::family::Transfer;
 use crate::runtime::failure::Cause;
 use crate::runtime::port::Content::{self, Binary, Textual};
 use crate::runtime::port::{Direction, Input, Output, Port};
 use crate::runtime::{ErrorKind, Failure, Heap, Runtime, Value};
 
-pub const TABLE: Table = &[
-    ("eof-object", |_, _| Ok(Value::EOF)),
-    ("eof-object?", |_, args| Ok((args[0] == Value::EOF).into())),
-    ("%read", |runtime, args| reading(runtime, args[0], Textual, read)),
-    ("%read-char", |runtime, args| scanning(runtime, args[0], Textual, read_char)),
-    ("%peek-char", |runtime, args| scanning(runtime, args[0], Textual, peek_char)),
-    ("%read-line", |runtime, args| reading(runtime, args[0], Textual, read_line)),
-    ("%read-string", read_string),
-    ("%char-ready?", |runtime, args| reading(runtime, args[0], Textual, is_ready)),
-    ("%read-u8", |runtime, args| scanning(runtime, args[0], Binary, read_u8)),
-    ("%peek-u8", |runtime, args| scanning(runtime, args[0], Binary, peek_u8)),
-    ("%u8-ready?", |runtime, args| reading(runtime, args[0], Binary, is_ready)),
-    ("%read-bytevector", read_bytevector),
-    ("%read-bytevector!", read_into_bytevector),
-    ("read-available", read_available),
-    ("%write", |runtime, args| print(runtime, args, Style::Write)),
-    ("%write-shared", |runtime, args| print(runtime, args, Style::Shared)),
-    ("%write-simple", |runtime, args| print(runtime, args, Style::Write)),
-    ("%display", |runtime, args| print(runtime, args, Style::Display)),
-    ("%write-char", write_char),
-    ("%write-string", write_string),
-    ("%newline", |runtime, args| write(runtime, args[0], Textual, b"\n")),
-    ("%write-u8", |runtime, args| write(runtime, args[1], Binary, &[byte(args[0])?])),
-    ("%write-bytevector", write_bytevector),
-    ("%flush-output-port", |runtime, args| writing(runtime, args[0], None, Output::flush)),
-];
+pub const fn definition(primitive: Transfer) -> Function {
+    match primitive {
+        Transfer::EofObject => |_, _| Ok(Value::EOF),
+        Transfer::IsEofObject => |_, args| Ok((args[0] == Value::EOF).into()),
+        Transfer::Read => |runtime, args| reading(runtime, args[0], Textual, read),
+        Transfer::ReadChar => |runtime, args| scanning(runtime, args[0], Textual, read_char),
+        Transfer::PeekChar => |runtime, args| scanning(runtime, args[0], Textual, peek_char),
+        Transfer::ReadLine => |runtime, args| reading(runtime, args[0], Textual, read_line),
+        Transfer::ReadString => read_string,
+        Transfer::IsCharReady => |runtime, args| reading(runtime, args[0], Textual, is_ready),
+        Transfer::ReadU8 => |runtime, args| scanning(runtime, args[0], Binary, read_u8),
+        Transfer::PeekU8 => |runtime, args| scanning(runtime, args[0], Binary, peek_u8),
+        Transfer::IsU8Ready => |runtime, args| reading(runtime, args[0], Binary, is_ready),
+        Transfer::ReadBytevector => read_bytevector,
+        Transfer::ReadIntoBytevector => read_into_bytevector,
+        Transfer::ReadAvailable => read_available,
+        Transfer::Write => |runtime, args| print(runtime, args, Style::Write),
+        Transfer::WriteShared => |runtime, args| print(runtime, args, Style::Shared),
+        Transfer::WriteSimple => |runtime, args| print(runtime, args, Style::Write),
+        Transfer::Display => |runtime, args| print(runtime, args, Style::Display),
+        Transfer::WriteChar => write_char,
+        Transfer::WriteString => write_string,
+        Transfer::Newline => |runtime, args| write(runtime, args[0], Textual, b"\n"),
+        Transfer::WriteU8 => |runtime, args| write(runtime, args[1], Binary, &[byte(args[0])?]),
+        Transfer::WriteBytevector => write_bytevector,
+        Transfer::FlushOutputPort => |runtime, args| writing(runtime, args[0], None, Output::flush),
+    }
+}
 
 #[cold]
 fn unsuitable(port: Value, content: Option<Content>, direction: &str) -> Failure {

@@ -1,7 +1,8 @@
 ;;; Deep effect handlers.
 ;;;
 ;;; A `handle` is one mark. Its payload lists each operation and then its clause, which is a
-;;; procedure of that mark and the operation's arguments. The optimiser knows these forms.
+;;; procedure of that mark and the operation's arguments. `ir/core.rs` lists the definitions here
+;;; that the compiler writes calls of.
 
 (define effects-tag (list 'effects))
 
@@ -51,34 +52,18 @@
        clause ...))
     ((_ body clause ...) (handle-with () body clause ...))))
 
-;; The procedure of a suspending clause has at least two parameters, as `%suspend` passes two.
+;; Checks each clause, and gives `%handle` its continuation's name in a list that may be empty.
 (define-syntax handle-with
   (syntax-rules (_)
-    ((handle-with (done ...) body) (call-with-handler (list done ...) (lambda () body)))
+    ((handle-with (done ...) body) (%handle body done ...))
     ((handle-with (done ...) body ((operation argument ...) _ form1 form ...) clause ...)
-     (handle-with (done ... operation
-                        (aborting-clause 'operation (count-of argument ...)
-                                         (lambda (argument ...) form1 form ...)))
-                  body clause ...))
-    ((handle-with (done ...) body ((operation) k form1 form ...) clause ...)
-     (handle-with (done ... operation
-                        (suspending-clause 'operation 0 (lambda (k unused) form1 form ...)))
-                  body clause ...))
+     (handle-with (done ... ((operation argument ...) () form1 form ...)) body clause ...))
     ((handle-with (done ...) body ((operation argument ...) k form1 form ...) clause ...)
-     (handle-with (done ... operation
-                        (suspending-clause 'operation (count-of argument ...)
-                                           (lambda (k argument ...) form1 form ...)))
-                  body clause ...))
+     (handle-with (done ... ((operation argument ...) (k) form1 form ...)) body clause ...))
     ((handle-with done body other clause ...)
      (syntax-error "expected a clause such as ((operation argument ...) k form ...), got" other))))
 
-(define-syntax count-of
-  (syntax-rules ()
-    ((_) 0)
-    ((_ first rest ...) (+ 1 (count-of rest ...)))))
-
 (define (call-with-handler clauses thunk)
-  (%reach direct-clause direct-clause-of-values leave-clause leave-handler call-outside-handlers)
   (%call-marked effects-tag clauses (no-frames) thunk))
 
 ;;; Clauses

@@ -45,7 +45,7 @@
 ;; An exit that follows a capture, as that of `shift` does, is a pause. If nothing resumes the
 ;; frame, the collector finds it.
 (define (host-winder frame)
-  (%reach interruptions-matter)
+  (needs interruptions-matter)
   (make-winder (lambda ()
                  (check-host-frame frame)
                  (set-host-frame-captured! frame #f))

@@ -24,6 +24,9 @@
 ;; For one that hardly ever runs, and so should add little to the time that a program takes to start.
 (define-syntax seldom-called (syntax-rules () ((_) (begin (out-of-line) (%seldom)))))
 
+;; Only the definitions that a program reaches are compiled and run. This reaches one.
+(define-syntax needs (syntax-rules () ((_ name) name)))
+
 (define-syntax no-frames (syntax-rules () ((_) 0)))
 (define-syntax no-mark? (syntax-rules () ((_ mark) (eq? mark 0))))
 

@@ -4,7 +4,7 @@
 
 (define-syntax let/ec
   (syntax-rules ()
-    ((_ e body1 body ...) (call-with-escape 'e (%here) (lambda (e) body1 body ...)))))
+    ((_ e body1 body ...) (%let/ec e body1 body ...))))
 
 (define-syntax escape (syntax-rules () ((_ e form) (escape-with e (%pack form)))))
 
@@ -29,7 +29,6 @@
      (suspend-at (escape-mark e) (lambda (d unused) body1 body ...) #f))))
 
 (define (call-with-escape name place body)
-  (%reach next-escape-number escape-to-number abort-to-number)
   (let ((tag (cons name place)))
     (with-mark tag #f (body (%wrap (values-lambda (packed) (escape-to tag packed)) 'escape tag)))))
 

@@ -21,7 +21,7 @@
 (define recovery-hook #f)
 
 (define (set-thread-hooks! in-first-thread recover)
-  (%reach interruptions-matter)
+  (needs interruptions-matter)
   (set! first-thread-hook in-first-thread)
   (set! recovery-hook recover))
 

@@ -91,7 +91,6 @@
 
 ;; The wrapper's data are the frames alone when no mark lies between, and else the slices.
 (define (call-with-current-continuation procedure)
-  (%reach next-escape-number escape-to-number)
   (if (eq? (%mark-tag (%top-mark)) default-tag)
       (%freeze (lambda (frames procedure)
                  (procedure (%wrap (values-lambda (packed) (jump-to-frames frames packed))

@@ -24,7 +24,7 @@
 
 (define (wind before thunk after once?)
   (out-of-line)
-  (%reach interruptions-matter)
+  (needs interruptions-matter)
   (before)
   ;; Made only now, so that each return from `before` enters a winder of its own.
   (with-mark winder-tag (make-winder before after once?)
@@ -64,9 +64,9 @@
   (out-of-line)
   (%cut mark
         (lambda (winder)
-          (let ((captures (%captures)))
+          (let ((before (%capture-clock)))
             (clean-up winder)
-            (proceed (not (eq? captures (%captures))))))
+            (proceed (not (eq? before (%capture-clock))))))
         (%mark-payload mark)))
 
 ;; Cuts the mark and all above it, running winders, and calls (proceed payload).

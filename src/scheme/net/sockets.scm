@@ -27,8 +27,11 @@
 
 ;;; Listeners
 
-(define-record-type %opaque-listener (make-listener socket port) tcp-listener?
-  (socket listener-socket) (port listener-port))
+(define listener-type (%make-record-type 'listener #f))
+(define (make-listener socket port) (%record listener-type socket port))
+(define (tcp-listener? object) (%record? object listener-type))
+(define (listener-socket listener) (%record-ref listener listener-type 0 'listener-socket))
+(define (listener-port listener) (%record-ref listener listener-type 1 'listener-port))
 
 (define (checked-listener who object)
   (if (tcp-listener? object) object (expected who "a listener" object)))

@@ -5,7 +5,7 @@
 
 ;; `room` is what is left of the capacity, which is less than none only after a value has gone back.
 ;; `last` is the last pair of `buffer`.
-(define channel-type (%make-record-type '%opaque-channel '(room buffer last getters putters closed?)))
+(define channel-type (%make-record-type 'channel #f))
 
 (define-fields channel-type
   (0 channel-room set-channel-room!)

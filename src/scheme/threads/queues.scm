@@ -24,8 +24,7 @@
 ;; signal   #f, or what to raise in it when it next gets a turn, or `stop`
 ;; joiners  #f, or the queue of those that wait for its end
 ;; badge    #f, its stand-in in the queue `with-cleanups`, or #t if it needs none. See `cleanups.scm`
-(define thread-type
-  (%make-record-type '%opaque-thread '(next previous resume value wait signal joiners badge)))
+(define thread-type (%make-record-type 'thread #f))
 
 (define-fields thread-type
   (0 next-link set-thread-next!)

@@ -8,93 +8,108 @@ mod tests;
 
 use std::cmp::Ordering;
 
-use super::{Outcome, Table};
+use super::{Function, Outcome};
 use crate::datum::{Number, NumberError, Rounding};
 use crate::layout::object::Kind;
+use crate::primitive::family::Numbers;
 use crate::runtime::{Failure, Runtime, Value};
 use lift::{
     Computed, binary, chain, complexes, fold, is, no_floats, no_integers, number, pair, test, unary,
 };
 
-pub const TABLE: Table = &[
-    ("number?", |_, args| Ok(args[0].is_number().into())),
-    ("complex?", |_, args| Ok(args[0].is_number().into())),
-    ("real?", |_, args| is(args, Number::is_real)),
-    ("rational?", |_, args| is(args, Number::is_rational)),
-    ("integer?", |_, args| is(args, Number::is_integer)),
-    ("exact-integer?", |_, args| is(args, Number::is_exact_integer)),
-    ("exact?", |rt, args| test(rt, args, |z| Ok(z.is_exact()))),
-    ("inexact?", |rt, args| test(rt, args, |z| Ok(!z.is_exact()))),
-    ("finite?", |rt, args| test(rt, args, |z| Ok(z.is_finite()))),
-    ("infinite?", |rt, args| test(rt, args, |z| Ok(z.is_infinite()))),
-    ("nan?", |rt, args| test(rt, args, |z| Ok(z.is_nan()))),
-    ("zero?", |rt, args| test(rt, args, |z| Ok(z.is_zero()))),
-    ("positive?", |rt, args| test(rt, args, Number::is_positive)),
-    ("negative?", |rt, args| test(rt, args, Number::is_negative)),
-    ("odd?", |rt, args| test(rt, args, Number::is_odd)),
-    ("even?", |rt, args| test(rt, args, |n| Ok(!n.is_odd()?))),
-    ("=", |rt, args| chain(rt, args, Ordering::is_eq, equality)),
-    ("<", |rt, args| chain(rt, args, Ordering::is_lt, Number::compare)),
-    (">", |rt, args| chain(rt, args, Ordering::is_gt, Number::compare)),
-    ("<=", |rt, args| chain(rt, args, Ordering::is_le, Number::compare)),
-    (">=", |rt, args| chain(rt, args, Ordering::is_ge, Number::compare)),
-    ("max", |rt, args| extreme(rt, args, i64::max, Number::max)),
-    ("min", |rt, args| extreme(rt, args, i64::min, Number::min)),
-    ("+", add),
-    ("-", subtract),
-    ("*", multiply),
-    ("/", divide),
-    ("abs", |rt, args| unary(rt, args, Number::abs)),
-    ("square", |rt, args| multiply(rt, &[args[0]; 2])),
-    ("%floor/", |rt, args| pair(rt, number(args[0])?.floor_divide(&number(args[1])?))),
-    ("floor-quotient", floor_quotient),
-    ("floor-remainder", modulo),
-    ("modulo", modulo),
-    ("%truncate/", |rt, args| pair(rt, number(args[0])?.truncate_divide(&number(args[1])?))),
-    ("truncate-quotient", quotient),
-    ("quotient", quotient),
-    ("truncate-remainder", remainder),
-    ("remainder", remainder),
-    ("gcd", |rt, args| fold_from(0, rt, args, gcd, Number::gcd)),
-    ("lcm", |rt, args| fold_from(1, rt, args, no_integers, Number::lcm)),
-    ("numerator", |rt, args| unary(rt, args, Number::numerator)),
-    ("denominator", |rt, args| unary(rt, args, Number::denominator)),
-    ("floor", |rt, args| unary(rt, args, |x| x.round(Rounding::Floor))),
-    ("ceiling", |rt, args| unary(rt, args, |x| x.round(Rounding::Ceiling))),
-    ("truncate", |rt, args| unary(rt, args, |x| x.round(Rounding::Truncate))),
-    ("round", |rt, args| unary(rt, args, |x| x.round(Rounding::Nearest))),
-    ("rationalize", |rt, args| binary(rt, args, Number::rationalize)),
-    ("exp", |rt, args| unary(rt, args, |z| Ok(z.exp()))),
-    ("log", |rt, args| one_or_two(rt, args, Number::log, Number::log_in_base)),
-    ("sin", |rt, args| unary(rt, args, |z| Ok(z.sin()))),
-    ("cos", |rt, args| unary(rt, args, |z| Ok(z.cos()))),
-    ("tan", |rt, args| unary(rt, args, |z| Ok(z.tan()))),
-    ("asin", |rt, args| unary(rt, args, |z| Ok(z.asin()))),
-    ("acos", |rt, args| unary(rt, args, |z| Ok(z.acos()))),
-    ("atan", |rt, args| one_or_two(rt, args, Number::atan, Number::atan2)),
-    ("sqrt", |rt, args| unary(rt, args, Number::sqrt)),
-    ("%exact-integer-sqrt", |rt, args| pair(rt, number(args[0])?.exact_integer_sqrt())),
-    ("expt", expt),
-    ("make-rectangular", |rt, args| binary(rt, args, Number::rectangular)),
-    ("make-polar", |rt, args| binary(rt, args, Number::polar)),
-    ("real-part", |rt, args| part(rt, args, 0)),
-    ("imag-part", |rt, args| part(rt, args, 1)),
-    ("magnitude", |rt, args| unary(rt, args, Number::magnitude)),
-    ("angle", |rt, args| unary(rt, args, |z| Ok(z.angle()))),
-    ("exact", |rt, args| unary(rt, args, Number::exact)),
-    ("inexact->exact", |rt, args| unary(rt, args, Number::exact)),
-    ("inexact", |rt, args| unary(rt, args, |z| Ok(z.inexact()))),
-    ("exact->inexact", |rt, args| unary(rt, args, |z| Ok(z.inexact()))),
-    ("number->string", number_to_string),
-    ("string->number", string_to_number),
-    ("bitwise-and", |rt, args| fold_from(-1, rt, args, |a, b| Some(a & b), Number::bitwise_and)),
-    ("bitwise-ior", |rt, args| fold_from(0, rt, args, |a, b| Some(a | b), Number::bitwise_ior)),
-    ("bitwise-xor", |rt, args| fold_from(0, rt, args, |a, b| Some(a ^ b), Number::bitwise_xor)),
-    ("bitwise-not", |rt, args| fold_from(-1, rt, args, |a, b| Some(a ^ b), Number::bitwise_xor)),
-    ("arithmetic-shift", arithmetic_shift),
-    ("bit-count", |rt, args| unary(rt, args, Number::bit_count)),
-    ("integer-length", |rt, args| unary(rt, args, Number::integer_length)),
-];
+pub const fn definition(primitive: Numbers) -> Function {
+    match primitive {
+        Numbers::IsNumber => |_, args| Ok(args[0].is_number().into()),
+        Numbers::IsComplex => |_, args| Ok(args[0].is_number().into()),
+        Numbers::IsReal => |_, args| is(args, Number::is_real),
+        Numbers::IsRational => |_, args| is(args, Number::is_rational),
+        Numbers::IsInteger => |_, args| is(args, Number::is_integer),
+        Numbers::IsExactInteger => |_, args| is(args, Number::is_exact_integer),
+        Numbers::IsExact => |rt, args| test(rt, args, |z| Ok(z.is_exact())),
+        Numbers::IsInexact => |rt, args| test(rt, args, |z| Ok(!z.is_exact())),
+        Numbers::IsFinite => |rt, args| test(rt, args, |z| Ok(z.is_finite())),
+        Numbers::IsInfinite => |rt, args| test(rt, args, |z| Ok(z.is_infinite())),
+        Numbers::IsNan => |rt, args| test(rt, args, |z| Ok(z.is_nan())),
+        Numbers::IsZero => |rt, args| test(rt, args, |z| Ok(z.is_zero())),
+        Numbers::IsPositive => |rt, args| test(rt, args, Number::is_positive),
+        Numbers::IsNegative => |rt, args| test(rt, args, Number::is_negative),
+        Numbers::IsOdd => |rt, args| test(rt, args, Number::is_odd),
+        Numbers::IsEven => |rt, args| test(rt, args, |n| Ok(!n.is_odd()?)),
+        Numbers::NumberEqual => |rt, args| chain(rt, args, Ordering::is_eq, equality),
+        Numbers::Less => |rt, args| chain(rt, args, Ordering::is_lt, Number::compare),
+        Numbers::Greater => |rt, args| chain(rt, args, Ordering::is_gt, Number::compare),
+        Numbers::LessOrEqual => |rt, args| chain(rt, args, Ordering::is_le, Number::compare),
+        Numbers::GreaterOrEqual => |rt, args| chain(rt, args, Ordering::is_ge, Number::compare),
+        Numbers::Max => |rt, args| extreme(rt, args, i64::max, Number::max),
+        Numbers::Min => |rt, args| extreme(rt, args, i64::min, Number::min),
+        Numbers::Add => add,
+        Numbers::Subtract => subtract,
+        Numbers::Multiply => multiply,
+        Numbers::Divide => divide,
+        Numbers::Abs => |rt, args| unary(rt, args, Number::abs),
+        Numbers::Square => |rt, args| multiply(rt, &[args[0]; 2]),
+        Numbers::FloorDivide => {
+            |rt, args| pair(rt, number(args[0])?.floor_divide(&number(args[1])?))
+        }
+        Numbers::FloorQuotient => floor_quotient,
+        Numbers::FloorRemainder => modulo,
+        Numbers::Modulo => modulo,
+        Numbers::TruncateDivide => {
+            |rt, args| pair(rt, number(args[0])?.truncate_divide(&number(args[1])?))
+        }
+        Numbers::TruncateQuotient => quotient,
+        Numbers::Quotient => quotient,
+        Numbers::TruncateRemainder => remainder,
+        Numbers::Remainder => remainder,
+        Numbers::Gcd => |rt, args| fold_from(0, rt, args, gcd, Number::gcd),
+        Numbers::Lcm => |rt, args| fold_from(1, rt, args, no_integers, Number::lcm),
+        Numbers::Numerator => |rt, args| unary(rt, args, Number::numerator),
+        Numbers::Denominator => |rt, args| unary(rt, args, Number::denominator),
+        Numbers::Floor => |rt, args| unary(rt, args, |x| x.round(Rounding::Floor)),
+        Numbers::Ceiling => |rt, args| unary(rt, args, |x| x.round(Rounding::Ceiling)),
+        Numbers::Truncate => |rt, args| unary(rt, args, |x| x.round(Rounding::Truncate)),
+        Numbers::Round => |rt, args| unary(rt, args, |x| x.round(Rounding::Nearest)),
+        Numbers::Rationalize => |rt, args| binary(rt, args, Number::rationalize),
+        Numbers::Exp => |rt, args| unary(rt, args, |z| Ok(z.exp())),
+        Numbers::Log => |rt, args| one_or_two(rt, args, Number::log, Number::log_in_base),
+        Numbers::Sin => |rt, args| unary(rt, args, |z| Ok(z.sin())),
+        Numbers::Cos => |rt, args| unary(rt, args, |z| Ok(z.cos())),
+        Numbers::Tan => |rt, args| unary(rt, args, |z| Ok(z.tan())),
+        Numbers::Asin => |rt, args| unary(rt, args, |z| Ok(z.asin())),
+        Numbers::Acos => |rt, args| unary(rt, args, |z| Ok(z.acos())),
+        Numbers::Atan => |rt, args| one_or_two(rt, args, Number::atan, Number::atan2),
+        Numbers::Sqrt => |rt, args| unary(rt, args, Number::sqrt),
+        Numbers::ExactIntegerSqrt => |rt, args| pair(rt, number(args[0])?.exact_integer_sqrt()),
+        Numbers::Expt => expt,
+        Numbers::MakeRectangular => |rt, args| binary(rt, args, Number::rectangular),
+        Numbers::MakePolar => |rt, args| binary(rt, args, Number::polar),
+        Numbers::RealPart => |rt, args| part(rt, args, 0),
+        Numbers::ImagPart => |rt, args| part(rt, args, 1),
+        Numbers::Magnitude => |rt, args| unary(rt, args, Number::magnitude),
+        Numbers::Angle => |rt, args| unary(rt, args, |z| Ok(z.angle())),
+        Numbers::Exact => |rt, args| unary(rt, args, Number::exact),
+        Numbers::InexactToExact => |rt, args| unary(rt, args, Number::exact),
+        Numbers::Inexact => |rt, args| unary(rt, args, |z| Ok(z.inexact())),
+        Numbers::ExactToInexact => |rt, args| unary(rt, args, |z| Ok(z.inexact())),
+        Numbers::NumberToString => number_to_string,
+        Numbers::StringToNumber => string_to_number,
+        Numbers::BitwiseAnd => {
+            |rt, args| fold_from(-1, rt, args, |a, b| Some(a & b), Number::bitwise_and)
+        }
+        Numbers::BitwiseIor => {
+            |rt, args| fold_from(0, rt, args, |a, b| Some(a | b), Number::bitwise_ior)
+        }
+        Numbers::BitwiseXor => {
+            |rt, args| fold_from(0, rt, args, |a, b| Some(a ^ b), Number::bitwise_xor)
+        }
+        Numbers::BitwiseNot => {
+            |rt, args| fold_from(-1, rt, args, |a, b| Some(a ^ b), Number::bitwise_xor)
+        }
+        Numbers::ArithmeticShift => arithmetic_shift,
+        Numbers::BitCount => |rt, args| unary(rt, args, Number::bit_count),
+        Numbers::IntegerLength => |rt, args| unary(rt, args, Number::integer_length),
+    }
+}
 
 fn equality(a: &Number, b: &Number) -> Result<Option<Ordering>, NumberError> {
     Ok(a.equals(b).then_some(Ordering::Equal))

@@ -2,16 +2,25 @@
 
 use proptest::prelude::*;
 
-use super::TABLE;
 use crate::datum::reader::Text;
 use crate::datum::{Number, Style};
+use crate::primitive::{Family, Primitive};
 use crate::runtime::failure::Cause;
+use crate::runtime::primitives::{Function, definition};
 use crate::runtime::{Runtime, Value};
+
+fn primitives() -> impl Iterator<Item = Primitive> {
+    Primitive::all().filter(|each| matches!(each.family(), Family::Numbers(_)))
+}
+
+fn named(name: &str) -> Function {
+    definition(primitives().find(|each| each.name() == name).unwrap())
+}
 
 /// The value or the error of a call such as `+ 1 2`.
 fn call(rt: &mut Runtime, text: &str) -> String {
     let form = rt.read(Text::new(&format!("({text})")), &mut false).unwrap().to_elements().unwrap();
-    let (_, function) = TABLE.iter().find(|(name, _)| *name == rt.brief(form[0])).unwrap();
+    let function = named(&rt.brief(form[0]));
     match function(rt, &form[1..]).map_err(|failure| *failure.0) {
         Ok(value) => rt.show(value, Style::Write),
         Err(Cause::Error { message, irritants, .. }) => {
@@ -52,7 +61,7 @@ fn no_operand_makes_a_primitive_panic() {
         #e1e400 #e-1e-400 1/2 -7/3 1/1152921504606846975 0. -0. 2. -1.5 1e308 5e-324 +inf.0 -inf.0 \
         +nan.0 +i -1-i 1/2+3i 0.+0.i +inf.0+nan.0i 1.5-2.i";
     let rt = &mut Runtime::for_test();
-    for (name, _) in TABLE {
+    for name in primitives().map(Primitive::name) {
         for a in operands.split(' ') {
             for b in operands.split(' ') {
                 assert_ne!(call(rt, &format!("{name} {a} {b}")), "OutOfMemory", "{name} {a} {b}");
@@ -83,7 +92,7 @@ proptest! {
             ("modulo", x.floor_divide(&y).map(|[_, r]| r)),
             ("bitwise-xor", x.bitwise_xor(&y)),
         ] {
-            let (_, function) = TABLE.iter().find(|row| row.0 == name).unwrap();
+            let function = named(name);
             let result = function(rt, &args).ok();
             prop_assert_eq!(result.and_then(Value::as_number), expected.clone().ok(), "{}", name);
             if let Ok(Number::Integer(integer)) = expected {

@@ -6,15 +6,24 @@ use super::expansion::Expansion;
 use super::facts::Type;
 use crate::codegen::graph::IntegerOp::{Add, Or, ShiftLeft, ShiftRight, Subtract};
 use crate::codegen::graph::{Exit, Op, Operand, Relation, Test, Width};
-use crate::ir::pair_path;
+
 use crate::layout::context::{Context, Routine};
 use crate::layout::object::{
     self, CAR, CDR, CONTENTS, Kind, LENGTH_SHIFT, PROCEDURE_CAPTURES, RECORD_FIELDS,
 };
-use crate::layout::stack::{MARK_CACHE, MARK_PAYLOAD, MARK_PREVIOUS, MARK_TAG};
+use crate::layout::stack::MARK_CACHE;
 use crate::layout::word::{
     self, OBJECT_TAG, PAIR_TAG, PAYLOAD_SHIFT, PROCEDURE_TAG, RECORD_TAG, TAG_BITS,
 };
+use crate::primitive::Half;
+use crate::primitive::inlining::Access;
+
+fn field_of(half: Half) -> usize {
+    match half {
+        Half::Car => CAR,
+        Half::Cdr => CDR,
+    }
+}
 
 fn load(tag: u64, field: usize) -> Op {
     Op::Load { offset: object::offset(tag, field), width: Width::Word }
@@ -29,53 +38,59 @@ fn literal_index(operand: Operand) -> usize {
 }
 
 impl Expansion<'_, '_> {
-    pub fn object(&mut self) {
+    pub fn access(&mut self, access: Access) {
         const CHARACTER_TO_FIXNUM: u64 = (PAYLOAD_SHIFT - TAG_BITS) as u64;
-        match (self.name(), self.operands) {
-            ("cons", halves) => {
-                self.finish_with(Op::Allocate { tag: PAIR_TAG }, halves, Some(Type::Pair))
+        let operands = self.operands;
+        match access {
+            Access::Cons => {
+                self.finish_with(Op::Allocate { tag: PAIR_TAG }, operands, Some(Type::Pair))
             }
-            ("list", elements) => {
-                let list = elements.iter().rfold(Operand::Word(word::NULL), |rest, &element| {
+            Access::List => {
+                let list = operands.iter().rfold(Operand::Word(word::NULL), |rest, &element| {
                     self.compute(Op::Allocate { tag: PAIR_TAG }, &[element, rest])
                 });
-                self.finish_as(list, (!elements.is_empty()).then_some(Type::Pair));
+                self.finish_as(list, (!operands.is_empty()).then_some(Type::Pair));
             }
-            (name @ ("set-car!" | "set-cdr!"), &[pair, value]) => {
-                self.expect(pair, Type::Pair);
+            Access::Path(halves) => {
+                let value = halves.iter().rfold(operands[0], |pair, &half| {
+                    self.expect(pair, Type::Pair);
+                    self.compute(load(PAIR_TAG, field_of(half)), &[pair])
+                });
+                self.finish_as(value, None);
+            }
+            Access::SetHalf(half) => {
+                let pair = self.expect(operands[0], Type::Pair);
                 self.expect_changeable(pair);
-                self.store(PAIR_TAG, if name == "set-car!" { CAR } else { CDR }, pair, value);
+                self.store(PAIR_TAG, field_of(half), pair, operands[1]);
             }
 
-            ("vector", elements) => {
-                self.allocate(Kind::Vector, elements, Some(Type::Object(Kind::Vector)))
+            Access::Vector => {
+                self.allocate(Kind::Vector, operands, Some(Type::Object(Kind::Vector)))
             }
-            ("vector-length", _) => self.finish_length(Kind::Vector),
-            ("string-length", _) => self.finish_length(Kind::String),
-            ("bytevector-length", _) => self.finish_length(Kind::Bytevector),
-            ("vector-ref", _) => {
+            Access::Length(kind) => self.finish_length(kind),
+            Access::VectorRef => {
                 let element = self.element(Kind::Vector, None);
                 self.finish_as(element, None);
             }
-            ("string-ref", _) => {
+            Access::StringRef => {
                 let code_point = self.element(Kind::String, None);
                 let shifted = self.integer(ShiftLeft, code_point, PAYLOAD_SHIFT.into());
                 let operands = [shifted, Operand::Word(word::CHARACTER_BYTE)];
                 self.finish_with(Op::Integer(Or), &operands, Some(Type::Character));
             }
-            ("bytevector-u8-ref", _) => {
+            Access::ByteRef => {
                 let operands =
                     [self.element(Kind::Bytevector, None), Operand::Word(TAG_BITS.into())];
                 self.finish_with(Op::Integer(ShiftLeft), &operands, Some(Type::Fixnum));
             }
-            ("vector-set!", &[_, _, value]) => self.set_element(Kind::Vector, value),
-            ("string-set!", &[_, _, character]) => {
-                self.expect(character, Type::Character);
+            Access::VectorSet => self.set_element(Kind::Vector, operands[2]),
+            Access::StringSet => {
+                let character = self.expect(operands[2], Type::Character);
                 let code_point = self.integer(ShiftRight, character, PAYLOAD_SHIFT.into());
                 self.set_element(Kind::String, code_point);
             }
-            ("bytevector-u8-set!", &[_, _, byte]) => {
-                self.expect(byte, Type::Fixnum);
+            Access::ByteSet => {
+                let byte = self.expect(operands[2], Type::Fixnum);
                 self.insist(
                     Test::Integers(Relation::Below),
                     &[byte, Operand::Word(256 << TAG_BITS)],
@@ -84,78 +99,59 @@ impl Expansion<'_, '_> {
                 self.set_element(Kind::Bytevector, byte);
             }
             // The kind's bits in the low byte are all shifted out.
-            ("char->integer", &[character]) => {
-                self.expect(character, Type::Character);
+            Access::CodePoint => {
+                let character = self.expect(operands[0], Type::Character);
                 let operands = [character, Operand::Word(CHARACTER_TO_FIXNUM)];
                 self.finish_with(Op::Integer(ShiftRight), &operands, Some(Type::Fixnum));
             }
-            ("eof-object", _) => self.finish_as(Operand::Word(word::EOF), None),
+            Access::Eof => self.finish_as(Operand::Word(word::EOF), None),
 
-            ("%record", words) => self.allocate(Kind::Record, words, Type::record(words[0])),
-            ("%record-ref", &[record, of_type, index, _]) => {
-                self.expect_record(record, of_type);
-                self.finish_with(
-                    load(RECORD_TAG, RECORD_FIELDS + literal_index(index)),
-                    &[record],
-                    None,
-                );
+            Access::Record => self.allocate(Kind::Record, operands, Type::record(operands[0])),
+            Access::RecordRef => {
+                let field = self.record_field();
+                self.finish_with(load(RECORD_TAG, field), &operands[..1], None);
             }
-            ("%record-set!", &[record, of_type, index, value, _]) => {
-                self.expect_record(record, of_type);
-                self.store(RECORD_TAG, RECORD_FIELDS + literal_index(index), record, value);
+            Access::RecordSet => {
+                let field = self.record_field();
+                self.store(RECORD_TAG, field, operands[0], operands[3]);
             }
 
-            ("%defined" | "%bound", &[value, _]) => {
+            Access::Defined => {
                 let undefined = Operand::Word(word::UNDEFINED);
-                self.forbid(Test::Integers(Relation::Equal), &[value, undefined]);
-                self.finish_as(value, None);
+                self.forbid(Test::Integers(Relation::Equal), &[operands[0], undefined]);
+                self.finish_as(operands[0], None);
             }
 
-            ("values" | "dynamic", &[single]) => self.finish_as(single, self.type_of(single)),
-            ("values", values) => self.allocate(Kind::Tuple, values, None),
-            ("%expect-values", &[values, count]) => {
-                self.expect_values(values, literal_index(count))
+            Access::Values if operands.len() != 1 => self.allocate(Kind::Tuple, operands, None),
+            Access::Values | Access::Identity => {
+                self.finish_as(operands[0], self.type_of(operands[0]))
             }
-            ("%values-ref", &[tuple, index]) => {
-                self.finish_with(load(OBJECT_TAG, CONTENTS + literal_index(index)), &[tuple], None);
+            Access::ExpectValues => self.expect_values(operands[0], literal_index(operands[1])),
+            Access::ValuesRef => {
+                let field = CONTENTS + literal_index(operands[1]);
+                self.finish_with(load(OBJECT_TAG, field), &operands[..1], None);
             }
 
-            ("%wrap", parts) => {
-                let words = [&[Operand::routine(Routine::Wrapper)], parts].concat();
+            Access::Wrap => {
+                let words = [&[Operand::routine(Routine::Wrapper)], operands].concat();
                 self.allocate(Kind::Procedure, &words, Some(Type::Procedure));
             }
-            ("%captured", &[procedure, index]) => {
-                let field = PROCEDURE_CAPTURES + literal_index(index);
-                self.finish_with(load(PROCEDURE_TAG, field), &[procedure], None);
+            Access::Captured => {
+                let field = PROCEDURE_CAPTURES + literal_index(operands[1]);
+                self.finish_with(load(PROCEDURE_TAG, field), &operands[..1], None);
             }
-            ("%fixnum+", terms) => self.finish_with(Op::Integer(Add), terms, Some(Type::Fixnum)),
-            ("%known-pair", &[pair]) => self.finish_as(pair, Some(Type::Pair)),
-            ("%known-procedure", &[code]) => self.finish_as(code, Some(Type::Procedure)),
-            ("%known-record", &[record, of_type]) => self.finish_as(record, Type::record(of_type)),
+            Access::FixnumAdd => self.finish_with(Op::Integer(Add), operands, Some(Type::Fixnum)),
+            Access::KnownPair => self.finish_as(operands[0], Some(Type::Pair)),
+            Access::KnownProcedure => self.finish_as(operands[0], Some(Type::Procedure)),
+            Access::KnownRecord => self.finish_as(operands[0], Type::record(operands[1])),
 
             // A mark's address is aligned, so it passes for a fixnum.
-            ("%top-mark", _) => self.finish_with(Op::TopMark, &[], None),
-            ("%mark-tag", mark) => self.finish_with(load(0, MARK_TAG), mark, None),
-            ("%mark-payload", mark) => self.finish_with(load(0, MARK_PAYLOAD), mark, None),
-            ("%mark-previous", mark) => self.finish_with(load(0, MARK_PREVIOUS), mark, None),
-            ("%mark-cache", mark) => self.finish_with(load(0, MARK_CACHE), mark, None),
-            ("%set-mark-cache!", &[mark, cache]) => {
-                let store = Op::Store {
-                    offset: object::offset(0, MARK_CACHE),
-                    width: Width::Word,
-                    barrier: false,
-                };
-                self.finish_store(store, &[cache, mark]);
-            }
-
-            (name, operands) => {
-                let mut value = operands[0];
-                for step in pair_path(name).expect("`inlining` lists no others").bytes().rev() {
-                    self.expect(value, Type::Pair);
-                    value = self
-                        .compute(load(PAIR_TAG, if step == b'a' { CAR } else { CDR }), &[value]);
-                }
-                self.finish_as(value, None);
+            Access::TopMark => self.finish_with(Op::TopMark, &[], None),
+            Access::Mark(field) => self.finish_with(load(0, field), operands, None),
+            Access::SetMarkCache => {
+                let offset = object::offset(0, MARK_CACHE);
+                let store = Op::Store { offset, width: Width::Word, barrier: false };
+                self.finish_store(store, &[operands[1], operands[0]]);
             }
         }
     }
@@ -184,9 +180,11 @@ impl Expansion<'_, '_> {
         self.forbid(Test::Integers(Relation::Below), &[distance, bytes]);
     }
 
-    fn expect_record(&mut self, record: Operand, of_type: Operand) {
+    /// Checks the first three operands, a record, its type and an index, and gives that field.
+    fn record_field(&mut self) -> usize {
         let failure = self.failure();
-        self.out.require_record(&mut self.path, record, of_type, failure);
+        self.out.require_record(&mut self.path, self.operands[0], self.operands[1], failure);
+        RECORD_FIELDS + literal_index(self.operands[2])
     }
 
     fn expect_values(&mut self, values: Operand, count: usize) {

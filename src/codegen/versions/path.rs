@@ -1,4 +1,4 @@
-//! Writes the specialised graph, one path at a time, keeping each path's facts true.
+//! Writes the expanded graph, one path at a time, keeping each path's facts true.
 
 use rustc_hash::FxHashMap;
 
@@ -7,6 +7,7 @@ use crate::codegen::graph::{
     Action, BlockId, Exit, Graph, Inlined, Op, Operand, Operands, Relation, Temp, Test, Width,
 };
 use crate::codegen::slots::Slots;
+use crate::ir::Primitive;
 use crate::layout::object::{self, CONTENTS, Kind, RECORD_TYPE};
 use crate::layout::word::{self, FLONUM_TAG};
 
@@ -44,7 +45,7 @@ impl<'a> Emitter<'a> {
                 || block.instructions.iter().any(|instruction| {
                     has_float(&instruction.operands)
                         || matches!(&instruction.action, Action::Inline(inlined)
-                            if matches!(inlined.primitive.name(), "/" | "sqrt" | "inexact"))
+                            if matches!(inlined.primitive, Primitive::Divide | Primitive::Sqrt | Primitive::Inexact))
                 })
         });
         let blocks = Vec::with_capacity(16 * source.blocks.len());

@@ -59,9 +59,8 @@ fn assigned_variable(expr: &Expr) -> Option<&Variable> {
 impl<'a> Walk<'a> {
     /// Goes in the order of evaluation.
     fn expr(&mut self, expr: &'a Expr) {
-        match (expr, expr.as_label()) {
-            (_, Some((_, body))) => self.expr(body),
-            (Expr::If(test, yes, no), _) => {
+        match expr {
+            Expr::If(test, yes, no) => {
                 self.expr(test);
                 let before = self.stretch;
                 self.expr(yes);
@@ -71,13 +70,13 @@ impl<'a> Walk<'a> {
                     self.stretch = after_yes;
                 }
             }
-            (Expr::Let(bindings, body), _) => {
+            Expr::Let(bindings, body) => {
                 bindings.iter().for_each(|(_, init)| self.expr(init));
                 self.bind(bindings.iter().map(|(variable, _)| variable));
                 self.expr(body);
             }
-            (Expr::Lambda(lambda), _) => self.procedure(lambda),
-            (Expr::Fix(bindings, body), _) => {
+            Expr::Lambda(lambda) => self.procedure(lambda),
+            Expr::Fix(bindings, body) => {
                 let lambdas = bindings.iter().map(|(_, lambda)| &**lambda);
                 if bindings.iter().all(|(name, _)| self.loops.is_loop(name)) {
                     self.looping(lambdas, body);

@@ -19,7 +19,6 @@ mod verdicts;
 
 use std::collections::BTreeMap;
 
-pub use expansion::{Inlining, inlining};
 use facts::{Facts, Type};
 use path::{Emitter, Path};
 
@@ -29,6 +28,7 @@ use super::graph::{
 use super::liveness::Liveness;
 use super::order;
 use super::slots::Slots;
+use crate::ir::{Optimization, Optimizations, Primitive};
 use crate::layout::context::Routine;
 use crate::layout::word;
 
@@ -49,7 +49,7 @@ struct Version {
     cold: bool,
 }
 
-struct Specializer<'a> {
+struct Versioner<'a> {
     source: &'a Graph,
     liveness: Liveness,
     position: Vec<usize>,
@@ -63,9 +63,9 @@ struct Specializer<'a> {
     out: Emitter<'a>,
 }
 
-/// Without `optimize`, paths that meet share one version.
-pub fn specialize(source: &Graph, slots: &Slots, optimize: bool) -> Graph {
-    let optimize = optimize && !source.runs_seldom;
+/// With `Optimization::Versions` off, paths that meet share one version.
+pub fn expand(source: &Graph, slots: &Slots, enabled: Optimizations) -> Graph {
+    let optimize = enabled.has(Optimization::Versions) && !source.runs_seldom;
     let order = order::reverse_postorder(source);
     let position = order::positions(source, &order);
     let mut is_loop_header = vec![false; source.blocks.len()];
@@ -74,11 +74,12 @@ pub fn specialize(source: &Graph, slots: &Slots, optimize: bool) -> Graph {
         let block = &source.blocks[id];
         for next in block.successors().into_iter().filter(|&next| position[next] <= position[id]) {
             is_loop_header[next] = true;
-            keeps_verdict[next] |=
-                optimize && verdicts::may_stand(&source.blocks[next], &block.exit_operands);
+            keeps_verdict[next] |= optimize
+                && enabled.has(Optimization::Verdicts)
+                && verdicts::may_stand(&source.blocks[next], &block.exit_operands);
         }
     }
-    let mut specializer = Specializer {
+    let mut versioner = Versioner {
         source,
         liveness: Liveness::of(source, &order),
         position,
@@ -89,14 +90,14 @@ pub fn specialize(source: &Graph, slots: &Slots, optimize: bool) -> Graph {
         versions: source.blocks.iter().map(|_| Vec::new()).collect(),
         out: Emitter::new(source, slots),
     };
-    specializer.copy(0, Path { block: 0, facts: Facts::default(), cold: false });
-    while let Some((_, (id, arrivals))) = specializer.arrivals.pop_first() {
-        specializer.join(id, arrivals);
+    versioner.copy(0, Path { block: 0, facts: Facts::default(), cold: false });
+    while let Some((_, (id, arrivals))) = versioner.arrivals.pop_first() {
+        versioner.join(id, arrivals);
     }
-    specializer.out.graph
+    versioner.out.graph
 }
 
-impl Specializer<'_> {
+impl Versioner<'_> {
     fn copy(&mut self, id: BlockId, path: Path) {
         if self.source.blocks[id].instructions.is_empty() {
             return self.exit(id, path);
@@ -231,9 +232,9 @@ impl Specializer<'_> {
         let are_fixnums = (given | literal) & word::TAG_MASK == word::FIXNUM_TAG;
         let (yes, no) = match &block.exit {
             &Exit::Branch { test: Test::Integers(Relation::Equal), yes, no, .. } => (yes, no),
-            Exit::Inline { predicate, yes, no } => match predicate.primitive.name() {
-                "eq?" | "eqv?" => (*yes, *no),
-                "=" if are_fixnums => (*yes, *no),
+            Exit::Inline { predicate, yes, no } => match predicate.primitive {
+                Primitive::IsEq | Primitive::IsEqv => (*yes, *no),
+                Primitive::NumberEqual if are_fixnums => (*yes, *no),
                 _ => return None,
             },
             _ => return None,

@@ -1,6 +1,6 @@
-//! Which primitives are expanded inline, and the tools that their expansions share.
+//! The tools that the inline expansions of primitives share.
 //!
-//! An expansion handles only the common cases. For the rest it calls the primitive's one Rust
+//! An expansion handles only the common cases. For the rest it calls the primitive's Rust
 //! definition, which also words every error.
 
 use super::facts::{Facts, Type};
@@ -9,60 +9,9 @@ use crate::codegen::graph::{
     Action, BlockId, Call, Callee, Exit, Inlined, IntegerOp, Op, Operand, Operands, Relation, Temp,
     Test,
 };
-use crate::ir::{Primitive, pair_path};
 use crate::layout::context::Routine;
 use crate::layout::word;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Inlining {
-    Never,
-    /// Gives a value on one path. See `objects`.
-    Straight,
-    /// Gives a value on a path for each kind of number, two operands at a time. See `arithmetic`.
-    Numeric,
-    /// Branches. See `predicates`.
-    Predicate,
-}
-
-/// Longer lists, vectors and tuples are made by Rust.
-const MOST_ELEMENTS: usize = 32;
-
-pub fn inlining(primitive: Primitive, count: usize) -> Inlining {
-    if !primitive.arity().accepts(count) {
-        return Inlining::Never;
-    }
-    match (primitive.name(), count) {
-        ("+" | "*" | "min" | "max" | "bitwise-and" | "bitwise-ior" | "bitwise-xor", 2..)
-        | ("-", _)
-        | ("/", 2..)
-        | ("quotient" | "remainder" | "modulo" | "arithmetic-shift", _)
-        | ("abs" | "inexact" | "sqrt" | "square" | "integer->char", _) => Inlining::Numeric,
-
-        (
-            "=" | "<" | ">" | "<=" | ">=" | "char=?" | "char<?" | "char>?" | "char<=?" | "char>=?",
-            2,
-        )
-        | ("zero?" | "positive?" | "negative?" | "even?" | "odd?", _)
-        | ("number?" | "integer?" | "exact-integer?", _)
-        | ("eq?" | "eqv?" | "equal?" | "not" | "null?" | "eof-object?", _)
-        | ("pair?" | "procedure?" | "symbol?" | "boolean?" | "char?", _)
-        | ("vector?" | "string?" | "bytevector?", _)
-        | ("%record?" | "%slice?" | "%wrapper?" | "%tuple?", _) => Inlining::Predicate,
-
-        ("list" | "vector" | "values", ..=MOST_ELEMENTS)
-        | ("cons" | "set-car!" | "set-cdr!" | "char->integer" | "eof-object", _)
-        | ("vector-ref" | "vector-set!" | "vector-length", _)
-        | ("string-ref" | "string-set!" | "string-length", _)
-        | ("bytevector-u8-ref" | "bytevector-u8-set!" | "bytevector-length", _)
-        | ("%record" | "%record-ref" | "%record-set!" | "%defined" | "%bound", _)
-        | ("%expect-values" | "%values-ref" | "%wrap" | "%captured", _)
-        | ("%known-pair" | "%known-procedure" | "%known-record", _)
-        | ("%top-mark" | "%mark-tag" | "%mark-payload" | "%mark-previous", _)
-        | ("%mark-cache" | "%set-mark-cache!" | "%fixnum+" | "dynamic", _) => Inlining::Straight,
-        (name, _) if pair_path(name).is_some() => Inlining::Straight,
-        _ => Inlining::Never,
-    }
-}
+use crate::primitive::inlining::{Inlining, Predicate};
 
 /// One use of a primitive, being expanded.
 pub struct Expansion<'a, 'out> {
@@ -86,15 +35,17 @@ pub fn value(
     operands: &[Operand],
     result: Temp,
 ) -> impl Iterator<Item = Path> + use<> {
-    let numeric = inlining(inlined.primitive, operands.len()) == Inlining::Numeric;
-    if !numeric {
+    let inlining = inlined.primitive.inlining();
+    if !matches!(inlining, Some(Inlining::Numeric(_))) {
         out.all_boxed(&mut path, operands);
     }
     let mut expansion = Expansion::new(out, path, inlined, operands, result);
-    if numeric {
-        expansion.arithmetic()
-    } else {
-        expansion.object()
+    match inlining {
+        Some(Inlining::Numeric(operation)) => expansion.arithmetic(operation),
+        Some(Inlining::Access(access)) => expansion.access(access),
+        Some(Inlining::Predicate(_)) | None => {
+            unreachable!("`lower` has made it a branch or a call")
+        }
     }
     if let Some(path) = expansion.slow_call() {
         expansion.path = path;
@@ -109,18 +60,29 @@ pub fn predicate(
     inlined: &Inlined,
     operands: &[Operand],
 ) -> Vec<(Path, bool)> {
-    if !super::predicates::takes_numbers(inlined.primitive.name()) {
+    let Some(Inlining::Predicate(predicate)) = inlined.primitive.inlining() else {
+        unreachable!("`lower` branches only on predicates")
+    };
+    if !compares_numbers(inlined) {
         out.all_boxed(&mut path, operands);
     }
     let result = out.graph.temp();
     let mut expansion = Expansion::new(out, path, inlined, operands, result);
-    expansion.predicate();
+    expansion.predicate(predicate);
     if let Some(path) = expansion.slow_call() {
         expansion.path = path;
         expansion
             .decide(Test::Integers(Relation::Equal), &[result.into(), Operand::Word(word::TRUE)]);
     }
     expansion.close()
+}
+
+/// Such a predicate takes its floats unboxed.
+fn compares_numbers(inlined: &Inlined) -> bool {
+    matches!(
+        inlined.primitive.inlining(),
+        Some(Inlining::Predicate(Predicate::Compare(_) | Predicate::Sign(_)))
+    )
 }
 
 impl<'a, 'out> Expansion<'a, 'out> {
@@ -131,7 +93,7 @@ impl<'a, 'out> Expansion<'a, 'out> {
         operands: &'a [Operand],
         result: Temp,
     ) -> Self {
-        out.graph.expanding = Some(inlined.site.clone());
+        out.graph.expanding = Some(inlined.site.position.clone());
         let start = path.clone();
         Self {
             out,
@@ -151,16 +113,12 @@ impl<'a, 'out> Expansion<'a, 'out> {
         self.finished
     }
 
-    pub fn name(&self) -> &'static str {
-        self.inlined.primitive.name()
-    }
-
     pub fn type_of(&self, operand: Operand) -> Option<Type> {
         self.out.type_of(&self.path, operand)
     }
 
     pub fn is_comparison(&self) -> bool {
-        super::predicates::takes_numbers(self.name())
+        compares_numbers(self.inlined)
     }
 
     pub fn started_cold(&self) -> bool {

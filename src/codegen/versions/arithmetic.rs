@@ -6,6 +6,7 @@ use super::expansion::Expansion;
 use super::facts::Type;
 use crate::codegen::graph::{Exit, FloatOp, IntegerOp, Op, Operand, Operands, Relation, Test};
 use crate::layout::word::{self, PAYLOAD_SHIFT, TAG_BITS};
+use crate::primitive::inlining::Numeric;
 
 const ZERO: Operand = Operand::Word(0);
 
@@ -18,7 +19,7 @@ fn literal_fixnum(operand: Operand) -> Option<i64> {
 }
 
 impl Expansion<'_, '_> {
-    pub fn arithmetic(&mut self) {
+    pub fn arithmetic(&mut self, operation: Numeric) {
         let operands = self.operands;
         let checked =
             |op| move |this: &mut Self, terms: &[Operand]| this.checked(op, terms[0], terms[1]);
@@ -32,40 +33,42 @@ impl Expansion<'_, '_> {
                 this.finish_with(Op::Integer(op), terms, Some(Type::Fixnum))
             }
         };
-        match (self.name(), operands.len()) {
-            ("+", _) => {
+        match operation {
+            Numeric::Add => {
                 self.by_type(operands, Some(&checked(IntegerOp::Add)), Some(&float(FloatOp::Add)))
             }
-            ("-", 1) => {
+            Numeric::Subtract if operands.len() == 1 => {
                 let negate = |this: &mut Self, terms: &[Operand]| {
                     this.checked(IntegerOp::Subtract, ZERO, terms[0])
                 };
                 self.by_type(operands, Some(&negate), Some(&float(FloatOp::Negate)));
             }
-            ("-", _) => self.by_type(
+            Numeric::Subtract => self.by_type(
                 operands,
                 Some(&checked(IntegerOp::Subtract)),
                 Some(&float(FloatOp::Subtract)),
             ),
-            ("*" | "square", count) => {
-                let factors = [operands[0], operands[count - 1]];
+            Numeric::Multiply | Numeric::Square => {
+                let factors = [operands[0], operands[operands.len() - 1]];
                 self.by_type(&factors, Some(&Self::multiply), Some(&float(FloatOp::Multiply)));
             }
-            ("/", _) => self.by_type(operands, None, Some(&float(FloatOp::Divide))),
-            ("quotient" | "remainder" | "modulo", _) => {
-                self.by_type(operands, Some(&Self::divide), None)
+            Numeric::Divide => self.by_type(operands, None, Some(&float(FloatOp::Divide))),
+            Numeric::Quotient | Numeric::Remainder | Numeric::Modulo => {
+                self.by_type(operands, Some(&|this, terms| this.divide(operation, terms)), None)
             }
-            ("abs", _) => {
+            Numeric::Abs => {
                 self.by_type(operands, Some(&Self::absolute), Some(&float(FloatOp::Absolute)))
             }
-            ("min" | "max", _) => self.by_type(operands, Some(&Self::extreme), None),
-            ("bitwise-and", _) => self.by_type(operands, Some(&bitwise(IntegerOp::And)), None),
-            ("bitwise-ior", _) => self.by_type(operands, Some(&bitwise(IntegerOp::Or)), None),
-            ("bitwise-xor", _) => self.by_type(operands, Some(&bitwise(IntegerOp::Xor)), None),
-            ("arithmetic-shift", _) => self.by_type(operands, Some(&Self::shift), None),
-            ("integer->char", _) => self.by_type(operands, Some(&Self::character), None),
-            ("sqrt", _) => self.by_type(operands, None, Some(&Self::square_root)),
-            ("inexact", _) => {
+            Numeric::Min | Numeric::Max => {
+                self.by_type(operands, Some(&|this, terms| this.extreme(operation, terms)), None)
+            }
+            Numeric::And => self.by_type(operands, Some(&bitwise(IntegerOp::And)), None),
+            Numeric::Or => self.by_type(operands, Some(&bitwise(IntegerOp::Or)), None),
+            Numeric::Xor => self.by_type(operands, Some(&bitwise(IntegerOp::Xor)), None),
+            Numeric::Shift => self.by_type(operands, Some(&Self::shift), None),
+            Numeric::ToCharacter => self.by_type(operands, Some(&Self::character), None),
+            Numeric::SquareRoot => self.by_type(operands, None, Some(&Self::square_root)),
+            Numeric::Inexact => {
                 let keep = |this: &mut Self, floats: &[Operand]| {
                     this.finish_as(floats[0], Some(Type::Unboxed))
                 };
@@ -75,7 +78,6 @@ impl Expansion<'_, '_> {
                 };
                 self.by_type(operands, Some(&convert), Some(&keep));
             }
-            (name, _) => unreachable!("`inlining` does not list {name} as numeric"),
         }
     }
 
@@ -188,7 +190,7 @@ impl Expansion<'_, '_> {
     }
 
     /// Divides by a positive number. The tags cancel in a quotient, and stay in a remainder.
-    fn divide(&mut self, operands: &[Operand]) {
+    fn divide(&mut self, operation: Numeric, operands: &[Operand]) {
         let (dividend, divisor) = (operands[0], operands[1]);
         let literal = literal_fixnum(divisor).filter(|&divisor| divisor > 0);
         if literal.is_none() {
@@ -198,7 +200,7 @@ impl Expansion<'_, '_> {
             self.assume(Test::Integers(Relation::Greater), None, &[divisor, ZERO]);
         }
         let quotient = literal.map(|literal| self.quotient_by_literal(dividend, literal));
-        if self.name() == "quotient" {
+        if operation == Numeric::Quotient {
             let quotient = quotient
                 .unwrap_or_else(|| self.compute(Op::Integer(IntegerOp::Quotient), operands));
             let operands = [quotient, Operand::Word(TAG_BITS.into())];
@@ -215,7 +217,7 @@ impl Expansion<'_, '_> {
             }
             None => self.compute(Op::Integer(IntegerOp::Remainder), operands),
         };
-        if self.name() == "modulo" {
+        if operation == Numeric::Modulo {
             let sign = self.integer(IntegerOp::ShiftRight, remainder, 63);
             let correction = self.compute(Op::Integer(IntegerOp::And), &[sign, divisor]);
             remainder = self.compute(Op::Integer(IntegerOp::Add), &[remainder, correction]);
@@ -240,8 +242,8 @@ impl Expansion<'_, '_> {
         self.checked(IntegerOp::Subtract, flipped, sign);
     }
 
-    fn extreme(&mut self, operands: &[Operand]) {
-        let first_wins = if self.name() == "min" { Relation::Less } else { Relation::Greater };
+    fn extreme(&mut self, operation: Numeric, operands: &[Operand]) {
+        let first_wins = if operation == Numeric::Min { Relation::Less } else { Relation::Greater };
         let otherwise = self.out.fork(&mut self.path, Test::Integers(first_wins), operands);
         self.finish_as(operands[0], Some(Type::Fixnum));
         self.path = otherwise;

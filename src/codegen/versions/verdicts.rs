@@ -7,16 +7,17 @@
 //!         (else (merge a (cdr b)))))      goes straight to the second clause
 //! ```
 
-use super::Specializer;
+use super::Versioner;
 use super::facts::{Facts, Verdict};
 use super::path::Path;
 use crate::codegen::graph::{Block, BlockId, Exit, Operand, Temp};
+use crate::ir::Primitive;
 
 /// Whether the header only makes a test, whose outcome a jump with these arguments may leave alone.
 pub fn may_stand(header: &Block, arguments: &[Operand]) -> bool {
     // `equal?` alone looks at what can be mutated.
     let is_stable = matches!(&header.exit, Exit::Inline { predicate, .. }
-        if predicate.primitive.name() != "equal?");
+        if predicate.primitive != Primitive::IsEqual);
     is_stable
         && header.instructions.is_empty()
         && changes(header, arguments).all(|(changed, _)| !tests(header, changed))
@@ -32,7 +33,7 @@ fn changes(target: &Block, arguments: &[Operand]) -> impl Iterator<Item = (Temp,
     passed.filter(|&(parameter, argument)| argument != parameter.into())
 }
 
-impl Specializer<'_> {
+impl Versioner<'_> {
     pub(super) fn note_verdict(&self, facts: &mut Facts, id: BlockId, holds: bool) {
         if self.keeps_verdict[id] {
             facts.verdict = Some(Verdict { header: id as u32, holds });

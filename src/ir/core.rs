@@ -1,0 +1,86 @@
+//! The definitions of `(segue core)` that the compiler knows, or writes calls of.
+
+/// What a call does, as far as the compiler cares.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Behaviour {
+    Ordinary,
+    NeverReturns,
+    /// Looks for a mark, and so neither captures nor calls the user's code.
+    OnlyLooks,
+    /// The `escapes` pass learns from its calls, so they must not be unfolded before that.
+    KeptWhole,
+}
+
+macro_rules! core {
+    ($($variant:ident $name:literal $behaviour:ident,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Core {
+            $($variant,)*
+        }
+
+        impl Core {
+            pub const ALL: &[Self] = &[$(Self::$variant,)*];
+
+            pub fn name(self) -> &'static str {
+                [$($name,)*][self as usize]
+            }
+
+            fn behaviour(self) -> Behaviour {
+                [$(Behaviour::$behaviour,)*][self as usize]
+            }
+        }
+    };
+}
+
+core! {
+    Error                      "error"                          NeverReturns,
+    Raise                      "raise"                          NeverReturns,
+    Expected                   "expected"                       NeverReturns,
+    Violation                  "violation"                      NeverReturns,
+    Exit                       "exit"                           NeverReturns,
+    AbortCurrentContinuation   "abort-current-continuation"     NeverReturns,
+    CurrentInputPort           "current-input-port"             OnlyLooks,
+    CurrentOutputPort          "current-output-port"            OnlyLooks,
+    CurrentErrorPort           "current-error-port"             OnlyLooks,
+    CallCc                     "call-with-current-continuation" KeptWhole,
+    // `scheme/core/operators.scm`
+    CallWithEscape             "call-with-escape"               Ordinary,
+    EscapeWith                 "escape-with"                    NeverReturns,
+    AbortWith                  "abort-with"                     NeverReturns,
+    EscapeMark                 "escape-mark"                    KeptWhole,
+    NextEscapeNumber           "next-escape-number"             Ordinary,
+    EscapeToNumber             "escape-to-number"               NeverReturns,
+    AbortToNumber              "abort-to-number"                NeverReturns,
+    // `scheme/core/effects.scm`
+    EffectsTag                 "effects-tag"                    Ordinary,
+    CallWithHandler            "call-with-handler"              Ordinary,
+    SuspendingClause           "suspending-clause"              Ordinary,
+    AbortingClause             "aborting-clause"                Ordinary,
+    DirectClause               "direct-clause"                  Ordinary,
+    DirectClauseOfValues       "direct-clause-of-values"        Ordinary,
+    LeaveClause                "leave-clause"                   NeverReturns,
+    LeaveHandler               "leave-handler"                  NeverReturns,
+    CallOutsideHandlers        "call-outside-handlers"          Ordinary,
+    Unhandled                  "unhandled"                      NeverReturns,
+    ClauseMismatch             "clause-mismatch"                NeverReturns,
+}
+
+impl Core {
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|core| core.name() == name)
+    }
+
+    pub fn never_returns(self) -> bool {
+        self.behaviour() == Behaviour::NeverReturns
+    }
+
+    /// Whether a call cannot make its caller's frame run twice. A handler of an error may capture
+    /// that frame, but cannot return to it.
+    pub fn is_capture_free(self) -> bool {
+        matches!(self.behaviour(), Behaviour::NeverReturns | Behaviour::OnlyLooks)
+    }
+
+    pub fn may_be_unfolded(self) -> bool {
+        !matches!(self.behaviour(), Behaviour::NeverReturns | Behaviour::KeptWhole)
+    }
+}

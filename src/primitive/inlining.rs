@@ -1,0 +1,119 @@
+//! The ways to expand a primitive in line. `codegen::versions` does each.
+
+use super::{Half, Order, Primitive};
+use crate::layout::context::Routine;
+use crate::layout::object::Kind;
+
+/// Longer lists, vectors and tuples are made by Rust.
+const MOST_ELEMENTS: usize = 32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Inlining {
+    /// Gives a value on one path.
+    Access(Access),
+    /// Gives a value on a path for each kind of number, two operands at a time.
+    Numeric(Numeric),
+    /// Branches.
+    Predicate(Predicate),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Cons,
+    List,
+    Path(&'static [Half]),
+    SetHalf(Half),
+    Vector,
+    Length(Kind),
+    VectorRef,
+    VectorSet,
+    StringRef,
+    StringSet,
+    ByteRef,
+    ByteSet,
+    CodePoint,
+    Eof,
+    Record,
+    RecordRef,
+    RecordSet,
+    Defined,
+    Identity,
+    Values,
+    ExpectValues,
+    ValuesRef,
+    Wrap,
+    Captured,
+    FixnumAdd,
+    KnownPair,
+    KnownProcedure,
+    KnownRecord,
+    TopMark,
+    /// Reads this field of a mark.
+    Mark(usize),
+    SetMarkCache,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Numeric {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Square,
+    Quotient,
+    Remainder,
+    Modulo,
+    Abs,
+    Min,
+    Max,
+    And,
+    Or,
+    Xor,
+    Shift,
+    ToCharacter,
+    SquareRoot,
+    Inexact,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Predicate {
+    Not,
+    Eq,
+    Eqv,
+    Equal,
+    Compare(Order),
+    /// Compares a number with zero.
+    Sign(Order),
+    Characters(Order),
+    Even,
+    Odd,
+    /// True of every fixnum, and false of all that is no number.
+    Number,
+    /// Is this very word.
+    Word(u64),
+    Pair,
+    Procedure,
+    Symbol,
+    Boolean,
+    Character,
+    Object(Kind),
+    Record,
+    /// Is a procedure whose code is this trampoline.
+    Code(Routine),
+}
+
+impl Primitive {
+    /// How a call with this many operands is expanded, if it is.
+    pub fn inlining_for(self, count: usize) -> Option<Inlining> {
+        use Numeric::{Add, And, Divide, Max, Min, Multiply, Or, Xor};
+        self.inlining().filter(|inlining| match inlining {
+            _ if !self.arity().accepts(count) => false,
+            Inlining::Numeric(Add | Multiply | Divide | Min | Max | And | Or | Xor) => count >= 2,
+            Inlining::Predicate(Predicate::Compare(_) | Predicate::Characters(_)) => count == 2,
+            Inlining::Access(Access::List | Access::Vector | Access::Values) => {
+                count <= MOST_ELEMENTS
+            }
+            _ => true,
+        })
+    }
+}

@@ -1,0 +1,514 @@
+//! Every primitive, and all that Segue knows of it.
+//!
+//! ```text
+//! variant "name" (arity) effect capability
+//!     fold ...        how the specialiser computes it from known operands
+//!     inline ...      how the code generator expands it
+//!     path [...]      both of those, for `cadr` and its kin
+//!     routine ...     the trampoline that is its code
+//! ```
+//!
+//! Each family is defined in the file of `runtime/primitives` that has its name. A primitive whose
+//! name starts with `%` is for Segue's own libraries, and may trust its arguments.
+
+use super::Half::{Car, Cdr};
+use super::Order::{Equal, Greater, GreaterOrEqual, Less, LessOrEqual};
+use super::{Capability, Effect, Row, folding, inlining};
+use crate::layout::Arity;
+use crate::layout::context::Routine::{self, Extend, Wrapper};
+use crate::layout::object::Kind::{Bytevector, String, Tuple, Vector};
+use crate::layout::stack::{MARK_CACHE, MARK_PAYLOAD, MARK_PREVIOUS, MARK_TAG};
+use crate::layout::word::{EOF, NULL};
+
+primitives! {
+    /// These call a procedure or touch the stack, so they have no Rust definition. Compiled code has a
+    /// trampoline or inline code for each, and the interpreter does them itself.
+    /// `scheme/core/marks.scm` describes those for marks.
+    Stack {
+        Apply        "apply"            (2..)   Control Nothing, routine Apply;
+        Values       "values"           (0..)   None    Nothing,
+            fold Values::Give, inline Access::Values, routine Values;
+        // A packed value stands for several. See `ir::values`.
+        Unpack       "%unpack"          (1)     None    Nothing, fold Values::Unpack;
+        // (%apply-values procedure values)
+        ApplyValues  "%apply-values"    (2)     Control Nothing,
+            fold Values::Apply, routine ApplyValues;
+        TopMark      "%top-mark"        (0)     None    Nothing, inline Access::TopMark;
+        MarkTag      "%mark-tag"        (1)     None    Nothing, inline Access::Mark(MARK_TAG);
+        MarkPayload  "%mark-payload"    (1)     None    Nothing, inline Access::Mark(MARK_PAYLOAD);
+        MarkPrevious "%mark-previous"   (1)     None    Nothing, inline Access::Mark(MARK_PREVIOUS);
+        MarkCache    "%mark-cache"      (1)     None    Nothing, inline Access::Mark(MARK_CACHE);
+        SetMarkCache "%set-mark-cache!" (2)     Writes  Nothing, inline Access::SetMarkCache;
+        CallMarked   "%call-marked"     (4)     Control Nothing, routine CallMarked;
+        CallMerged   "%call-merged"     (4)     Control Nothing, routine CallMerged;
+        Suspend      "%suspend"         (2)     Control Nothing, routine Suspend;
+        Freeze       "%freeze"          (2)     Control Nothing, routine Freeze;
+        Cut          "%cut"             (3)     Control Nothing, routine Cut;
+        Escape       "%escape"          (2)     Control Nothing, routine Escape;
+        ReturnInto   "%return-into"     (3)     Control Nothing, routine ReturnInto;
+        ReturnToHost "%return-to-host"  (1..=2) Control Nothing, routine ReturnToHost;
+    }
+
+    /// Procedures, records, several values, errors and `eval`.
+    Control {
+        IsEq              "eq?"                 (2)     None    Nothing,
+            fold Test::Eq, inline Predicate::Eq;
+        Not               "not"                 (1)     None    Nothing,
+            fold Test::Not, inline Predicate::Not;
+        IsProcedure       "procedure?"          (1)     None    Nothing,
+            fold Class::Procedure, inline Predicate::Procedure;
+        // (%defined value 'name) is the value, unless that is `Constant::Undefined`.
+        Defined           "%defined"            (2)     Raises  Nothing, inline Access::Defined;
+        Bound             "%bound"              (2)     Raises  Nothing, inline Access::Defined;
+        IsTuple           "%tuple?"             (1)     None    Nothing,
+            fold Values::AreSeveral, inline Predicate::Object(Tuple);
+        ValuesToList      "%values->list"       (1)     None    Nothing;
+        // (%expect-values values count) is a tuple of that many, or the value itself for one.
+        ExpectValues      "%expect-values"      (2)     Raises  Nothing,
+            fold Values::Expect, inline Access::ExpectValues;
+        ValuesRef         "%values-ref"         (2)     None    Nothing,
+            fold Values::Pick, inline Access::ValuesRef;
+        // (%make-record-type 'name '(field ...)). With #f for the fields, records print without them.
+        MakeRecordType    "%make-record-type"   (2)     None    Nothing;
+        // (%record type field ...)
+        Record            "%record"             (1..)   None    Nothing, inline Access::Record;
+        // (%record? object type)
+        IsRecord          "%record?"            (2)     None    Nothing, inline Predicate::Record;
+        // (%record-ref object type index 'accessor)
+        RecordRef         "%record-ref"         (4)     Raises  Nothing, inline Access::RecordRef;
+        // (%record-set! object type index value 'modifier)
+        RecordSet         "%record-set!"        (5)     Mutates Nothing, inline Access::RecordSet;
+        // (%wrap procedure label data). See `layout::stack` for wrappers and slices.
+        Wrap              "%wrap"               (3)     None    Nothing, inline Access::Wrap;
+        IsWrapper         "%wrapper?"           (1)     None    Nothing,
+            inline Predicate::Code(Wrapper);
+        IsSlice           "%slice?"             (1)     None    Nothing,
+            inline Predicate::Code(Extend);
+        // (%captured procedure index)
+        Captured          "%captured"           (2)     None    Nothing, inline Access::Captured;
+        FixnumAdd         "%fixnum+"            (2)     None    Nothing, inline Access::FixnumAdd;
+        // These give their argument, and spare its users a check.
+        KnownPair         "%known-pair"         (1)     None    Nothing, inline Access::KnownPair;
+        KnownProcedure    "%known-procedure"    (1)     None    Nothing,
+            inline Access::KnownProcedure;
+        // (%known-record record type)
+        KnownRecord       "%known-record"       (2)     None    Nothing, inline Access::KnownRecord;
+        // (%seldom) moves the branch that it stands in out of the way. Its effect keeps it there.
+        // Before a procedure's first branch, it has the whole procedure compiled small.
+        Seldom            "%seldom"             (0)     Raises  Nothing;
+        SetMarkPayload    "%set-mark-payload!"  (2)     Writes  Nothing;
+        // See `Context::capture_clock`.
+        CaptureClock      "%capture-clock"      (0)     Writes  Nothing;
+        // (%backtrace) for the stack, or (%backtrace frames)
+        Backtrace         "%backtrace"          (0..=1) Writes  Nothing;
+        // (%set-error-hook! (lambda (kind message irritants) ...)) says how primitives raise.
+        SetErrorHook      "%set-error-hook!"    (1)     Writes  Nothing;
+        // (%report kind message irritants object) shows an uncaught error, and (%fail) ends the run.
+        Report            "%report"             (4)     Writes  Nothing;
+        // Host frames, as `scheme/core/host.scm` describes them.
+        Describe          "%describe"           (4)     Writes  Nothing;
+        HostWaits         "%host-waits?"        (1)     Writes  Nothing;
+        ReleaseInterrupts "%release-interrupts" (0)     Writes  Nothing;
+        // These two are for the specialiser. See `docs/staging.md`.
+        Dynamic           "dynamic"             (1)     None    Nothing, inline Access::Identity;
+        IsKnown           "known?"              (1)     Raises  Nothing, fold Test::Known;
+        Fail              "%fail"               (0)     Writes  Nothing;
+        // (%environment import-sets), or with #f the interaction environment
+        Environment       "%environment"        (1)     Writes  Nothing;
+        // (%eval form environment) compiles, and gives a procedure that gives the form as a thunk.
+        // Interrupts wait until (%release-interrupts), since later code counts on what the first defines.
+        Eval              "%eval"               (2)     Writes  Nothing;
+        // Ends the support of a unit that the compiler has loaded. See `driver::loading`.
+        SupportHasRun     "%support-has-run"    (0)     Writes  Nothing;
+        // (%load path) reads a file, and gives its forms for `%eval`.
+        Load              "%load"               (1)     Writes  Files;
+        Features          "features"            (0)     None    Nothing;
+    }
+
+    /// Directions to the specialiser, which `optimize::directions` erases.
+    Directions {
+        DeclareInline     "%declare-inline"     (1)   None    Nothing;
+        DeclareSpecialize "%declare-specialize" (1)   None    Nothing;
+        DeclareOperation  "%declare-operation"  (0)   None    Nothing;
+        PeInfo            "%pe-info"            (2)   None    Nothing;
+        Inline            "%inline"             (1..) Control Nothing;
+    }
+
+    /// Comparing and hashing.
+    Equivalence {
+        IsBoolean    "boolean?"    (1)   None    Nothing,
+            fold Class::Boolean, inline Predicate::Boolean;
+        BooleanEqual "boolean=?"   (1..) Raises  Nothing;
+        IsEqv        "eqv?"        (2)   None    Nothing, fold Test::Eqv, inline Predicate::Eqv;
+        IsEqual      "equal?"      (2)   None    Nothing, fold Test::Eqv, inline Predicate::Equal;
+        // Each hash is a non-negative fixnum.
+        EqvHash      "%eqv-hash"   (1)   None    Nothing;
+        EqualHash    "%equal-hash" (1)   None    Nothing;
+    }
+
+    /// Pairs and lists.
+    Lists {
+        IsPair         "pair?"          (1)     None    Nothing,
+            fold Class::Pair, inline Predicate::Pair;
+        IsNull         "null?"          (1)     None    Nothing,
+            fold Class::Null, inline Predicate::Word(NULL);
+        IsList         "list?"          (1)     None    Nothing;
+        IsCircularList "circular-list?" (1)     None    Nothing;
+        Cons           "cons"           (2)     None    Nothing, inline Access::Cons;
+        SetCar         "set-car!"       (2)     Mutates Nothing, inline Access::SetHalf(Car);
+        SetCdr         "set-cdr!"       (2)     Mutates Nothing, inline Access::SetHalf(Cdr);
+        List           "list"           (0..)   None    Nothing, inline Access::List;
+        MakeList       "make-list"      (1..=2) Raises  Nothing;
+        Length         "length"         (1)     Raises  Nothing, fold Select::Length;
+        Append         "append"         (0..)   Raises  Nothing;
+        ListCopy       "list-copy"      (1)     Raises  Nothing;
+        Car            "car"            (1)     Raises  Nothing, path [Car];
+        Cdr            "cdr"            (1)     Raises  Nothing, path [Cdr];
+        Caar           "caar"           (1)     Raises  Nothing, path [Car Car];
+        Cadr           "cadr"           (1)     Raises  Nothing, path [Car Cdr];
+        Cdar           "cdar"           (1)     Raises  Nothing, path [Cdr Car];
+        Cddr           "cddr"           (1)     Raises  Nothing, path [Cdr Cdr];
+        Caaar          "caaar"          (1)     Raises  Nothing, path [Car Car Car];
+        Caadr          "caadr"          (1)     Raises  Nothing, path [Car Car Cdr];
+        Cadar          "cadar"          (1)     Raises  Nothing, path [Car Cdr Car];
+        Caddr          "caddr"          (1)     Raises  Nothing, path [Car Cdr Cdr];
+        Cdaar          "cdaar"          (1)     Raises  Nothing, path [Cdr Car Car];
+        Cdadr          "cdadr"          (1)     Raises  Nothing, path [Cdr Car Cdr];
+        Cddar          "cddar"          (1)     Raises  Nothing, path [Cdr Cdr Car];
+        Cdddr          "cdddr"          (1)     Raises  Nothing, path [Cdr Cdr Cdr];
+        Caaaar         "caaaar"         (1)     Raises  Nothing, path [Car Car Car Car];
+        Caaadr         "caaadr"         (1)     Raises  Nothing, path [Car Car Car Cdr];
+        Caadar         "caadar"         (1)     Raises  Nothing, path [Car Car Cdr Car];
+        Caaddr         "caaddr"         (1)     Raises  Nothing, path [Car Car Cdr Cdr];
+        Cadaar         "cadaar"         (1)     Raises  Nothing, path [Car Cdr Car Car];
+        Cadadr         "cadadr"         (1)     Raises  Nothing, path [Car Cdr Car Cdr];
+        Caddar         "caddar"         (1)     Raises  Nothing, path [Car Cdr Cdr Car];
+        Cadddr         "cadddr"         (1)     Raises  Nothing, path [Car Cdr Cdr Cdr];
+        Cdaaar         "cdaaar"         (1)     Raises  Nothing, path [Cdr Car Car Car];
+        Cdaadr         "cdaadr"         (1)     Raises  Nothing, path [Cdr Car Car Cdr];
+        Cdadar         "cdadar"         (1)     Raises  Nothing, path [Cdr Car Cdr Car];
+        Cdaddr         "cdaddr"         (1)     Raises  Nothing, path [Cdr Car Cdr Cdr];
+        Cddaar         "cddaar"         (1)     Raises  Nothing, path [Cdr Cdr Car Car];
+        Cddadr         "cddadr"         (1)     Raises  Nothing, path [Cdr Cdr Car Cdr];
+        Cdddar         "cdddar"         (1)     Raises  Nothing, path [Cdr Cdr Cdr Car];
+        Cddddr         "cddddr"         (1)     Raises  Nothing, path [Cdr Cdr Cdr Cdr];
+    }
+
+    /// What vectors, strings and bytevectors have in common.
+    Sequences {
+        IsVector           "vector?"            (1)     None    Nothing,
+            fold Class::Vector, inline Predicate::Object(Vector);
+        Vector             "vector"             (0..)   None    Nothing, inline Access::Vector;
+        MakeVector         "make-vector"        (1..=2) Raises  Nothing;
+        VectorLength       "vector-length"      (1)     Raises  Nothing,
+            fold Select::VectorLength, inline Access::Length(Vector);
+        VectorRef          "vector-ref"         (2)     Raises  Nothing,
+            fold Select::VectorRef, inline Access::VectorRef;
+        VectorSet          "vector-set!"        (3)     Mutates Nothing, inline Access::VectorSet;
+        VectorCopy         "vector-copy"        (1..=3) Raises  Nothing;
+        VectorCopyInto     "vector-copy!"       (3..=5) Mutates Nothing;
+        VectorFill         "vector-fill!"       (2..=4) Mutates Nothing;
+        VectorAppend       "vector-append"      (0..)   Raises  Nothing;
+        VectorToList       "vector->list"       (1..=3) Raises  Nothing;
+        ListToVector       "list->vector"       (1)     Raises  Nothing;
+        VectorToString     "vector->string"     (1..=3) Raises  Nothing;
+        StringToVector     "string->vector"     (1..=3) Raises  Nothing;
+        IsString           "string?"            (1)     None    Nothing,
+            fold Class::String, inline Predicate::Object(String);
+        String             "string"             (0..)   Raises  Nothing;
+        MakeString         "make-string"        (1..=2) Raises  Nothing;
+        StringLength       "string-length"      (1)     Raises  Nothing,
+            fold Select::StringLength, inline Access::Length(String);
+        StringRef          "string-ref"         (2)     Raises  Nothing,
+            fold Select::StringRef, inline Access::StringRef;
+        StringSet          "string-set!"        (3)     Mutates Nothing, inline Access::StringSet;
+        Substring          "substring"          (2..=3) Raises  Nothing;
+        StringCopy         "string-copy"        (1..=3) Raises  Nothing;
+        StringCopyInto     "string-copy!"       (3..=5) Mutates Nothing;
+        StringFill         "string-fill!"       (2..=4) Mutates Nothing;
+        StringAppend       "string-append"      (0..)   Raises  Nothing;
+        StringToList       "string->list"       (1..=3) Raises  Nothing;
+        ListToString       "list->string"       (1)     Raises  Nothing;
+        IsBytevector       "bytevector?"        (1)     None    Nothing,
+            inline Predicate::Object(Bytevector);
+        Bytevector         "bytevector"         (0..)   Raises  Nothing;
+        MakeBytevector     "make-bytevector"    (1..=2) Raises  Nothing;
+        BytevectorLength   "bytevector-length"  (1)     Raises  Nothing,
+            inline Access::Length(Bytevector);
+        BytevectorU8Ref    "bytevector-u8-ref"  (2)     Raises  Nothing, inline Access::ByteRef;
+        BytevectorU8Set    "bytevector-u8-set!" (3)     Mutates Nothing, inline Access::ByteSet;
+        BytevectorCopy     "bytevector-copy"    (1..=3) Raises  Nothing;
+        BytevectorCopyInto "bytevector-copy!"   (3..=5) Mutates Nothing;
+        BytevectorAppend   "bytevector-append"  (0..)   Raises  Nothing;
+    }
+
+    /// Characters, symbols, and strings as Unicode text.
+    Text {
+        IsSymbol               "symbol?"          (1)     None    Nothing,
+            fold Class::Symbol, inline Predicate::Symbol;
+        SymbolEqual            "symbol=?"         (1..)   Raises  Nothing;
+        SymbolToString         "symbol->string"   (1)     Raises  Nothing;
+        StringToSymbol         "string->symbol"   (1)     Raises  Nothing;
+        IsChar                 "char?"            (1)     None    Nothing,
+            fold Class::Character, inline Predicate::Character;
+        CharToInteger          "char->integer"    (1)     Raises  Nothing,
+            fold Select::CodePoint, inline Access::CodePoint;
+        IntegerToChar          "integer->char"    (1)     Raises  Nothing,
+            inline Numeric::ToCharacter;
+        IsCharAlphabetic       "char-alphabetic?" (1)     Raises  Nothing;
+        IsCharNumeric          "char-numeric?"    (1)     Raises  Nothing;
+        IsCharWhitespace       "char-whitespace?" (1)     Raises  Nothing;
+        IsCharUpperCase        "char-upper-case?" (1)     Raises  Nothing;
+        IsCharLowerCase        "char-lower-case?" (1)     Raises  Nothing;
+        DigitValue             "digit-value"      (1)     Raises  Nothing;
+        CharUpcase             "char-upcase"      (1)     Raises  Nothing;
+        CharDowncase           "char-downcase"    (1)     Raises  Nothing;
+        CharFoldcase           "char-foldcase"    (1)     Raises  Nothing;
+        CharEqual              "char=?"           (1..)   Raises  Nothing,
+            fold Test::SameCharacter, inline Predicate::Characters(Equal);
+        CharLess               "char<?"           (1..)   Raises  Nothing,
+            inline Predicate::Characters(Less);
+        CharGreater            "char>?"           (1..)   Raises  Nothing,
+            inline Predicate::Characters(Greater);
+        CharLessOrEqual        "char<=?"          (1..)   Raises  Nothing,
+            inline Predicate::Characters(LessOrEqual);
+        CharGreaterOrEqual     "char>=?"          (1..)   Raises  Nothing,
+            inline Predicate::Characters(GreaterOrEqual);
+        CharCiEqual            "char-ci=?"        (1..)   Raises  Nothing;
+        CharCiLess             "char-ci<?"        (1..)   Raises  Nothing;
+        CharCiGreater          "char-ci>?"        (1..)   Raises  Nothing;
+        CharCiLessOrEqual      "char-ci<=?"       (1..)   Raises  Nothing;
+        CharCiGreaterOrEqual   "char-ci>=?"       (1..)   Raises  Nothing;
+        StringEqual            "string=?"         (1..)   Raises  Nothing;
+        StringLess             "string<?"         (1..)   Raises  Nothing;
+        StringGreater          "string>?"         (1..)   Raises  Nothing;
+        StringLessOrEqual      "string<=?"        (1..)   Raises  Nothing;
+        StringGreaterOrEqual   "string>=?"        (1..)   Raises  Nothing;
+        StringCiEqual          "string-ci=?"      (1..)   Raises  Nothing;
+        StringCiLess           "string-ci<?"      (1..)   Raises  Nothing;
+        StringCiGreater        "string-ci>?"      (1..)   Raises  Nothing;
+        StringCiLessOrEqual    "string-ci<=?"     (1..)   Raises  Nothing;
+        StringCiGreaterOrEqual "string-ci>=?"     (1..)   Raises  Nothing;
+        StringUpcase           "string-upcase"    (1)     Raises  Nothing;
+        StringDowncase         "string-downcase"  (1)     Raises  Nothing;
+        StringFoldcase         "string-foldcase"  (1)     Raises  Nothing;
+        StringToUtf8           "string->utf8"     (1..=3) Raises  Nothing;
+        Utf8ToString           "utf8->string"     (1..=3) Raises  Nothing;
+    }
+
+    /// R7RS section 6.2 and the core of SRFI 151.
+    Numbers {
+        IsNumber          "number?"             (1)     None    Nothing,
+            fold Class::Number, inline Predicate::Number;
+        IsComplex         "complex?"            (1)     None    Nothing;
+        IsReal            "real?"               (1)     None    Nothing;
+        IsRational        "rational?"           (1)     None    Nothing;
+        IsInteger         "integer?"            (1)     None    Nothing,
+            fold Class::Integer, inline Predicate::Number;
+        IsExactInteger    "exact-integer?"      (1)     None    Nothing,
+            fold Class::ExactInteger, inline Predicate::Number;
+        IsExact           "exact?"              (1)     Raises  Nothing;
+        IsInexact         "inexact?"            (1)     Raises  Nothing;
+        IsFinite          "finite?"             (1)     Raises  Nothing;
+        IsInfinite        "infinite?"           (1)     Raises  Nothing;
+        IsNan             "nan?"                (1)     Raises  Nothing;
+        IsZero            "zero?"               (1)     Raises  Nothing,
+            fold Arithmetic::Sign(Equal), inline Predicate::Sign(Equal);
+        IsPositive        "positive?"           (1)     Raises  Nothing,
+            fold Arithmetic::Sign(Greater), inline Predicate::Sign(Greater);
+        IsNegative        "negative?"           (1)     Raises  Nothing,
+            fold Arithmetic::Sign(Less), inline Predicate::Sign(Less);
+        IsOdd             "odd?"                (1)     Raises  Nothing,
+            fold Arithmetic::IsOdd, inline Predicate::Odd;
+        IsEven            "even?"               (1)     Raises  Nothing,
+            fold Arithmetic::IsEven, inline Predicate::Even;
+        NumberEqual       "="                   (1..)   Raises  Nothing,
+            fold Arithmetic::Compare(Equal), inline Predicate::Compare(Equal);
+        Less              "<"                   (1..)   Raises  Nothing,
+            fold Arithmetic::Compare(Less), inline Predicate::Compare(Less);
+        Greater           ">"                   (1..)   Raises  Nothing,
+            fold Arithmetic::Compare(Greater), inline Predicate::Compare(Greater);
+        LessOrEqual       "<="                  (1..)   Raises  Nothing,
+            fold Arithmetic::Compare(LessOrEqual), inline Predicate::Compare(LessOrEqual);
+        GreaterOrEqual    ">="                  (1..)   Raises  Nothing,
+            fold Arithmetic::Compare(GreaterOrEqual), inline Predicate::Compare(GreaterOrEqual);
+        Max               "max"                 (1..)   Raises  Nothing,
+            fold Arithmetic::Max, inline Numeric::Max;
+        Min               "min"                 (1..)   Raises  Nothing,
+            fold Arithmetic::Min, inline Numeric::Min;
+        Add               "+"                   (0..)   Raises  Nothing,
+            fold Arithmetic::Add, inline Numeric::Add;
+        Subtract          "-"                   (1..)   Raises  Nothing,
+            fold Arithmetic::Subtract, inline Numeric::Subtract;
+        Multiply          "*"                   (0..)   Raises  Nothing,
+            fold Arithmetic::Multiply, inline Numeric::Multiply;
+        Divide            "/"                   (1..)   Raises  Nothing,
+            fold Arithmetic::Divide, inline Numeric::Divide;
+        Abs               "abs"                 (1)     Raises  Nothing,
+            fold Arithmetic::Abs, inline Numeric::Abs;
+        Square            "square"              (1)     Raises  Nothing,
+            fold Arithmetic::Square, inline Numeric::Square;
+        FloorDivide       "%floor/"             (2)     Raises  Nothing;
+        FloorQuotient     "floor-quotient"      (2)     Raises  Nothing;
+        FloorRemainder    "floor-remainder"     (2)     Raises  Nothing;
+        Modulo            "modulo"              (2)     Raises  Nothing,
+            fold Arithmetic::Modulo, inline Numeric::Modulo;
+        TruncateDivide    "%truncate/"          (2)     Raises  Nothing;
+        TruncateQuotient  "truncate-quotient"   (2)     Raises  Nothing;
+        Quotient          "quotient"            (2)     Raises  Nothing,
+            fold Arithmetic::Quotient, inline Numeric::Quotient;
+        TruncateRemainder "truncate-remainder"  (2)     Raises  Nothing;
+        Remainder         "remainder"           (2)     Raises  Nothing,
+            fold Arithmetic::Remainder, inline Numeric::Remainder;
+        Gcd               "gcd"                 (0..)   Raises  Nothing;
+        Lcm               "lcm"                 (0..)   Raises  Nothing;
+        Numerator         "numerator"           (1)     Raises  Nothing;
+        Denominator       "denominator"         (1)     Raises  Nothing;
+        Floor             "floor"               (1)     Raises  Nothing;
+        Ceiling           "ceiling"             (1)     Raises  Nothing;
+        Truncate          "truncate"            (1)     Raises  Nothing;
+        Round             "round"               (1)     Raises  Nothing;
+        Rationalize       "rationalize"         (2)     Raises  Nothing;
+        Exp               "exp"                 (1)     Raises  Nothing;
+        Log               "log"                 (1..=2) Raises  Nothing;
+        Sin               "sin"                 (1)     Raises  Nothing;
+        Cos               "cos"                 (1)     Raises  Nothing;
+        Tan               "tan"                 (1)     Raises  Nothing;
+        Asin              "asin"                (1)     Raises  Nothing;
+        Acos              "acos"                (1)     Raises  Nothing;
+        Atan              "atan"                (1..=2) Raises  Nothing;
+        Sqrt              "sqrt"                (1)     Raises  Nothing, inline Numeric::SquareRoot;
+        ExactIntegerSqrt  "%exact-integer-sqrt" (1)     Raises  Nothing;
+        Expt              "expt"                (2)     Raises  Nothing, fold Arithmetic::Power;
+        MakeRectangular   "make-rectangular"    (2)     Raises  Nothing;
+        MakePolar         "make-polar"          (2)     Raises  Nothing;
+        RealPart          "real-part"           (1)     Raises  Nothing;
+        ImagPart          "imag-part"           (1)     Raises  Nothing;
+        Magnitude         "magnitude"           (1)     Raises  Nothing;
+        Angle             "angle"               (1)     Raises  Nothing;
+        Exact             "exact"               (1)     Raises  Nothing;
+        InexactToExact    "inexact->exact"      (1)     Raises  Nothing;
+        Inexact           "inexact"             (1)     Raises  Nothing,
+            fold Arithmetic::Inexact, inline Numeric::Inexact;
+        ExactToInexact    "exact->inexact"      (1)     Raises  Nothing;
+        NumberToString    "number->string"      (1..=2) Raises  Nothing;
+        StringToNumber    "string->number"      (1..=2) Raises  Nothing;
+        BitwiseAnd        "bitwise-and"         (0..)   Raises  Nothing,
+            fold Arithmetic::And, inline Numeric::And;
+        BitwiseIor        "bitwise-ior"         (0..)   Raises  Nothing,
+            fold Arithmetic::Or, inline Numeric::Or;
+        BitwiseXor        "bitwise-xor"         (0..)   Raises  Nothing,
+            fold Arithmetic::Xor, inline Numeric::Xor;
+        BitwiseNot        "bitwise-not"         (1)     Raises  Nothing;
+        ArithmeticShift   "arithmetic-shift"    (2)     Raises  Nothing,
+            fold Arithmetic::Shift, inline Numeric::Shift;
+        BitCount          "bit-count"           (1)     Raises  Nothing;
+        IntegerLength     "integer-length"      (1)     Raises  Nothing;
+    }
+
+    /// Opening, testing and closing ports.
+    Ports {
+        IsPort               "port?"                   (1) None    Nothing;
+        IsInputPort          "input-port?"             (1) None    Nothing;
+        IsOutputPort         "output-port?"            (1) None    Nothing;
+        IsTextualPort        "textual-port?"           (1) None    Nothing;
+        IsBinaryPort         "binary-port?"            (1) None    Nothing;
+        IsInputPortOpen      "input-port-open?"        (1) Raises  Nothing;
+        IsOutputPortOpen     "output-port-open?"       (1) Raises  Nothing;
+        ClosePort            "close-port"              (1) Writes  Nothing;
+        CloseInputPort       "close-input-port"        (1) Writes  Nothing;
+        CloseOutputPort      "close-output-port"       (1) Writes  Nothing;
+        // Each call of these three makes another port on the same stream.
+        StandardInput        "%standard-input"         (0) None    Nothing;
+        StandardOutput       "%standard-output"        (0) None    Nothing;
+        StandardError        "%standard-error"         (0) None    Nothing;
+        OpenInputString      "open-input-string"       (1) Raises  Nothing;
+        OpenInputBytevector  "open-input-bytevector"   (1) Raises  Nothing;
+        OpenOutputString     "open-output-string"      (0) None    Nothing;
+        OpenOutputBytevector "open-output-bytevector"  (0) None    Nothing;
+        GetOutputString      "get-output-string"       (1) Raises  Nothing;
+        GetOutputBytevector  "get-output-bytevector"   (1) Raises  Nothing;
+        // These two take the name of their caller first, for errors.
+        OpenInputFile        "%open-input-file"        (2) Writes  Files;
+        OpenOutputFile       "%open-output-file"       (2) Writes  Files;
+        OpenBinaryInputFile  "open-binary-input-file"  (1) Writes  Files;
+        OpenBinaryOutputFile "open-binary-output-file" (1) Writes  Files;
+        FileExists           "file-exists?"            (1) Writes  Files;
+        DeleteFile           "delete-file"             (1) Writes  Files;
+    }
+
+    /// Reading and writing.
+    Transfer {
+        EofObject          "eof-object"         (0)     None    Nothing, inline Access::Eof;
+        IsEofObject        "eof-object?"        (1)     None    Nothing,
+            inline Predicate::Word(EOF);
+        // The `%` forms differ from the standard ones in requiring the port.
+        Read               "%read"              (1)     Writes  Nothing;
+        ReadChar           "%read-char"         (1)     Writes  Nothing;
+        PeekChar           "%peek-char"         (1)     Writes  Nothing;
+        ReadLine           "%read-line"         (1)     Writes  Nothing;
+        ReadString         "%read-string"       (2)     Writes  Nothing;
+        IsCharReady        "%char-ready?"       (1)     Writes  Nothing;
+        ReadU8             "%read-u8"           (1)     Writes  Nothing;
+        PeekU8             "%peek-u8"           (1)     Writes  Nothing;
+        IsU8Ready          "%u8-ready?"         (1)     Writes  Nothing;
+        ReadBytevector     "%read-bytevector"   (2)     Writes  Nothing;
+        ReadIntoBytevector "%read-bytevector!"  (2..=4) Writes  Nothing;
+        ReadAvailable      "read-available"     (1)     Writes  Nothing;
+        Write              "%write"             (2)     Writes  Nothing;
+        WriteShared        "%write-shared"      (2)     Writes  Nothing;
+        WriteSimple        "%write-simple"      (2)     Writes  Nothing;
+        Display            "%display"           (2)     Writes  Nothing;
+        WriteChar          "%write-char"        (2)     Writes  Nothing;
+        WriteString        "%write-string"      (2..=4) Writes  Nothing;
+        Newline            "%newline"           (1)     Writes  Nothing;
+        WriteU8            "%write-u8"          (2)     Writes  Nothing;
+        WriteBytevector    "%write-bytevector"  (2..=4) Writes  Nothing;
+        FlushOutputPort    "%flush-output-port" (1)     Writes  Nothing;
+    }
+
+    /// The process, its clocks and its end.
+    Process {
+        CommandLine             "command-line"              (0)     Raises  Nothing;
+        GetEnvironmentVariable  "get-environment-variable"  (1)     Raises  Environment;
+        GetEnvironmentVariables "get-environment-variables" (0)     Raises  Environment;
+        EmergencyExit           "emergency-exit"            (0..=1) Writes  Nothing;
+        // (%exit status) leaves in place the thunk of (%set-final-hook! thunk), which runs last of all.
+        Exit                    "%exit"                     (1)     Writes  Nothing;
+        SetFinalHook            "%set-final-hook!"          (1)     Writes  Nothing;
+        // (%note-failure kind message irritants object (frames ...)). See `runtime/failed_threads.rs`.
+        NoteFailure             "%note-failure"             (5)     Writes  Nothing;
+        DismissFailure          "%dismiss-failure"          (1)     Writes  Nothing;
+        SettleFailures          "%settle-failures"          (0)     Writes  Nothing;
+        // Reading a clock counts as a write, so that it stays in its place.
+        CurrentSecond           "current-second"            (0)     Writes  Nothing;
+        CurrentJiffy            "current-jiffy"             (0)     Writes  Nothing;
+        JiffiesPerSecond        "jiffies-per-second"        (0)     None    Nothing;
+        // (%await-events microseconds), or with #f no limit, lists the reactor's events.
+        AwaitEvents             "%await-events"             (1)     Writes  Nothing;
+        RandomBytevector        "random-bytevector"         (1)     Writes  Nothing;
+    }
+
+    /// Sockets.
+    Network {
+        // (%set-blocked-hook! (lambda (event primitive arguments) ...)) says how primitives wait.
+        SetBlockedHook   "%set-blocked-hook!"  (1) Writes  Network;
+        // (%tcp-listen host port) is a pair of a listener and its port number.
+        TcpListen        "%tcp-listen"         (2) Writes  Network;
+        // (%tcp-accept listener binary?) and (%tcp-connect address binary?) each give two ports.
+        TcpAccept        "%tcp-accept"         (2) Writes  Network;
+        // (%tcp-addresses host port)
+        TcpAddresses     "%tcp-addresses"      (2) Writes  Network;
+        TcpConnect       "%tcp-connect"        (2) Writes  Network;
+        // (%tcp-established port) waits for the peer to answer `%tcp-connect`.
+        TcpEstablished   "%tcp-established"    (1) Writes  Network;
+        // (%tcp-close listener-or-port)
+        TcpClose         "%tcp-close"          (1) Writes  Network;
+        LacksDescriptors "%lacks-descriptors?" (0) Writes  Network;
+    }
+
+    /// The head of an HTTP request.
+    Http {
+        ParseHttpRequest "parse-http-request" (1) Raises  Nothing;
+    }
+}
