@@ -73,14 +73,13 @@ fn supervise<T>(
     let owner = &mut *ManuallyDrop::new(owner);
     runtime(owner).command_line = command_line;
     runtime(owner).report_failures_early();
-    signals::watch(runtime(owner).interrupter());
+    signals::watch(runtime(owner).interrupts.clone());
     let outcome = panics::contain_with(owner, work, |owner| {
         flush(runtime(owner)).ok();
     });
     // Any that are left came before an `emergency-exit`, whose status stands.
     runtime(owner).settle_failures();
-    let flushed =
-        flush(runtime(owner)).and(runtime(owner).drain_sockets().map_err(report::failure));
+    let flushed = flush(runtime(owner)).and(drain_sockets(runtime(owner)));
     if stats {
         for (name, count) in runtime(owner).statistics() {
             report::line(format_args!("{name}: {count}"));
@@ -89,8 +88,12 @@ fn supervise<T>(
     flushed.and(outcome)
 }
 
-pub fn flush(runtime: &mut Runtime) -> Outcome {
-    runtime.flush_ports().map_err(report::failure)
+fn drain_sockets(runtime: &Runtime) -> Outcome {
+    runtime.ports.drain_sockets(&runtime.heap).map_err(report::failure)
+}
+
+pub fn flush(runtime: &Runtime) -> Outcome {
+    runtime.ports.flush(&runtime.heap).map_err(report::failure)
 }
 
 pub fn halted(halt: Halt) -> Status {
@@ -112,10 +115,10 @@ pub fn print_values(runtime: &Runtime, values: Value) -> Outcome {
     let mut out = StandardOutput { runtime, result: Ok(()) };
     let mut shown = values.to_values().into_iter().filter(|&value| value != Value::UNSPECIFIED);
     let printed = shown.try_for_each(|value| {
-        if !runtime.stdout_at_line_start() {
+        if !runtime.ports.stdout_at_line_start() {
             out.write_char('\n')?;
         }
-        printer::print(runtime, value, Style::Write, &mut out)?;
+        printer::print(&runtime.mutator, value, Style::Write, &mut out)?;
         out.write_char('\n')
     });
     printed.or_else(|fmt::Error| written(out.result))
@@ -137,8 +140,8 @@ struct StandardOutput<'a> {
 
 impl Write for StandardOutput<'_> {
     fn write_str(&mut self, text: &str) -> fmt::Result {
-        self.result = match self.runtime.take_interrupt() {
-            Ok(()) => self.runtime.write_stdout(text),
+        self.result = match self.runtime.interrupts.take() {
+            Ok(()) => self.runtime.ports.write_stdout(text),
             // Nobody wants the rest.
             Err(_) if signals::has_come() => Err(io::ErrorKind::BrokenPipe.into()),
             Err(_) => Err(io::Error::other("interrupted")),

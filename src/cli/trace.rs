@@ -55,8 +55,8 @@ pub fn trace(tracing: Tracing) -> Outcome {
         };
         let ending = run::stop_threads(runner).and(ending);
         // The program's output comes first. A failure is reported by the last flush.
-        runner.runtime.flush_ports().ok();
-        if follows_output && !runner.runtime.stdout_at_line_start() {
+        runner.runtime.ports.flush(&runner.runtime.heap).ok();
+        if follows_output && !runner.runtime.ports.stdout_at_line_start() {
             report::line("");
         }
         let trace = runner.runtime.finish_trace();

@@ -11,7 +11,7 @@ use crate::interpreter::Interpreter;
 use crate::ir::{Global, Optimizations, Unit};
 use crate::optimize::{NoteKind, Optimizer};
 use crate::runtime::host::Hooks;
-use crate::runtime::{Runtime, Strategy, Uncaught, Value};
+use crate::runtime::{Mutator, Strategy, Uncaught, Value};
 use crate::syntax::{Expander, Files};
 use crate::{codegen, scheme};
 
@@ -142,10 +142,10 @@ impl Compiler {
     }
 
     /// Its support must have run.
-    pub(super) fn run_entry(&self, runtime: &Runtime) -> Value {
+    pub(super) fn run_entry(&self, mutator: &Mutator) -> Value {
         match &self.interpreter {
             Some(interpreter) => interpreter.global(&self.run_entry),
-            None => runtime.slot(self.run_entry_slot()),
+            None => mutator.globals.get(self.run_entry_slot()),
         }
     }
 

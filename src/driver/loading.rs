@@ -12,7 +12,7 @@ use super::{Compiler, try_with_deep_stack};
 use crate::datum::{Datum, Diagnostic, Site, Span, Symbol};
 use crate::image::Processor;
 use crate::ir::{Expr, Global, Item, Primitive, Unit};
-use crate::runtime::{Failure, Host, Runtime, Uncaught, Value};
+use crate::runtime::{Failure, Host, Mutator, Runtime, Uncaught, Value};
 use crate::syntax::Expander;
 
 /// A procedure that runs a unit's support and returns its body as a thunk, unless the unit is not
@@ -21,21 +21,23 @@ pub type Loaded = Result<Value, Diagnostic>;
 
 impl Compiler {
     /// The expander, told of all that has happened at run time since its last unit.
-    fn current_expander(&self, runtime: &Runtime) -> RefMut<'_, Expander> {
+    fn current_expander(&self, mutator: &Mutator) -> RefMut<'_, Expander> {
         let mut expander = self.expander.borrow_mut();
         if self.is_loading.take() {
             expander.withdraw_unit();
         }
-        expander.note_finished_libraries(|global| self.is_defined(runtime, global));
+        expander.note_finished_libraries(|global| self.is_defined(mutator, global));
         expander
     }
 
-    fn is_defined(&self, runtime: &Runtime, global: &Global) -> bool {
+    fn is_defined(&self, mutator: &Mutator, global: &Global) -> bool {
         let value = match &self.interpreter {
             Some(interpreter) => Some(interpreter.global(global)),
-            None => {
-                self.slots.borrow().of_global(global).and_then(|slot| runtime.loaded_slot(slot))
-            }
+            None => self
+                .slots
+                .borrow()
+                .of_global(global)
+                .and_then(|slot| mutator.globals.get_if_loaded(slot)),
         };
         value.is_some_and(|value| value != Value::UNDEFINED)
     }
@@ -51,28 +53,28 @@ impl Compiler {
         }
         match self.load(runtime, &expand) {
             Err(failure) if failure.wants_collection() => {
-                runtime.collect(true, |_| {})?;
+                // SAFETY: whoever owns a runtime keeps its values across this call as `Held`s.
+                unsafe { runtime.collect(true, |_| {}) }?;
                 self.load(runtime, &expand)
             }
             loaded => loaded,
         }
     }
-
     fn load(
         &self,
-        runtime: &mut Runtime,
+        mutator: &mut Mutator,
         expand: impl FnOnce(&mut Expander) -> Result<Unit, Diagnostic>,
     ) -> Result<Loaded, Failure> {
         try_with_deep_stack(|| {
-            let expanded = expand(&mut self.current_expander(runtime));
+            let expanded = expand(&mut self.current_expander(mutator));
             match expanded {
-                Ok(unit) => self.load_unit(runtime, unit).map(Ok),
+                Ok(unit) => self.load_unit(mutator, unit).map(Ok),
                 Err(fault) => Ok(Err(fault)),
             }
         })?
     }
 
-    fn load_unit(&self, runtime: &mut Runtime, mut unit: Unit) -> Result<Value, Failure> {
+    fn load_unit(&self, mutator: &mut Mutator, mut unit: Unit) -> Result<Value, Failure> {
         self.is_loading.set(true);
         self.remember_unbound(&unit);
         self.optimize(&mut unit);
@@ -80,8 +82,8 @@ impl Compiler {
         let end_trial = Expr::primitive_call(Primitive::SupportHasRun, Vec::new(), nowhere);
         unit.support.push(Item::Evaluate(end_trial));
         match &self.interpreter {
-            Some(interpreter) => interpreter.load(runtime, &unit),
-            None => self.with_new_slots(|| runtime.load(self.generate(&unit, Processor::This))),
+            Some(interpreter) => interpreter.load(mutator, &unit),
+            None => self.with_new_slots(|| mutator.load(self.generate(&unit, Processor::This))),
         }
     }
 
@@ -92,17 +94,17 @@ impl Compiler {
     }
 
     /// The slot of a variable of the interaction environment, if any code has used it.
-    pub fn variable(&self, runtime: &Runtime, name: &str) -> Option<u32> {
-        let global = self.current_expander(runtime).variable(&Symbol::new(name))?;
+    pub fn variable(&self, mutator: &Mutator, name: &str) -> Option<u32> {
+        let global = self.current_expander(mutator).variable(&Symbol::new(name))?;
         self.slots.borrow().of_global(&global)
     }
 
     /// Adds a variable to the interaction environment, and gives its slot.
-    pub fn define_variable(&self, runtime: &mut Runtime, name: &str) -> Result<u32, Failure> {
-        let global = self.current_expander(runtime).define_variable(&Symbol::new(name));
+    pub fn define_variable(&self, mutator: &mut Mutator, name: &str) -> Result<u32, Failure> {
+        let global = self.current_expander(mutator).define_variable(&Symbol::new(name));
         self.with_new_slots(|| {
             let slot = self.slot(&global);
-            runtime.add_slots(self.slots.borrow_mut().take_fresh()).map(|()| slot)
+            mutator.add_slots(self.slots.borrow_mut().take_fresh()).map(|()| slot)
         })
     }
 }
@@ -116,20 +118,20 @@ fn as_failure(fault: Diagnostic) -> Failure {
 impl Host for Compiler {
     fn environment(
         &self,
-        runtime: &Runtime,
+        mutator: &Mutator,
         import_sets: Option<&[Datum]>,
     ) -> Result<u32, Failure> {
         let Some(import_sets) = import_sets else {
             return Ok(self.expander.borrow().interaction_environment().into());
         };
-        try_with_deep_stack(|| self.current_expander(runtime).environment(import_sets))?
+        try_with_deep_stack(|| self.current_expander(mutator).environment(import_sets))?
             .map(u32::from)
             .map_err(as_failure)
     }
 
     fn compile(
         &self,
-        runtime: &mut Runtime,
+        mutator: &mut Mutator,
         form: &Datum,
         environment: u32,
     ) -> Result<Value, Failure> {
@@ -138,7 +140,7 @@ impl Host for Compiler {
                 expander.environment_numbered(environment).expect("`environment` gave the number");
             expander.entry(form, environment)
         };
-        self.load(runtime, expand)?.map_err(as_failure)
+        self.load(mutator, expand)?.map_err(as_failure)
     }
 
     fn support_has_run(&self) {

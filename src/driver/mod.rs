@@ -73,9 +73,9 @@ impl Runner {
         let support = loaded
             .map_err(|failure| Halt::Stopped(self.runtime.abandon(failure)))?
             .map_err(Halt::Rejected)?;
-        self.runtime.hold_interrupts();
+        self.runtime.interrupts.hold();
         let body = self.call(support, &[])?;
-        self.runtime.release_interrupts();
+        self.runtime.interrupts.release();
         self.call(self.compiler.run_entry(&self.runtime), &[body])
     }
 

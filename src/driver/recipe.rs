@@ -20,7 +20,7 @@ use crate::datum::{self, Datum, Diagnostic, Source};
 use crate::image::executable::{decode, encode};
 use crate::image::{Image, Interface, Processor};
 use crate::ir::Optimizations;
-use crate::runtime::{Failure, Host, Runtime, Uncaught, Value};
+use crate::runtime::{Failure, Host, Mutator, Uncaught, Value};
 use crate::syntax::{Files, Module, Recording};
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -176,10 +176,10 @@ impl Drop for LazyCompiler {
 impl Host for LazyCompiler {
     fn environment(
         &self,
-        runtime: &Runtime,
+        mutator: &Mutator,
         import_sets: Option<&[Datum]>,
     ) -> Result<u32, Failure> {
-        self.wake()?.environment(runtime, import_sets)
+        self.wake()?.environment(mutator, import_sets)
     }
 
     fn support_has_run(&self) {
@@ -188,11 +188,11 @@ impl Host for LazyCompiler {
 
     fn compile(
         &self,
-        runtime: &mut Runtime,
+        mutator: &mut Mutator,
         form: &Datum,
         environment: u32,
     ) -> Result<Value, Failure> {
-        self.wake()?.compile(runtime, form, environment)
+        self.wake()?.compile(mutator, form, environment)
     }
 
     /// Only the compiler knows what an unbound name may have been meant for.

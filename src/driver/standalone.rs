@@ -27,7 +27,7 @@ impl Standalone {
         let runtime = &mut self.runtime;
         let support = runtime.adopt(self.resident).map_err(|failure| runtime.abandon(failure))?;
         let body = runtime.call(support, &[])?;
-        runtime.call(runtime.slot(self.run_entry), &[body])
+        runtime.call(runtime.globals.get(self.run_entry), &[body])
     }
 
     /// Runs the cleanups of the threads that remain.

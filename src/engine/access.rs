@@ -8,13 +8,19 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use super::{Arguments, Engine, Error, ErrorKind, Result, Value};
 use crate::native::hiding_marks;
 use crate::runtime::host::{Held, Reply};
-use crate::runtime::{self, Failure, Runtime, Stop};
+use crate::runtime::{self, Failure, Mutator, Runtime, Stop};
 
 impl Error {
     #[cold]
     pub(super) fn no_room() -> Self {
         Self::of(ErrorKind::Exhausted, "stack overflow: the host's stack is nearly used up")
     }
+}
+
+pub(super) fn collect(runtime: &mut Runtime, major: bool) -> Result<(), Failure> {
+    // SAFETY: the engine has bare values only in closures that get a `Mutator`, which cannot call this.
+    // It keeps all others as `Held`s, which are roots.
+    unsafe { runtime.collect(major, |_| {}) }
 }
 
 impl Engine {
@@ -63,16 +69,16 @@ impl Engine {
     /// Allocates. A host may do nothing else for long, so this collects when that is due.
     pub(super) fn make(
         &self,
-        build: impl Fn(&mut Runtime) -> Result<runtime::Value, Failure>,
+        build: impl Fn(&mut Mutator) -> Result<runtime::Value, Failure>,
     ) -> Result<Value> {
         self.attempt(|runtime| {
             let value = build(runtime).or_else(|_| {
-                runtime.collect(true, |_| {})?;
+                collect(runtime, true)?;
                 build(runtime)
             })?;
             let held = runtime.hold(value);
             if runtime.heap.wants_collection() {
-                runtime.collect(false, |_| {})?;
+                collect(runtime, false)?;
             }
             Ok(Value(held))
         })
@@ -81,7 +87,7 @@ impl Engine {
     pub(super) fn compound(
         &self,
         parts: impl Arguments,
-        build: impl Fn(&mut Runtime, &[runtime::Value]) -> Result<runtime::Value, Failure>,
+        build: impl Fn(&mut Mutator, &[runtime::Value]) -> Result<runtime::Value, Failure>,
     ) -> Result<Value> {
         let parts = parts.give(self)?;
         self.make(|runtime| {
@@ -96,7 +102,7 @@ impl Engine {
         &self,
         value: &Value,
         expected: impl Display,
-        look: impl FnOnce(&Runtime, runtime::Value) -> Option<T>,
+        look: impl FnOnce(&Mutator, runtime::Value) -> Option<T>,
     ) -> Result<T> {
         self.check_own(value)?;
         self.with(|runtime| {
@@ -155,7 +161,7 @@ impl Engine {
     /// Runs a unit that has just been loaded. Later units count on its support, so no interrupt may
     /// cut that short.
     pub(super) fn run_unit(&self, support: &Value, is_first: bool) -> Result<Value> {
-        self.with(|runtime| runtime.hold_interrupts())?;
+        self.with(|runtime| runtime.interrupts.hold())?;
         let body = if is_first {
             // This support is what defines the hooks for a call from the host.
             self.attempt(|runtime| {
@@ -165,7 +171,7 @@ impl Engine {
         } else {
             self.call(support, ())
         };
-        self.with(|runtime| runtime.release_interrupts())?;
+        self.with(|runtime| runtime.interrupts.release())?;
         self.call(&body?, ())
     }
 }

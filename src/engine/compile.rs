@@ -108,7 +108,7 @@ impl Engine {
     pub(super) fn get_interactive(&self, name: &str) -> Result<Value> {
         let known = self.attempt(|runtime| {
             let slot = self.shared.compiler.wake()?.variable(runtime, name);
-            let value = slot.map(|slot| runtime.slot(slot));
+            let value = slot.map(|slot| runtime.globals.get(slot));
             Ok(value.filter(|&it| it != runtime::Value::UNDEFINED).map(|it| runtime.hold(it)))
         })?;
         known.map(|held| Ok(Value(held))).unwrap_or_else(|| {
@@ -122,7 +122,7 @@ impl Engine {
     pub(super) fn define_interactive(&self, name: &str, value: &Value) -> Result<()> {
         self.attempt(|runtime| -> Result<(), Failure> {
             let slot = self.shared.compiler.wake()?.define_variable(runtime, name)?;
-            runtime.set_slot(slot, runtime.open(&value.0));
+            runtime.mutator.set_slot(slot, runtime.mutator.open(&value.0));
             Ok(())
         })
     }

@@ -136,7 +136,7 @@ conversions! { IntoScheme:
     impl for &str, |text, engine| engine.make(|runtime| runtime.heap.string_from(text));
     impl for String, |text, engine| text.as_str().into_scheme(engine);
     impl for &String, |text, engine| text.as_str().into_scheme(engine);
-    impl for Symbol, |Symbol(name), engine| engine.make(|runtime| Ok(runtime.symbol(&name)));
+    impl for Symbol, |Symbol(name), engine| engine.make(|runtime| Ok(runtime.heap.symbol(&name)));
     impl for &[u8], |bytes, engine| engine.make(|runtime| runtime.heap.bytevector(bytes.iter().copied()));
     impl for Box<[u8]>, |bytes, engine| bytes[..].into_scheme(engine);
     impl<T: IntoScheme> for Option<T>, |value, engine| match value {
@@ -169,7 +169,7 @@ conversions! { FromScheme:
     impl for f32, |value, engine| f64::from_scheme(value, engine).map(|float| float as f32);
     impl for String, |value, engine| engine.inspect(&value, "a string", |_, it| it.to_text());
     impl for Symbol, |value, engine| engine.inspect(&value, "a symbol", |runtime, it| {
-        Some(Self(runtime.symbols.name(it.as_symbol()?).into()))
+        Some(Self(runtime.heap.symbols.name(it.as_symbol()?).into()))
     });
     impl for Box<[u8]>, |value, engine| engine.inspect(&value, "a bytevector", |_, it| {
         Some(it.as_bytevector()?.iter().map(Cell::get).collect())

@@ -91,13 +91,13 @@ impl Engine {
     ) -> Action {
         catch_unwind(AssertUnwindSafe(|| match body().and_then(|result| self.value(result)) {
             Ok(value) => Action::Return(value.0),
-            Err(error) => self.step_for(name, error),
+            Err(error) => self.action_for(name, error),
         }))
         .unwrap_or_else(Action::Panic)
     }
 
     #[cold]
-    pub(super) fn step_for(&self, name: &str, error: Error) -> Action {
+    pub(super) fn action_for(&self, name: &str, error: Error) -> Action {
         let object = self.shared.ledger.borrow().object_of(&error);
         let (action, stand_in) = match (error.kind(), object) {
             (ErrorKind::Escape, _) => return Action::Return(Held::UNSPECIFIED),

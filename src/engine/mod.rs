@@ -136,7 +136,7 @@ impl Engine {
             Error::of(ErrorKind::Exhausted, format!("cannot reserve memory: {cause}"))
         })?;
         runtime.roots = shared.roots.clone();
-        shared.interrupter.get_or_init(|| runtime.interrupter());
+        shared.interrupter.get_or_init(|| runtime.interrupts.clone());
         shared.runtime.fill(Box::new(runtime));
         Ok(Self { shared, is_owner: true })
     }
@@ -176,7 +176,7 @@ impl Engine {
         let Interface { exports, imports, .. } = &self.shared.image;
         let slot = exports.iter().chain(imports).find(|(each, _)| each == name);
         let value = match slot.filter(|_| !self.has_compiled()) {
-            Some(&(_, slot)) => self.make(|runtime| match runtime.slot(slot) {
+            Some(&(_, slot)) => self.make(|runtime| match runtime.globals.get(slot) {
                 runtime::Value::UNDEFINED => Err(runtime::Failure::error(unbound(name), &[])),
                 value => Ok(value),
             }),
@@ -197,7 +197,7 @@ impl Engine {
         let value = self.value(value)?;
         let mut is_import = false;
         for &(_, slot) in self.shared.image.imports.iter().filter(|(each, _)| each == name) {
-            self.with(|runtime| runtime.set_slot(slot, runtime.open(&value.0)))?;
+            self.with(|runtime| runtime.mutator.set_slot(slot, runtime.mutator.open(&value.0)))?;
             is_import = true;
         }
         if is_import && !self.has_compiled() {
@@ -286,7 +286,7 @@ impl Engine {
     /// ```
     pub fn collect(&self) -> Result<()> {
         self.shared.ledger.borrow_mut().sweep();
-        self.attempt(|runtime| runtime.collect(true, |_| {}))
+        self.attempt(|runtime| access::collect(runtime, true))
     }
 
     /// A handle that stops this engine's code from another thread.
@@ -301,7 +301,7 @@ impl Engine {
         self.shared.interrupter.get().expect("`assemble` has set it").clone()
     }
 
-    /// Until it has, an image's names need no compiler.
+    /// Whether the compiler has been started. Before that, an image's own tables give its names.
     #[cfg(feature = "compiler")]
     fn has_compiled(&self) -> bool {
         self.shared.compiler.if_awake().is_some()

@@ -11,7 +11,9 @@ use crate::image::Interface;
 use crate::runtime::host::Roots;
 use crate::runtime::{Host, Interrupter, Runtime, Uncaught};
 #[cfg(feature = "compiler")]
-use crate::{datum::Datum, driver::LazyCompiler, runtime::Failure, runtime::Value};
+use crate::{
+    datum::Datum, driver::LazyCompiler, runtime::Failure, runtime::Mutator, runtime::Value,
+};
 
 pub struct Shared {
     pub runtime: Loan<Runtime>,
@@ -51,10 +53,10 @@ impl Host for Shared {
     #[cfg(feature = "compiler")]
     fn environment(
         &self,
-        runtime: &Runtime,
+        mutator: &Mutator,
         import_sets: Option<&[Datum]>,
     ) -> Result<u32, Failure> {
-        self.compiler.environment(runtime, import_sets)
+        self.compiler.environment(mutator, import_sets)
     }
 
     #[cfg(feature = "compiler")]
@@ -65,11 +67,11 @@ impl Host for Shared {
     #[cfg(feature = "compiler")]
     fn compile(
         &self,
-        runtime: &mut Runtime,
+        mutator: &mut Mutator,
         form: &Datum,
         environment: u32,
     ) -> Result<Value, Failure> {
-        self.compiler.compile(runtime, form, environment)
+        self.compiler.compile(mutator, form, environment)
     }
 
     fn report(&self, uncaught: &Uncaught) {

@@ -171,7 +171,7 @@ impl Engine {
             let arguments = P::hold(&runtime.received());
             let stack = match engine.stack(runtime) {
                 Ok(stack) => stack,
-                Err(error) => return engine.lend(runtime, || engine.step_for(name, error)),
+                Err(error) => return engine.lend(runtime, || engine.action_for(name, error)),
             };
             let (own, name, body) = (engine.view(), name.clone(), body.clone());
             let coroutine = Coroutine::with_stack(stack, move |yielder, _| {
@@ -212,8 +212,8 @@ impl Engine {
             let has_room = Rc::strong_count(&self.shared.activations) <= most;
             has_room.then(|| Stack::new(STACK_BYTES).ok()).flatten()
         };
-        let stack =
-            attempt().or_else(|| runtime.collect(true, |_| {}).ok().and_then(|()| attempt()));
+        let stack = attempt()
+            .or_else(|| super::access::collect(runtime, true).ok().and_then(|()| attempt()));
         stack.ok_or_else(|| {
             Error::of(ErrorKind::Exhausted, "out of memory: too many host functions are waiting")
         })

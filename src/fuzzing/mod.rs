@@ -34,7 +34,7 @@ pub fn reader(bytes: &[u8]) -> bool {
 }
 
 fn read_value(runtime: &mut Runtime, input: &mut Text<'_>, fold_case: &mut bool) -> Option<Value> {
-    runtime.read(input, fold_case).ok().filter(|&value| value != Value::EOF)
+    runtime.heap.read(input, fold_case).ok().filter(|&value| value != Value::EOF)
 }
 
 /// Expands a program. The result must pass the verifier.

@@ -51,7 +51,7 @@ impl Frames {
         Self(0.into())
     }
 
-    fn fields<'a>(self) -> Option<&'a [Slot; 4]> {
+    fn fields(&self) -> Option<&[Slot; 4]> {
         self.0.as_vector()?.try_into().ok()
     }
 
@@ -76,7 +76,7 @@ impl Frames {
 }
 
 impl Mark {
-    pub fn slot<'a>(self, field: MarkField) -> &'a Slot {
+    pub fn slot(&self, field: MarkField) -> &Slot {
         &self.0.as_vector().expect("the library passes only real marks")[field as usize]
     }
 

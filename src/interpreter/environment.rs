@@ -3,7 +3,7 @@
 //! An entry is an operand that waits for its call, or the location of a variable. Every variable
 //! has a location, so the interpreter need not trust anyone about which are assigned.
 
-use crate::runtime::{Heap, Pair, Slot, Value};
+use crate::runtime::{Heap, Pair, Value};
 
 #[derive(Clone, Copy)]
 pub struct Environment(pub Value);
@@ -40,8 +40,9 @@ impl Environment {
         pair((0..index).fold(self.0, |rest, _| pair(rest).cdr())).car()
     }
 
-    pub fn variable<'a>(self, index: usize) -> &'a Slot {
-        pair(self.entry(index)).car_slot()
+    /// The variable's value is the car.
+    pub fn location(self, index: usize) -> Pair {
+        pair(self.entry(index))
     }
 
     /// An environment that shares these variables, and keeps no others alive.

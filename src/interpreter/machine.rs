@@ -6,7 +6,7 @@ use super::continuation::Continuation;
 use super::environment::Environment;
 use super::operations::Operation;
 use super::program::{Node, NodeId, Program, Sequel};
-use crate::runtime::{Backtrace, Callable, Failure, Runtime, Stop, Value};
+use crate::runtime::{Backtrace, Callable, Failure, Runtime, Stop, Tracer, Value};
 
 /// What a frame or a mark counts for against the stack's limit.
 const FRAME_BYTES: usize = 64;
@@ -92,7 +92,7 @@ impl<'a> Machine<'a> {
         let frames = &mut self.continuation.frames;
         match program.nodes[node] {
             Node::Slot(slot) => State::Return(program.slots[slot]),
-            Node::Local(index) => State::Return(environment.variable(index).get()),
+            Node::Local(index) => State::Return(environment.location(index).car()),
             Node::Closure(number, ref free) => {
                 let closed = environment.select(heap, free);
                 State::Return(heap.procedure(number as u64, &[closed.0]))
@@ -101,7 +101,7 @@ impl<'a> Machine<'a> {
                 // Most operands are variables and constants, which are not worth a frame.
                 let value = match program.nodes[first] {
                     Node::Slot(slot) => program.slots[slot],
-                    Node::Local(index) => environment.variable(index).get(),
+                    Node::Local(index) => environment.location(index).car(),
                     _ => {
                         *frames = frames.push(heap, node, environment);
                         return State::Evaluate(first, environment);
@@ -166,7 +166,7 @@ impl<'a> Machine<'a> {
                 State::Evaluate(if value.is_true() { yes } else { no }, environment)
             }
             Sequel::SetLocal(index) => {
-                heap.store(environment.variable(index), value);
+                heap.store(environment.location(index).car_slot(), value);
                 State::Return(Value::UNSPECIFIED)
             }
             Sequel::SetSlot(slot) => {
@@ -178,10 +178,10 @@ impl<'a> Machine<'a> {
 
     fn apply(&mut self, procedure: Value) -> Result<State, Failure> {
         let is_joined = std::mem::take(&mut self.call_is_joined);
-        let state = match self.runtime.callable(procedure) {
+        let state = match self.runtime.callable(&procedure) {
             Some(Callable::Interpreted(number, [closed])) => {
                 if !is_joined {
-                    self.runtime.take_interrupt()?;
+                    self.runtime.interrupts.take()?;
                     self.check_depth()?;
                 }
                 self.enter(number, Environment(closed.get()))
@@ -217,12 +217,16 @@ impl<'a> Machine<'a> {
     }
 
     fn apply_primitive(&mut self, procedure: Value) -> Result<State, Failure> {
-        let value = match self.runtime.apply_primitive(procedure, &self.arguments) {
+        // SAFETY: `apply` has found that it is a primitive.
+        let apply = |this: &mut Self, primitive| unsafe {
+            this.runtime.apply_primitive(primitive, &this.arguments)
+        };
+        let value = match apply(self, procedure) {
             Err(failure) if failure.wants_collection() => {
                 let State::Apply(moved) = self.collect(true, State::Apply(procedure))? else {
                     unreachable!("collecting changes no state's kind")
                 };
-                self.runtime.apply_primitive(moved, &self.arguments)
+                apply(self, moved)
             }
             outcome => outcome,
         };
@@ -261,7 +265,7 @@ impl<'a> Machine<'a> {
     /// Collects garbage, and gives the state with its values where they now are.
     fn collect(&mut self, major: bool, mut state: State) -> Result<State, Failure> {
         let slots = &mut self.program.borrow_mut().slots;
-        self.runtime.collect(major, |tracer| {
+        let registers = |tracer: &mut Tracer<'_>| {
             let (State::Evaluate(_, Environment(held))
             | State::Return(held)
             | State::ReturnTuple(held)
@@ -270,7 +274,9 @@ impl<'a> Machine<'a> {
             let roots = slots.iter_mut().chain(&mut self.arguments).chain([held]);
             roots.for_each(|root| tracer.value(root));
             self.continuation.trace(tracer);
-        })?;
+        };
+        // SAFETY: between two steps, the machine has no values but its registers and the slots.
+        unsafe { self.runtime.collect(major, registers) }?;
         Ok(state)
     }
 }

@@ -18,7 +18,7 @@ mod resolve;
 use std::cell::RefCell;
 
 use crate::ir::{Global, Unit};
-use crate::runtime::{Failure, Runtime, Stop, Value};
+use crate::runtime::{Failure, Mutator, Runtime, Stop, Value};
 
 /// All the code loaded into one runtime. It is shared, since `eval` loads more during a call.
 #[derive(Default)]
@@ -29,8 +29,8 @@ pub struct Interpreter {
 impl Interpreter {
     /// Gives a procedure that runs the unit's support, and returns its body as a thunk. The unit's
     /// checks that globals are defined must be explicit.
-    pub fn load(&self, runtime: &mut Runtime, unit: &Unit) -> Result<Value, Failure> {
-        resolve::unit(&mut self.program.borrow_mut(), runtime, unit)
+    pub fn load(&self, mutator: &mut Mutator, unit: &Unit) -> Result<Value, Failure> {
+        resolve::unit(&mut self.program.borrow_mut(), mutator, unit)
     }
 
     pub fn global(&self, global: &Global) -> Value {

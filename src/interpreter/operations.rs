@@ -132,7 +132,8 @@ impl Machine<'_> {
                 State::Return(self.runtime.backtrace_list(&sites)?)
             }
             (Operation::Report, error) => {
-                self.runtime.report(error, self.backtrace());
+                let backtrace = self.backtrace();
+                self.runtime.report(error, backtrace);
                 State::Return(Value::UNSPECIFIED)
             }
             (Operation::NoteFailure, error @ &[.., chains]) => {

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use crate::datum::Site;
 use crate::ir::{Global, Primitive};
-use crate::runtime::{Runtime, Value};
+use crate::runtime::{Mutator, Value};
 
 pub type NodeId = usize;
 
@@ -80,9 +80,9 @@ impl Program {
     }
 
     /// The slot of the one object that stands for a primitive.
-    pub fn primitive(&mut self, runtime: &mut Runtime, primitive: Primitive) -> usize {
+    pub fn primitive(&mut self, mutator: &mut Mutator, primitive: Primitive) -> usize {
         self.primitives.get(&primitive).copied().unwrap_or_else(|| {
-            let slot = self.add_slot(runtime.primitive(primitive));
+            let slot = self.add_slot(mutator.primitive(primitive));
             self.primitives.insert(primitive, slot);
             slot
         })

@@ -8,7 +8,7 @@ use super::environment::Environment;
 use super::program::{Clause, Node, NodeId, Program, Sequel};
 use crate::datum::{Datum, Site};
 use crate::ir::{Constant, Effect, Expr, Global, Item, Lambda, Unit, Variable};
-use crate::runtime::{Failure, Runtime, Value};
+use crate::runtime::{Failure, Mutator, Value};
 
 type Resolved = Result<NodeId, Failure>;
 
@@ -35,7 +35,7 @@ impl Scope {
 
 struct Resolver<'a> {
     program: &'a mut Program,
-    runtime: &'a mut Runtime,
+    mutator: &'a mut Mutator,
     scope: Scope,
     literals: FxHashMap<*const Datum, usize>,
     /// The procedures that names are sure to hold.
@@ -44,7 +44,7 @@ struct Resolver<'a> {
 }
 
 /// Gives a procedure that runs the unit's support, and returns its body as a thunk.
-pub fn unit(program: &mut Program, runtime: &mut Runtime, unit: &Unit) -> Result<Value, Failure> {
+pub fn unit(program: &mut Program, mutator: &mut Mutator, unit: &Unit) -> Result<Value, Failure> {
     let global_procedures = unit.support.iter().chain(&unit.body).filter_map(|item| match item {
         Item::Define(global, Expr::Lambda(lambda)) if global.is_fixed() => {
             Some((global, &**lambda))
@@ -53,14 +53,14 @@ pub fn unit(program: &mut Program, runtime: &mut Runtime, unit: &Unit) -> Result
     });
     let mut resolver = Resolver {
         program,
-        runtime,
+        mutator,
         scope: Scope::default(),
         literals: FxHashMap::default(),
         local_procedures: FxHashMap::default(),
         global_procedures: global_procedures.collect(),
     };
     for datum in &unit.frozen {
-        let slot = resolver.program.add_slot(resolver.runtime.frozen_value_of_datum(datum)?);
+        let slot = resolver.program.add_slot(resolver.mutator.heap.frozen_value_of_datum(datum)?);
         resolver.literals.insert(Rc::as_ptr(datum), slot);
     }
     let last = match unit.body.last() {
@@ -71,7 +71,7 @@ pub fn unit(program: &mut Program, runtime: &mut Runtime, unit: &Unit) -> Result
     let body = resolver.thunk(unit.body.split_last().map_or(&[], |(_, others)| others), last)?;
     let closure = resolver.program.add_node(Node::Closure(body, Vec::new()));
     let support = resolver.thunk(&unit.support, closure)?;
-    Ok(runtime.heap.procedure(support as u64, &[Environment::EMPTY.0]))
+    Ok(mutator.heap.procedure(support as u64, &[Environment::EMPTY.0]))
 }
 
 impl<'a> Resolver<'a> {
@@ -79,7 +79,7 @@ impl<'a> Resolver<'a> {
     fn thunk(&mut self, items: &'a [Item], last: NodeId) -> Result<usize, Failure> {
         let effects = items.iter().map(|item| self.item(item)).collect::<Result<_, _>>()?;
         let body = self.chain(effects, Sequel::Discard, last);
-        let number = self.runtime.add_interpreted(None, None, Vec::new());
+        let number = self.mutator.positions.add_interpreted(None, None, Vec::new());
         self.program.procedures.insert(number, vec![Clause { required: 0, has_rest: false, body }]);
         Ok(number)
     }
@@ -98,7 +98,7 @@ impl<'a> Resolver<'a> {
     /// The procedure is a constant, so a definition that runs again gives the same one.
     fn define_procedure(&mut self, global: &Global, lambda: &'a Lambda) -> Resolved {
         let number = self.procedure(lambda, &[])?;
-        let procedure = self.runtime.heap.procedure(number as u64, &[Environment::EMPTY.0]);
+        let procedure = self.mutator.heap.procedure(number as u64, &[Environment::EMPTY.0]);
         let (constant, slot) = (self.program.add_slot(procedure), self.program.global(global));
         let value = self.program.add_node(Node::Slot(constant));
         Ok(self.program.add_node(Node::After(value, Sequel::SetSlot(slot))))
@@ -110,7 +110,7 @@ impl<'a> Resolver<'a> {
             Expr::Local(variable) => Node::Local(self.scope.index(variable)),
             Expr::Global(global, _) => Node::Slot(self.program.global(global)),
             Expr::Primitive(primitive) => {
-                Node::Slot(self.program.primitive(self.runtime, *primitive))
+                Node::Slot(self.program.primitive(self.mutator, *primitive))
             }
             Expr::SetLocal(variable, value) => {
                 Node::After(self.expr(value, false)?, Sequel::SetLocal(self.scope.index(variable)))
@@ -151,11 +151,11 @@ impl<'a> Resolver<'a> {
             Constant::Unspecified => self.program.add_slot(Value::UNSPECIFIED),
             Constant::Undefined => self.program.add_slot(Value::UNDEFINED),
             Constant::Boolean(value) => self.program.add_slot((*value).into()),
-            Constant::Integer(value) => self.program.add_slot(self.runtime.heap.integer(*value)?),
+            Constant::Integer(value) => self.program.add_slot(self.mutator.heap.integer(*value)?),
             Constant::Datum(datum) => match self.literals.get(&Rc::as_ptr(datum)) {
                 Some(&slot) => slot,
                 None => {
-                    let slot = self.program.add_slot(self.runtime.value_of_datum(datum)?);
+                    let slot = self.program.add_slot(self.mutator.heap.value_of_datum(datum)?);
                     self.literals.insert(Rc::as_ptr(datum), slot);
                     slot
                 }
@@ -240,8 +240,11 @@ impl<'a> Resolver<'a> {
         }
         self.scope = outer;
         let arities = lambda.clauses.iter().map(|clause| clause.arity()).collect();
-        let number =
-            self.runtime.add_interpreted(lambda.name.clone(), Some(lambda.span.clone()), arities);
+        let number = self.mutator.positions.add_interpreted(
+            lambda.name.clone(),
+            Some(lambda.span.clone()),
+            arities,
+        );
         self.program.procedures.insert(number, clauses);
         Ok(number)
     }

@@ -87,6 +87,22 @@ impl Kind {
             }
     }
 
+    /// Whether its contents are plain bytes, which the collector skips.
+    #[inline]
+    pub const fn is_raw(self) -> bool {
+        use Kind::*;
+        match self {
+            String | Bytevector | Flonum | Bignum | Resource => true,
+            Vector | Tuple | Box | Ratio | Complex | Record | Procedure | Hunk | Forwarded => false,
+        }
+    }
+
+    /// Whether its contents are all values.
+    #[inline]
+    pub const fn holds_only_values(self) -> bool {
+        !self.is_raw() && !matches!(self, Self::Procedure | Self::Hunk | Self::Forwarded)
+    }
+
     /// The tag of pointers to such an object.
     #[inline]
     pub const fn tag(self) -> u64 {

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal};
 
 use super::failure::Cause;
 use super::host::Held;
-use super::{ErrorKind, Failure, Runtime, Size, Stop, Value};
+use super::{ErrorKind, Failure, Mutator, Size, Stop, Value};
 use crate::datum::{Site, Style};
 
 /// An error that ends the program, or the REPL's entry.
@@ -86,35 +86,42 @@ impl Backtrace {
     }
 }
 
-impl Runtime {
+impl Mutator {
     /// The procedure and arguments that raise a failure in Scheme, unless it ends the run.
     pub fn error_call(&mut self, failure: Failure) -> Result<(Value, [Value; 3]), Stop> {
-        self.release_interrupts();
+        self.interrupts.release();
         let (kind, message, irritants) = match *failure.0 {
             Cause::Stop(stop) => return Err(stop),
             Cause::Quit => {
                 self.begin_ending();
-                let arguments = [self.symbol("quit"), Value::FALSE, Value::NULL];
-                let hook = Some(self.error_hook).filter(|hook| hook.is_true());
+                let arguments = [self.heap.symbol("quit"), Value::FALSE, Value::NULL];
+                let hook = Some(self.hooks.error).filter(|hook| hook.is_true());
                 return hook.map(|hook| (hook, arguments)).ok_or(Stop::Exit(0));
             }
             Cause::Blocked { event, primitive, arguments } => {
                 let arguments = self.heap.list(&arguments);
-                return Ok((self.blocked_hook, [event.into(), primitive, arguments]));
+                return Ok((self.hooks.blocked, [event.into(), primitive, arguments]));
             }
             Cause::Error { kind, message, irritants, .. } => (kind, message, irritants),
             Cause::OutOfMemory => (ErrorKind::Exhaustion, self.out_of_memory(), Vec::new()),
         };
         match self.heap.string_from(&message) {
-            Ok(text) if self.error_hook.is_true() => {
-                Ok((self.error_hook, [self.symbol(kind.name()), text, self.heap.list(&irritants)]))
-            }
+            Ok(text) if self.hooks.error.is_true() => Ok((
+                self.hooks.error,
+                [self.heap.symbol(kind.name()), text, self.heap.list(&irritants)],
+            )),
             _ => Err(self.fail(kind, &message, None)),
         }
     }
 
     fn out_of_memory(&self) -> String {
         format!("out of memory: the heap is limited to {}", Size(self.limits.max_memory))
+    }
+
+    pub fn stack_overflow(&self) -> Failure {
+        let message =
+            format!("stack overflow: the stack is limited to {}", Size(self.limits.max_stack));
+        Failure::plain(ErrorKind::Exhaustion, message, &[])
     }
 
     /// A failure in something that the host itself asked for, as an error that was never raised.
@@ -131,7 +138,7 @@ impl Runtime {
 
     /// Until a program sets the hook again, a failure is reported and ends the run.
     pub fn forget_error_hook(&mut self) {
-        self.error_hook = Value::FALSE;
+        self.hooks.error = Value::FALSE;
     }
 
     /// Reports a failure that came while no program was running.
@@ -153,7 +160,7 @@ impl Runtime {
 
     pub(super) fn machine_backtrace(&self) -> Backtrace {
         let (frames, is_partial) = self.stack.frames_at_the_ends();
-        Backtrace { is_partial, ..Backtrace::of(self.sites(frames)) }
+        Backtrace { is_partial, ..Backtrace::of(self.positions.sites(frames)) }
     }
 
     pub fn report(&mut self, arguments: &[Value], backtrace: Backtrace) {
@@ -173,22 +180,39 @@ impl Runtime {
             message.push_str(" ...");
         }
         let kinds = [ErrorKind::Unbound, ErrorKind::Exhaustion, ErrorKind::Interrupt];
-        let kind = kinds.into_iter().find(|kind| arguments[0] == self.symbol(kind.name()));
+        let kind = kinds.into_iter().find(|kind| arguments[0] == self.heap.symbol(kind.name()));
         let is_unbound = kind == Some(ErrorKind::Unbound);
         let name = irritants.first().and_then(|name| name.as_symbol()).filter(|_| is_unbound);
-        let unbound = name.map(|name| self.symbols.name(name).into());
+        let unbound = name.map(|name| self.heap.symbols.name(name).into());
         let raised = Some(self.hold(arguments[3]));
         let (kind, text) = (kind.unwrap_or(ErrorKind::General), Some(self.hold(arguments[1])));
         Uncaught { unbound, raised, text, ..Uncaught::new(kind, message, backtrace) }
     }
 
     fn tell_host(&mut self, error: &Uncaught) {
-        if !self.stdout_at_line_start() && io::stdout().is_terminal() {
-            self.write_stdout("\n").ok();
+        if !self.ports.stdout_at_line_start() && io::stdout().is_terminal() {
+            self.ports.write_stdout("\n").ok();
         }
         // What the program printed comes first. If that fails, so will the last flush, which says so.
-        self.flush_ports().ok();
+        self.ports.flush(&self.heap).ok();
         self.host.report(error);
+    }
+
+    /// Notes the failure of a thread, and gives the note. `arguments` are those of `%report`.
+    pub fn note_failure(&mut self, arguments: &[Value], backtrace: Backtrace) -> Value {
+        let error = self.describe(arguments, backtrace);
+        self.heap.resource(self.failed_threads.note(error))
+    }
+
+    /// Reports the failed threads that are left, and gives whether any failure since the last call is
+    /// still unjoined.
+    pub fn settle_failures(&self) -> bool {
+        self.failed_threads.settle(&self.ports)
+    }
+
+    /// Has the threads that fail reported before the program blocks, and not only when it ends.
+    pub fn report_failures_early(&self) {
+        self.ports.report_before_waiting(self.failed_threads.clone());
     }
 
     /// The value of `(backtrace)`.
@@ -198,8 +222,9 @@ impl Runtime {
             let entry = match last {
                 Some((earlier, entry)) if earlier.is_at(site) => entry,
                 _ => {
-                    let name =
-                        site.procedure().map_or(Value::FALSE, |name| self.symbol(name.as_str()));
+                    let name = site
+                        .procedure()
+                        .map_or(Value::FALSE, |name| self.heap.symbol(name.as_str()));
                     let file = self.heap.string_from(&site.span().source.name)?;
                     let (line, column) = site.span().line_and_column();
                     self.heap.list(&[name, file, line.into(), column.into()])

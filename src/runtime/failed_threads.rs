@@ -6,9 +6,10 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use super::{Backtrace, Host, Runtime, Uncaught, Value};
+use super::port::Ports;
+use super::{Backtrace, Host, Uncaught};
 
-struct Note {
+pub struct Note {
     /// None once it has been reported or dismissed.
     report: Cell<Option<Uncaught>>,
     /// The count that includes it, until it is dismissed.
@@ -47,48 +48,45 @@ impl FailedThreads {
             }
         }
     }
-}
 
-impl Runtime {
-    /// Gives the note. `arguments` are those of `%report`.
-    pub fn note_failure(&mut self, arguments: &[Value], backtrace: Backtrace) -> Value {
-        let mut error = self.describe(arguments, backtrace);
+    pub fn note(&self, mut error: Uncaught) -> Rc<Note> {
         error.message.insert_str(0, "in a thread that was never joined: ");
-        let tally = self.failed_threads.tally.borrow().clone();
+        let tally = self.tally.borrow().clone();
         tally.update(|count| count + 1);
         let note = Rc::new(Note { report: Some(error).into(), tally: Some(tally).into() });
-        self.failed_threads.unreported.borrow_mut().push(note.clone());
-        self.heap.resource(note)
-    }
-
-    pub(super) fn dismiss_failure(&self, note: Value) {
-        let Some(note) = self.heap.resource_ref::<Note>(note) else { return };
-        note.report.take();
-        if let Some(tally) = note.tally.take() {
-            tally.update(|count| count - 1);
-        }
+        self.unreported.borrow_mut().push(note.clone());
+        note
     }
 
     /// After a collection, which has dropped the notes of the threads that nothing can join.
-    pub(super) fn report_collected_failures(&self) {
-        let mut unreported = self.failed_threads.unreported.borrow_mut();
+    pub fn report_collected(&self, ports: &Ports) {
+        let mut unreported = self.unreported.borrow_mut();
         let collected =
             Vec::from_iter(unreported.extract_if(.., |note| Rc::strong_count(note) == 1));
         drop(unreported);
         if !collected.is_empty() {
-            self.catch_up_stdout();
-            self.failed_threads.report(collected);
+            ports.catch_up_stdout();
+            self.report(collected);
         }
     }
 
     /// Reports what is left, and gives whether any failure since the last call is still unjoined.
-    pub fn settle_failures(&self) -> bool {
-        if self.failed_threads.tally.borrow().get() == 0 {
+    pub fn settle(&self, ports: &Ports) -> bool {
+        if self.tally.borrow().get() == 0 {
             return false;
         }
-        self.catch_up_stdout();
-        self.failed_threads.report_all();
-        self.failed_threads.tally.take();
+        ports.catch_up_stdout();
+        self.report_all();
+        self.tally.take();
         true
+    }
+}
+
+impl Note {
+    pub fn dismiss(&self) {
+        self.report.take();
+        if let Some(tally) = self.tally.take() {
+            tally.update(|count| count - 1);
+        }
     }
 }

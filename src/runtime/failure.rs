@@ -92,6 +92,15 @@ impl Failure {
         Self::error(format!("expected {what}, got"), &[got])
     }
 
+    pub fn value_count(expected: usize, got: usize) -> Self {
+        let plural = if expected == 1 { "" } else { "s" };
+        Self::plain(
+            ErrorKind::General,
+            format!("expected {expected} value{plural}, got {got}"),
+            &[],
+        )
+    }
+
     #[cold]
     pub fn out_of_memory() -> Self {
         Self(Box::new(Cause::OutOfMemory))

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering, fence};
 
 use super::memory::SharedContext;
-use super::{ErrorKind, Failure, Runtime, Stop, Value};
+use super::{ErrorKind, Failure, Stop};
 
 // The bits of `Context::interrupt`. Compiled code polls the low byte, and never comes back from a
 // poll that fails. So while the word is held, requests gather in the byte above.
@@ -85,49 +85,48 @@ impl Interrupter {
     }
 }
 
-impl Runtime {
-    pub fn interrupter(&self) -> Interrupter {
-        Interrupter(self.context.clone())
+/// The runtime's own side.
+impl Interrupter {
+    pub(super) fn new(context: SharedContext) -> Self {
+        Self(context)
+    }
+
+    /// Has each request end the wait of an idle scheduler too.
+    pub(super) fn wake_with(&self, waker: mio::Waker) {
+        self.0.waker.get_or_init(|| waker);
+        // A request that has missed the waker has set a flag that the first wait will see.
+        fence(Ordering::SeqCst);
     }
 
     /// Clears a pending interrupt, and fails with it.
-    pub fn take_interrupt(&self) -> Result<(), Failure> {
-        if !self.context.is_interrupted() {
+    pub(crate) fn take(&self) -> Result<(), Failure> {
+        if !self.0.is_interrupted() {
             return Ok(());
         }
-        Err(match self.context.interrupt.update(|_| 0) {
+        Err(match self.0.interrupt.update(|_| 0) {
             RAISE => Failure::plain(ErrorKind::Interrupt, "interrupted", &[]),
             bits if bits & TERMINATE == 0 => Failure::quit(),
             _ => Stop::Terminated.into(),
         })
     }
 
-    /// Only cleanups are left to run. Neither a request to quit that has been made, nor a standard
-    /// output that nobody reads, may cut one short.
-    pub(super) fn begin_ending(&self) {
+    pub(super) fn forget_quit(&self) {
         QUIT_WAITS.store(false, Ordering::Relaxed);
-        self.context.interrupt.update(|word| word & !QUIT);
-        self.set_ending(true);
+        self.0.interrupt.update(|word| word & !QUIT);
     }
 
-    /// The procedure that stops the threads that remain, if any has a cleanup. Whoever owns the
-    /// process calls it once the program has ended.
-    pub fn take_final_hook(&mut self) -> Option<Value> {
-        self.begin_ending();
-        Some(std::mem::replace(&mut self.final_hook, Value::FALSE)).filter(|hook| hook.is_true())
-    }
-
-    /// For a unit's support, which later units count on. A failure ends the wait too.
-    pub fn hold_interrupts(&self) {
+    /// Makes requests wait while a unit's support runs, since later units count on what it defines.
+    /// A failure ends the wait too.
+    pub(crate) fn hold(&self) {
         let held = |word| if word & HELD == 0 { HELD | word << WAITING_SHIFT } else { word };
-        self.context.interrupt.update(held);
+        self.0.interrupt.update(held);
     }
 
-    pub fn release_interrupts(&self) {
-        if self.context.interrupt.get() & HELD != 0 {
-            match (self.context.interrupt.update(|_| 0) & !HELD) >> WAITING_SHIFT {
+    pub(crate) fn release(&self) {
+        if self.0.interrupt.get() & HELD != 0 {
+            match (self.0.interrupt.update(|_| 0) & !HELD) >> WAITING_SHIFT {
                 0 => {}
-                waiting => self.interrupter().request(waiting),
+                waiting => self.request(waiting),
             }
         }
     }

@@ -10,7 +10,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use super::stack::Growth;
 use super::trace::Recorder;
-use super::{ErrorKind, Failure, Runtime, Stop, Value};
+use super::{Failure, Runtime, Stop, Value};
 
 use crate::layout::context::{Context, Probe, REGISTER_ARGUMENTS, Routine, Service};
 use crate::layout::word::TAG_BITS;
@@ -38,11 +38,6 @@ extern "C" fn service(runtime: *mut Runtime, service: Service, address: u64) -> 
 }
 
 impl Runtime {
-    #[inline]
-    pub(super) fn routine(&self, routine: Routine) -> u64 {
-        self.context.routines[routine as usize].get()
-    }
-
     /// Calls a procedure of compiled code on an empty stack.
     pub fn call(&mut self, procedure: Value, arguments: &[Value]) -> Result<Value, Stop> {
         self.set_arguments(arguments);
@@ -52,7 +47,7 @@ impl Runtime {
 
     #[inline(always)]
     pub(super) fn run_afresh(&mut self, code: Next, error_hook: Value) -> Result<Value, Stop> {
-        self.error_hook = error_hook;
+        self.hooks.error = error_hook;
         if let Err(cause) = self.stack.start() {
             return Err(self.give_up(&format!("cannot map the stack: {cause}"), None));
         }
@@ -106,20 +101,26 @@ impl Runtime {
 
     #[inline]
     pub(super) fn procedure(&self) -> Value {
-        Value::from_word(self.context.procedure.get())
+        // SAFETY: a service that asks is one whose caller has put a value there, and `collect_call` keeps
+        // it current.
+        unsafe { Value::from_word(self.context.procedure.get()) }
     }
 
     /// Makes room for the arguments of any call in the loaded code, and for `count`.
     pub(super) fn reserve_arguments(&mut self, count: usize) {
-        let length =
-            self.arguments.len().max(count).max(self.most_arguments).max(REGISTER_ARGUMENTS);
+        let length = self
+            .arguments
+            .len()
+            .max(count)
+            .max(self.program.most_arguments())
+            .max(REGISTER_ARGUMENTS);
         self.arguments.resize(length, Value::FALSE);
-        self.context.arguments.set(self.arguments.as_mut_ptr() as u64);
+        self.mutator.context.arguments.set(self.arguments.as_mut_ptr() as u64);
     }
 
     #[inline]
     pub(super) fn set_argument_count(&mut self, count: usize) {
-        if self.arguments.len() < count.max(self.most_arguments).max(REGISTER_ARGUMENTS) {
+        if self.arguments.len() < count.max(self.program.most_arguments()).max(REGISTER_ARGUMENTS) {
             self.reserve_arguments(count);
         }
         self.context.argument_count.set(count as u64);
@@ -141,12 +142,10 @@ impl Runtime {
     fn raise(&mut self, failure: Failure, service: Service) -> Next {
         let is_in_caller = matches!(service, Service::Primitive | Service::ReturnValues);
         let caller = is_in_caller.then(|| self.stack.top_frame()).flatten();
-        let hidden = caller
-            .and_then(|frame| self.procedures.hidden_handlers.get(&frame.return_address()))
-            .map_or(0, |&count| count as usize);
+        let hidden = caller.and_then(|frame| self.program.hidden_handlers(frame.return_address()));
         match self.error_call(failure) {
             Ok((hook, arguments)) => {
-                let hidden = (hidden > 0).then(|| hidden.into());
+                let hidden = hidden.map(|count| (count as usize).into());
                 self.set_arguments(&[&arguments, hidden.as_slice()].concat());
                 self.enter(hook)
             }
@@ -162,15 +161,14 @@ impl Runtime {
         count: usize,
         with_procedure: bool,
     ) -> Result<(), Failure> {
-        let (mut arguments, mut procedure) =
-            (std::mem::take(&mut self.arguments), self.procedure());
-        let outcome = self.collect(major, |tracer| {
-            let roots =
-                arguments[..count].iter_mut().chain(with_procedure.then_some(&mut procedure));
-            roots.for_each(|root| tracer.value(root));
-        });
+        let mut arguments = std::mem::take(&mut self.arguments);
+        let mut procedure = with_procedure.then(|| self.procedure());
+        let roots = arguments[..count].iter_mut().chain(&mut procedure);
+        // SAFETY: a service keeps what it will use again in the arguments and the closure register.
+        let outcome =
+            unsafe { self.collect(major, |tracer| roots.for_each(|root| tracer.value(root))) };
         self.arguments = arguments;
-        self.context.procedure.set(procedure.word());
+        procedure.inspect(|procedure| self.context.procedure.set(procedure.word()));
         outcome
     }
 
@@ -189,17 +187,16 @@ impl Runtime {
 
     #[inline(always)]
     fn call_current_primitive(&mut self) -> Result<Value, Failure> {
-        let arguments = std::mem::take(&mut self.arguments);
-        let outcome = self.apply_primitive(self.procedure(), &arguments[..self.argument_count()]);
-        std::mem::forget(std::mem::replace(&mut self.arguments, arguments));
-        outcome
+        let (procedure, arguments) = (self.procedure(), &self.arguments[..self.argument_count()]);
+        // SAFETY: only the code of a primitive asks for this service.
+        unsafe { self.mutator.apply_primitive(procedure, arguments) }
     }
 
     #[inline]
     fn primitive_service(&mut self) -> Result<Next, Failure> {
         self.arguments[0] = self.call_current_primitive().or_else(|failure| self.retry(failure))?;
         // `eval` may have loaded code.
-        if self.most_arguments > self.arguments.len() {
+        if self.program.most_arguments() > self.arguments.len() {
             self.reserve_arguments(0);
         }
         self.collect_if_due(1, false)?;
@@ -236,11 +233,11 @@ impl Runtime {
             Service::GatherRest => {
                 // SAFETY: `Step::GatherRest` puts the number just before the address.
                 let required = unsafe { (again as *const u32).sub(1).read_unaligned() } as usize;
-                self.arguments[required] = self.heap.list(&self.arguments[required..count]);
+                self.arguments[required] = self.mutator.heap.list(&self.arguments[required..count]);
                 self.collect_if_due(required + 1, true).map(|()| again)
             }
             Service::PackValues => {
-                self.arguments[0] = self.heap.tuple(&self.arguments[..count]);
+                self.arguments[0] = self.mutator.heap.tuple(&self.arguments[..count]);
                 self.context.argument_count.set(1);
                 self.collect_if_due(1, true).map(|()| again)
             }
@@ -265,11 +262,11 @@ impl Runtime {
                 Ok(again)
             }
             Service::Freeze => {
-                self.stack.freeze(&mut self.heap);
+                self.mutator.stack.freeze(&mut self.mutator.heap);
                 self.collect_if_due(count, false).map(|()| again)
             }
             Service::RestoreFrames => {
-                let growth = self.stack.restore(self.limits.strategy.copy_all);
+                let growth = self.mutator.stack.restore(self.mutator.limits.strategy.copy_all);
                 self.observe(|recorder, runtime| {
                     recorder.grew(runtime);
                     recorder.probe(runtime, Probe::Underflow);
@@ -290,7 +287,7 @@ impl Runtime {
 
     /// A failed stack check means an interrupt, or else the end of the segment.
     fn make_stack_room(&mut self, bytes: usize) -> Result<(), Failure> {
-        let interrupt = self.take_interrupt();
+        let interrupt = self.interrupts.take();
         self.stack.enter_segment();
         if !self.stack.has_room(bytes) {
             let growth = self.stack.grow(bytes);
@@ -313,12 +310,13 @@ impl Runtime {
         }
     }
 
-    pub fn stack_overflow(&self) -> Failure {
-        let limit = super::Size(self.limits.max_stack);
-        Failure::plain(
-            ErrorKind::Exhaustion,
-            format!("stack overflow: the stack is limited to {limit}"),
-            &[],
-        )
+    /// The service for a tuple that the next frame refuses, or that must first pass marks. Whoever
+    /// returns a tuple looks at the descriptor of the frame that will get it, so a return of one
+    /// value, and the code that receives it, check nothing.
+    fn return_values(&mut self) -> Result<Next, Failure> {
+        let Some(receiver) = self.stack.taker_of_one_value() else { return Ok(RETURN) };
+        // The error belongs to the receiver, outside any handler that the values have left.
+        self.stack.return_to(receiver);
+        Err(Failure::value_count(1, self.arguments[0].to_values().len()))
     }
 }

@@ -1,6 +1,4 @@
 //! Raw memory: the mappings that the runtime owns, and addresses in them.
-//!
-//! Every read and write of the heap, the stack and the context goes through this file.
 
 use std::cell::Cell;
 use std::io;
@@ -14,19 +12,18 @@ use super::Limits;
 use crate::layout::WORD;
 use crate::layout::context::{Context, slot_offset};
 
-/// The address of a word that the runtime owns. Its maker vouches for the words around it, as
-/// `layout` describes them, until the next collection or the next change of the stack.
+/// The address of a word. As with a raw pointer, only reaching the word is unsafe.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Address(u64);
 
 impl Address {
-    /// # Safety
-    ///
-    /// `bits` must be the aligned address of an object, frame, mark or array that is still mapped,
-    /// and the result may be used only to reach that thing's own words.
     #[inline]
-    pub unsafe fn new(bits: u64) -> Self {
+    pub fn new(bits: u64) -> Self {
         Self(bits)
+    }
+
+    pub fn of(words: &[Cell<u64>]) -> Self {
+        Self(words.as_ptr() as u64)
     }
 
     #[inline]
@@ -49,27 +46,40 @@ impl Address {
         (end.0 - self.0) as usize / WORD
     }
 
+    /// # Safety
+    ///
+    /// The word must be in memory that this thread's runtime has mapped.
     #[inline]
-    pub fn get(self, field: usize) -> u64 {
-        self.cells::<u64>(field + 1)[field].get()
+    pub unsafe fn get(self, field: usize) -> u64 {
+        // SAFETY: the caller vouches for the word.
+        unsafe { (self.plus(field).0 as *const u64).read() }
     }
 
+    /// # Safety
+    ///
+    /// As for [`Address::get`]. The new word must be what `layout` says belongs there.
     #[inline]
-    pub fn set(self, field: usize, word: u64) {
-        self.cells::<u64>(field + 1)[field].set(word);
+    pub unsafe fn set(self, field: usize, word: u64) {
+        // SAFETY: the caller vouches for the word, and Rust refers to such memory only as cells.
+        unsafe { (self.plus(field).0 as *mut u64).write(word) }
     }
 
-    /// `T` is a word, a byte or a character, as the object's kind says.
+    /// # Safety
+    ///
+    /// As for [`Address::get`], for `count` elements and for all of `'a`. What is read must be a `T`.
     #[inline]
-    pub fn cells<'a, T: Copy>(self, count: usize) -> &'a [Cell<T>] {
-        // SAFETY: the maker of the address vouched for the memory. Only one thread runs a runtime,
-        // and Rust holds no reference into it but shared ones to cells, which may alias.
+    pub unsafe fn cells<'a, T: Copy>(self, count: usize) -> &'a [Cell<T>] {
+        // SAFETY: the caller vouches for the memory. Only one thread runs a runtime, and Rust holds
+        // no reference into it but shared ones to cells, which may alias.
         unsafe { std::slice::from_raw_parts(self.0 as *const Cell<T>, count) }
     }
 
+    /// # Safety
+    ///
+    /// As for [`Address::get`] and [`Address::set`], for both ranges. They may overlap.
     #[inline]
-    pub fn copy_to(self, target: Self, words: usize) {
-        // SAFETY: the makers of the two addresses vouched for both ranges.
+    pub unsafe fn copy_to(self, target: Self, words: usize) {
+        // SAFETY: the caller vouches for both ranges.
         unsafe { std::ptr::copy(self.0 as *const u64, target.0 as *mut u64, words) }
     }
 }
@@ -101,6 +111,11 @@ impl Mapping {
 
     pub fn bytes(&self) -> usize {
         self.0.len()
+    }
+
+    pub fn words(&self) -> &[Cell<u64>] {
+        // SAFETY: the mapping lives as long as the borrow, and any bits are a word.
+        unsafe { self.start().cells(self.bytes() / WORD) }
     }
 }
 

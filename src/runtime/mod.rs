@@ -1,5 +1,13 @@
 //! What compiled code runs on: the heap, the stack and the primitives.
 //!
+//! ```text
+//! Runtime         runs code and collects: the arguments of a call, host frames, the tracer
+//! `- Mutator      what a primitive gets, which can do neither
+//!    |- Program   machine code and its descriptors, which OS threads may share
+//!    |- Heap      objects and symbols
+//!    `- the running state: Stack, Globals, Ports, interrupts and hooks
+//! ```
+//!
 //! It knows no compiler. Code arrives as an [`Image`](crate::image::Image), and `eval` reaches
 //! a compiler through the [`Host`](crate::runtime::host::Host).
 
@@ -8,80 +16,58 @@ mod datum;
 mod errors;
 mod failed_threads;
 mod failure;
+mod globals;
 mod heap;
 pub mod host;
 mod interrupts;
 mod limits;
+mod loading;
 mod machine;
 mod memory;
+mod mutator;
 mod number;
 mod port;
+mod positions;
 mod primitives;
 mod procedures;
+mod program;
 mod stack;
-mod statistics;
-mod symbols;
+
 #[cfg(any(test, fuzzing))]
 mod testing;
 pub mod trace;
 mod trampolines;
 mod value;
-mod values;
+
 mod verifier;
 
 use std::io;
+use std::ops::{Deref, DerefMut};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 
 pub use errors::{Backtrace, Uncaught};
-use failed_threads::FailedThreads;
 pub use failure::{ErrorKind, Failure, Stop};
 pub use heap::{Heap, Tracer};
+use host::Calls;
 pub use host::Host;
-use host::{Calls, Roots};
 pub use interrupts::Interrupter;
 pub use limits::{Limits, Size};
-use memory::SharedContext;
+pub use mutator::Mutator;
 pub use port::{Patient, rescue_output};
 pub use procedures::Callable;
-use stack::Stack;
-pub use symbols::Symbols;
 pub use value::{Pair, Slot, SymbolId, Value};
 use verifier::{Moment, Verifier};
 
 pub use crate::layout::Strategy;
-use crate::layout::context::Routine;
-use crate::layout::object::Kind;
 
+/// Running Scheme may collect, so its owner keeps any value across a call as a
+/// [`Held`](host::Held).
 pub struct Runtime {
-    pub heap: Heap,
-    pub symbols: Symbols,
-    /// What `(command-line)` returns.
-    pub command_line: Vec<String>,
-    pub limits: Limits,
-    pub roots: Rc<Roots>,
+    pub mutator: Mutator,
     pub calls: Calls,
-    context: SharedContext,
-    stack: Stack,
-    procedures: procedures::Procedures,
-    definitions: &'static primitives::Definitions,
-    ports: port::Ports,
-    host: Rc<dyn Host>,
-    slot_count: u32,
-    /// The slots that compiled code assigns with no write barrier.
-    root_slots: Vec<u32>,
-    /// Objects with no written form that code given to `eval` refers to.
-    foreign: Vec<Value>,
-    /// The Scheme procedure that raises a primitive's error, or #f.
-    error_hook: Value,
-    /// The Scheme procedure that stands in for a primitive whose socket is not ready.
-    blocked_hook: Value,
-    /// The Scheme procedure that stops the threads that remain at the end, or #f.
-    final_hook: Value,
-    failed_threads: Rc<FailedThreads>,
     /// What `Context::arguments` points to.
     arguments: Vec<Value>,
-    most_arguments: usize,
     /// The heap is over its limit, and the program has been told.
     in_heap_reserve: bool,
     ending: Option<machine::Ending>,
@@ -91,68 +77,42 @@ pub struct Runtime {
 
 impl Runtime {
     pub fn new(limits: Limits, host: Rc<dyn Host>) -> io::Result<Self> {
-        let context = SharedContext::new()?;
-        for &routine in Routine::ALL {
-            context.routines[routine as usize].set(trampolines::address(limits.strategy, routine));
-        }
         Ok(Self {
-            heap: Heap::new(context.clone(), &limits)?,
-            symbols: Symbols::default(),
-            command_line: Vec::new(),
-            stack: Stack::new(context.clone(), &limits),
-            procedures: procedures::Procedures::default(),
-            definitions: if limits.sandboxed {
-                &primitives::SANDBOXED
-            } else {
-                &primitives::UNRESTRICTED
-            },
-            ports: port::Ports::default(),
-            slot_count: 0,
-            root_slots: Vec::new(),
-            foreign: Vec::new(),
-            error_hook: Value::FALSE,
-            blocked_hook: Value::FALSE,
-            final_hook: Value::FALSE,
-            failed_threads: FailedThreads::new(host.clone()).into(),
+            mutator: Mutator::new(limits, host)?,
+            calls: Calls::default(),
             arguments: Vec::new(),
-            most_arguments: 0,
             in_heap_reserve: false,
             ending: None,
             recorder: None,
             verifier: Verifier::default(),
-            roots: Rc::default(),
-            calls: Calls::default(),
-            limits,
-            context,
-            host,
         })
     }
 
-    /// Collects garbage. `roots` traces the caller's values; any others that it holds go stale.
-    /// Fails when the live data pass the limit, once: the handler then has a reserve.
-    pub fn collect(
+    /// Collects garbage. Fails when the live data pass the limit, once: the handler then has a
+    /// reserve.
+    ///
+    /// # Safety
+    ///
+    /// `roots` must trace each [`Value`] that the caller, or any of its callers, will use again.
+    pub unsafe fn collect(
         &mut self,
         major: bool,
         roots: impl FnOnce(&mut Tracer<'_>),
     ) -> Result<(), Failure> {
         const RESERVE: usize = 1 << 20;
-        let (before, outside) = (self.heap.old_bytes(), self.symbols.bytes());
+        let before = self.heap.old_bytes();
         self.verify_if_stressed(Moment::Before);
-        let major = self.heap.collect(major, outside, |tracer| {
+        let Mutator { heap, stack, globals, hooks, roots: held, .. } = &mut self.mutator;
+        let all_roots = |tracer: &mut Tracer<'_>| {
             roots(tracer);
-            self.stack.trace(tracer);
-            self.roots.trace(tracer);
+            stack.trace(tracer);
+            held.trace(tracer);
             self.recorder.iter_mut().for_each(|recorder| recorder.trace_roots(tracer));
-            self.foreign
-                .iter_mut()
-                .chain([&mut self.error_hook, &mut self.blocked_hook, &mut self.final_hook])
-                .for_each(|root| tracer.value(root));
-            if tracer.is_major() {
-                (0..self.slot_count).for_each(|slot| tracer.word(self.context.slot(slot)));
-            } else {
-                self.root_slots.iter().for_each(|&slot| tracer.word(self.context.slot(slot)));
-            }
-        });
+            hooks.trace(tracer);
+            globals.trace(tracer);
+        };
+        // SAFETY: those are all the values that a runtime keeps, and the caller vouches for its own.
+        let major = unsafe { heap.collect(major, all_roots) };
         self.observe(|recorder, runtime| recorder.collected(runtime, major, before));
         self.verify_if_stressed(Moment::After);
         // The host's destructors run now that the heap is whole again.
@@ -161,11 +121,12 @@ impl Runtime {
                 self.calls.panic = Some(panic);
             }
         }
-        self.report_collected_failures();
+        self.failed_threads.report_collected(&self.ports);
         if !major {
             return Ok(());
         }
-        let (live, limit) = (self.heap.old_bytes() + outside, self.limits.max_memory);
+        let (live, limit) =
+            (self.heap.old_bytes() + self.heap.symbols.bytes(), self.limits.max_memory);
         match (std::mem::replace(&mut self.in_heap_reserve, live > limit), live > limit) {
             (false, true) => Err(Failure::out_of_memory()),
             (true, _) if live > limit + limit / 2 + RESERVE => {
@@ -174,30 +135,20 @@ impl Runtime {
             _ => Ok(()),
         }
     }
+}
 
-    pub fn symbol(&mut self, name: &str) -> Value {
-        self.symbols.intern(name).into()
+impl Deref for Runtime {
+    type Target = Mutator;
+
+    #[inline]
+    fn deref(&self) -> &Mutator {
+        &self.mutator
     }
+}
 
-    pub fn keep_foreign(&mut self, value: Value) -> u32 {
-        self.foreign.push(value);
-        self.foreign.len() as u32 - 1
-    }
-
-    pub fn foreign(&self, number: u32) -> Value {
-        self.foreign[number as usize]
-    }
-
-    /// The name of a record's type, and its fields. A type is itself a record, with no type.
-    pub fn describe_record<'a>(&self, record: Value) -> Option<(&str, &'a [Slot])> {
-        let (of_type, fields) = record.as_slots(Kind::Record)?.split_first()?;
-        Some(match of_type.get().as_slots(Kind::Record) {
-            Some(description) => {
-                let name = self.symbols.name(description[1].get().as_symbol()?);
-                // A type hides its fields by not naming them. Those of a thread lead to all the others.
-                (name, if description[2].get().is_true() { fields } else { &[] })
-            }
-            None => ("record-type", &fields[..1]),
-        })
+impl DerefMut for Runtime {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Mutator {
+        &mut self.mutator
     }
 }

@@ -75,8 +75,8 @@ impl Heap {
 
     #[inline]
     pub fn inexact_complex(&mut self, Complex64 { re, im }: Complex64) -> Value {
-        let parts = [self.flonum(re).word(), self.flonum(im).word()];
-        self.small_object(Kind::Complex, parts)
+        let parts = [self.flonum(re), self.flonum(im)];
+        self.object(Kind::Complex, &parts)
     }
 
     /// A fixnum if possible, and otherwise a bignum.

@@ -1,7 +1,8 @@
 //! Scheme values as Rust sees them.
 //!
-//! A [`Value`], and any view of one, is good until the next collection. Primitives may therefore
-//! hold them freely: the collector runs only between primitives, never inside one.
+//! A [`Value`] is good until the next collection, which only a [`Runtime`](super::Runtime) can start.
+//! A view of an object's contents borrows from the `Value` that it came from. So a primitive's views
+//! end with its arguments, and no view of a root lasts while the collector updates that root.
 
 use std::cell::Cell;
 
@@ -22,7 +23,7 @@ pub struct Pair(Value);
 #[repr(transparent)]
 pub struct Slot(Cell<u64>);
 
-/// An index into the runtime's [`super::Symbols`].
+/// An index into the heap's table of symbols.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SymbolId(pub(super) u32);
 
@@ -34,15 +35,27 @@ impl Value {
     pub const UNDEFINED: Self = Self(UNDEFINED);
     pub const EOF: Self = Self(EOF);
 
-    /// For words that compiled code or the collector hands over. Primitives have no use for it.
+    /// # Safety
+    ///
+    /// If the word has a pointer's tag, it must lead to a whole object of that sort, in a heap that
+    /// has not collected since.
     #[inline]
-    pub(super) fn from_word(word: u64) -> Self {
+    pub(super) unsafe fn from_word(word: u64) -> Self {
         Self(word)
     }
 
+    /// # Safety
+    ///
+    /// As for [`Value::from_word`].
     #[inline]
-    pub(super) fn pointer(address: Address, tag: u64) -> Self {
+    pub(super) unsafe fn pointer(address: Address, tag: u64) -> Self {
         Self(address.bits() + tag)
+    }
+
+    /// The sum of two fixnums, which wraps round.
+    #[inline]
+    pub fn wrapping_add(self, other: Self) -> Self {
+        Self(self.0.wrapping_add(other.0) & !TAG_MASK | FIXNUM_TAG)
     }
 
     #[inline]
@@ -70,9 +83,7 @@ impl Value {
     #[inline]
     pub(super) fn address(self) -> Address {
         debug_assert!(self.is_pointer());
-        // SAFETY: only the heap and compiled code make pointers, and only to whole objects. None
-        // has moved, since no value outlives a collection unless that updates it as a root.
-        unsafe { Address::new(self.0 & !TAG_MASK) }
+        Address::new(self.0 & !TAG_MASK)
     }
 
     #[inline]
@@ -87,7 +98,8 @@ impl Value {
 
     #[inline]
     pub fn as_flonum(self) -> Option<f64> {
-        (self.tag() == FLONUM_TAG).then(|| f64::from_bits(self.address().get(CONTENTS)))
+        // SAFETY: a value with this tag leads to a flonum, whose one word is its bits.
+        (self.tag() == FLONUM_TAG).then(|| f64::from_bits(unsafe { self.address().get(CONTENTS) }))
     }
 
     #[inline]
@@ -115,59 +127,71 @@ impl Value {
         (self.tag() == PAIR_TAG).then_some(Pair(self))
     }
 
-    /// The kind of any heap object but a pair or a frame.
+    /// The header of any heap object but a pair or a frame.
     #[inline]
-    pub fn kind(self) -> Option<Kind> {
-        match self.tag() {
-            FLONUM_TAG | PROCEDURE_TAG | RECORD_TAG | OBJECT_TAG => {
-                Kind::of_header(self.address().get(0))
-            }
-            _ => None,
-        }
+    pub(super) fn header(self) -> Option<u64> {
+        // SAFETY: a value with one of these tags leads to an object, which begins with its header.
+        matches!(self.tag(), FLONUM_TAG | PROCEDURE_TAG | RECORD_TAG | OBJECT_TAG)
+            .then(|| unsafe { self.address().get(0) })
     }
 
     #[inline]
-    fn contents<'a, T: Copy>(self, kind: Kind) -> Option<&'a [Cell<T>]> {
-        let header = (self.tag() == kind.tag()).then(|| self.address().get(0))?;
+    pub fn kind(self) -> Option<Kind> {
+        Kind::of_header(self.header()?)
+    }
+
+    /// # Safety
+    ///
+    /// `T` must be what an object of this kind holds, with the same size.
+    #[inline]
+    unsafe fn contents<T>(&self, kind: Kind) -> Option<&[T]> {
+        // SAFETY: a value with this tag leads to an object, which begins with its header.
+        let header = (self.tag() == kind.tag()).then(|| unsafe { self.address().get(0) })?;
+        let first = self.address().plus(CONTENTS).bits() as *const T;
+        // SAFETY: the header counts the elements, and they stay put for as long as the value is good.
         (header as u8 == kind as u8)
-            .then(|| self.address().plus(CONTENTS).cells(object::length(header)))
+            .then(|| unsafe { std::slice::from_raw_parts(first, object::length(header)) })
     }
 
     /// The values in a vector, tuple, box, ratio, complex or record. A record's type comes first.
     #[inline]
-    pub fn as_slots<'a>(self, kind: Kind) -> Option<&'a [Slot]> {
-        use Kind::*;
-        assert!(matches!(kind, Vector | Tuple | Box | Ratio | Complex | Record));
-        self.contents(kind).map(Slot::view)
+    pub fn as_slots(&self, kind: Kind) -> Option<&[Slot]> {
+        assert!(kind.holds_only_values());
+        // SAFETY: that has just been checked.
+        unsafe { self.contents(kind) }
     }
 
     #[inline]
-    pub fn as_vector<'a>(self) -> Option<&'a [Slot]> {
+    pub fn as_vector(&self) -> Option<&[Slot]> {
         self.as_slots(Kind::Vector)
     }
 
     #[inline]
-    pub fn as_string<'a>(self) -> Option<&'a [Cell<char>]> {
-        self.contents(Kind::String)
+    pub fn as_string(&self) -> Option<&[Cell<char>]> {
+        // SAFETY: only characters are ever stored in a string.
+        unsafe { self.contents(Kind::String) }
     }
 
     #[inline]
-    pub fn as_bytevector<'a>(self) -> Option<&'a [Cell<u8>]> {
-        self.contents(Kind::Bytevector)
+    pub fn as_bytevector(&self) -> Option<&[Cell<u8>]> {
+        // SAFETY: a bytevector holds bytes.
+        unsafe { self.contents(Kind::Bytevector) }
     }
 
     /// The words of a bignum or a resource, which the collector does not interpret.
     #[inline]
-    pub fn as_raw_words<'a>(self, kind: Kind) -> Option<&'a [Cell<u64>]> {
+    pub fn as_raw_words(&self, kind: Kind) -> Option<&[Cell<u64>]> {
         assert!(matches!(kind, Kind::Bignum | Kind::Resource));
-        self.contents(kind)
+        // SAFETY: both kinds hold plain words.
+        unsafe { self.contents(kind) }
     }
 
     /// A procedure's code address and the values that it has captured.
     #[inline]
-    pub fn as_procedure<'a>(self) -> Option<(u64, &'a [Slot])> {
-        let (code, captures) = self.contents::<u64>(Kind::Procedure)?.split_first()?;
-        Some((code.get(), Slot::view(captures)))
+    pub fn as_procedure(&self) -> Option<(u64, &[Slot])> {
+        // SAFETY: all its words are values but the first, which is read here only as a word.
+        let (code, captures) = unsafe { self.contents::<Slot>(Kind::Procedure) }?.split_first()?;
+        Some((code.0.get(), captures))
     }
 
     /// A string's characters, copied.
@@ -253,31 +277,35 @@ impl Pair {
     }
 
     #[inline]
-    pub fn car_slot<'a>(self) -> &'a Slot {
-        Slot::at(self.0.address().plus(CAR))
+    pub fn car_slot(&self) -> &Slot {
+        // SAFETY: only `Value::as_pair` makes a `Pair`, after testing the tag, so this is a field of one.
+        unsafe { Slot::at(self.0.address().plus(CAR)) }
     }
 
     #[inline]
-    pub fn cdr_slot<'a>(self) -> &'a Slot {
-        Slot::at(self.0.address().plus(CDR))
+    pub fn cdr_slot(&self) -> &Slot {
+        // SAFETY: as for the car.
+        unsafe { Slot::at(self.0.address().plus(CDR)) }
     }
 }
 
 impl Slot {
+    /// # Safety
+    ///
+    /// For all of `'a`, the word there must stay mapped and hold a value.
     #[inline]
-    fn view(cells: &[Cell<u64>]) -> &[Self] {
-        // SAFETY: `Slot` is a transparent wrapper of the cell.
-        unsafe { std::slice::from_raw_parts(cells.as_ptr().cast(), cells.len()) }
-    }
-
-    #[inline]
-    pub(super) fn at<'a>(address: Address) -> &'a Self {
-        &Self::view(address.cells(1))[0]
+    pub(super) unsafe fn at<'a>(address: Address) -> &'a Self {
+        // SAFETY: `Slot` is a transparent wrapper of a cell, and the caller vouches for the word.
+        unsafe { &*(address.bits() as *const Self) }
     }
 
     #[inline]
     pub fn get(&self) -> Value {
         Value(self.0.get())
+    }
+
+    pub(super) fn address(&self) -> Address {
+        Address::new(self.0.as_ptr() as u64)
     }
 
     /// Writes with no barrier, and returns the slot's address.

@@ -23,7 +23,7 @@ fn converse(runner: &mut Runner) -> Outcome {
     while let Some(entry) = next_entry(|| {
         let entry = terminal.entry();
         // One that came too late for the entry before is not meant for this one.
-        runner.runtime.take_interrupt().ok();
+        runner.runtime.interrupts.take().ok();
         entry
     })? {
         for form in read(&entry).unwrap_or_default() {
@@ -32,10 +32,10 @@ fn converse(runner: &mut Runner) -> Outcome {
             }
         }
         // The line editor would write over an unfinished line.
-        if !runner.runtime.stdout_at_line_start() {
-            run::written(runner.runtime.write_stdout("\n"))?;
+        if !runner.runtime.ports.stdout_at_line_start() {
+            run::written(runner.runtime.ports.write_stdout("\n"))?;
         }
-        run::flush(&mut runner.runtime).ok();
+        run::flush(&runner.runtime).ok();
     }
     Ok(())
 }
@@ -43,7 +43,7 @@ fn converse(runner: &mut Runner) -> Outcome {
 /// Every form runs, and the first error gives the status.
 fn follow_pipe(runner: &mut Runner) -> Outcome {
     let (mut pipe, mut outcome) = (pipe::Pipe::default(), Ok(()));
-    while let Some(entry) = next_entry(|| pipe.entry(runner.runtime.stdin_lines_read()))? {
+    while let Some(entry) = next_entry(|| pipe.entry(runner.runtime.ports.stdin_lines_read()))? {
         match entry.and_then(|entry| read(&entry)) {
             Ok(forms) => {
                 for form in forms {
@@ -80,5 +80,5 @@ fn evaluate(runner: &mut Runner, form: &Datum) -> Outcome<Outcome> {
         // Nobody reads standard output any more.
         return Err(Status::SUCCESS);
     }
-    Ok(outcome.and(run::flush(&mut runner.runtime)))
+    Ok(outcome.and(run::flush(&runner.runtime)))
 }

@@ -36,7 +36,7 @@ pub struct Terminal {
 
 impl Terminal {
     pub fn open(runner: &Runner) -> Outcome<Self> {
-        let interrupter = runner.runtime.interrupter();
+        let interrupter = runner.runtime.interrupts.clone();
         let on_ctrl_c = move || {
             // The terminal has echoed `^C`.
             report::line("");

@@ -76,6 +76,9 @@ pub struct Registration {
     _file: Vec<u8>,
 }
 
+// SAFETY: its entry is touched only under `LIST`, whichever thread drops it.
+unsafe impl Send for Registration {}
+
 /// Does nothing unless a debugger is attached or expected.
 pub fn register(image: &Image, address: u64) -> Option<Registration> {
     (IS_EXPECTED.load(Relaxed) || *IS_TRACED).then(|| Registration::of(symbol_file(image, address)))

@@ -11,9 +11,9 @@ use crate::datum::reader::{Atom, Builder, Built, Extent, Input, Items, ReadError
 use crate::datum::{Datum, Shape};
 use crate::layout::WORD;
 use crate::layout::object::Kind;
-use crate::runtime::{ErrorKind, Failure, Runtime, Slot, Value};
+use crate::runtime::{ErrorKind, Failure, Heap, Slot, Value};
 
-impl Runtime {
+impl Heap {
     /// The next datum of `input`, or the eof object. `#!fold-case` lasts as long as `fold_case`.
     pub fn read(&mut self, input: impl Input, fold_case: &mut bool) -> Result<Value, Failure> {
         let mut reader = Reader::new(input, Values::new(self), *fold_case);
@@ -34,7 +34,7 @@ impl Runtime {
     /// The same, as a literal that cannot be changed.
     pub fn frozen_value_of_datum(&mut self, datum: &Datum) -> Result<Value, Failure> {
         let value = self.value_of_datum(datum)?;
-        self.heap.freeze(value)
+        self.freeze(value)
     }
 }
 
@@ -45,69 +45,73 @@ impl From<ReadError> for Failure {
 }
 
 struct Values<'a> {
-    runtime: &'a mut Runtime,
+    heap: &'a mut Heap,
     /// The box for each unfinished label that has been referred to.
     boxes: FxHashMap<u32, Value>,
     has_cycles: bool,
-    /// The slots that hold boxes.
-    holes: Vec<&'a Slot>,
+    /// The pairs and vectors that hold boxes.
+    holders: Vec<Value>,
 }
 
 impl<'a> Values<'a> {
-    fn new(runtime: &'a mut Runtime) -> Self {
-        Self { runtime, boxes: FxHashMap::default(), has_cycles: false, holes: Vec::new() }
+    fn new(heap: &'a mut Heap) -> Self {
+        Self { heap, boxes: FxHashMap::default(), has_cycles: false, holders: Vec::new() }
     }
 
     fn make_atom(&mut self, atom: Atom<'_>) -> Result<Value, Failure> {
         match atom {
             Atom::Boolean(value) => Ok(value.into()),
-            Atom::Number(number) => self.runtime.heap.number(&number),
+            Atom::Number(number) => self.heap.number(&number),
             Atom::Character(character) => Ok(character.into()),
-            Atom::String(text) => self.runtime.heap.string_from(text),
-            Atom::Symbol(name) => Ok(self.runtime.symbol(name)),
-            Atom::Bytevector(bytes) => self.runtime.heap.bytevector(bytes.iter().copied()),
+            Atom::String(text) => self.heap.string_from(text),
+            Atom::Symbol(name) => Ok(self.heap.symbol(name)),
+            Atom::Bytevector(bytes) => self.heap.bytevector(bytes.iter().copied()),
         }
     }
 
     fn make_list(&mut self, items: &[Value], tail: Option<Value>) -> Result<Value, Failure> {
-        self.runtime.heap.check_room(items.len() * 2 * WORD)?;
-        let list = self.runtime.heap.list_onto(items, tail.unwrap_or(Value::NULL));
-        let pairs = std::iter::successors(list.as_pair(), |pair| pair.cdr().as_pair());
-        self.note_holes(
-            pairs.take(items.len()).flat_map(|pair| [pair.car_slot(), pair.cdr_slot()]),
-        );
+        self.heap.check_room(items.len() * 2 * WORD)?;
+        let list = self.heap.list_onto(items, tail.unwrap_or(Value::NULL));
+        if self.has_cycles {
+            let pairs = std::iter::successors(Some(list), |rest| Some(rest.as_pair()?.cdr()));
+            pairs.take(items.len()).for_each(|pair| self.note_holder(pair));
+        }
         Ok(list)
     }
 
     fn make_vector(&mut self, items: &[Value]) -> Result<Value, Failure> {
-        let vector = self.runtime.heap.vector(items.iter().copied())?;
-        self.note_holes(vector.as_vector().into_iter().flatten());
+        let vector = self.heap.vector(items.iter().copied())?;
+        if self.has_cycles {
+            self.note_holder(vector);
+        }
         Ok(vector)
     }
 
     fn box_for(&mut self, label: u32) -> Value {
         self.has_cycles = true;
-        let heap = &mut self.runtime.heap;
+        let heap = &mut *self.heap;
         *self.boxes.entry(label).or_insert_with(|| heap.object(Kind::Box, &[Value::UNSPECIFIED]))
     }
 
     fn fill_box(&mut self, label: u32, value: Value) {
-        if let Some(slot) = self.boxes.remove(&label).and_then(inside_box) {
-            self.runtime.heap.store(slot, value);
+        if let Some(slot) = self.boxes.remove(&label).as_ref().and_then(inside_box) {
+            self.heap.store(slot, value);
         }
     }
 
-    fn note_holes(&mut self, slots: impl Iterator<Item = &'a Slot>) {
-        if self.has_cycles {
-            self.holes.extend(slots.filter(|slot| inside_box(slot.get()).is_some()));
-        }
+    fn note_holder(&mut self, object: Value) {
+        let mut holds_box = false;
+        for_each_slot(object, |slot| holds_box |= inside_box(&slot.get()).is_some());
+        self.holders.extend(holds_box.then_some(object));
     }
 
     fn close_cycles(self) {
-        for hole in self.holes {
-            if let Some(target) = inside_box(hole.get()) {
-                self.runtime.heap.store(hole, target.get());
-            }
+        for holder in self.holders {
+            for_each_slot(holder, |slot| {
+                if let Some(target) = inside_box(&slot.get()) {
+                    self.heap.store(slot, target.get());
+                }
+            });
         }
     }
 
@@ -119,7 +123,7 @@ impl<'a> Values<'a> {
             Shape::String(text) => Atom::String(text),
             Shape::Symbol(symbol) => Atom::Symbol(symbol.as_str()),
             Shape::Bytevector(bytes) => Atom::Bytevector(bytes),
-            Shape::Foreign(number) => return Ok(self.runtime.foreign(*number)),
+            Shape::Foreign(number) => return Ok(self.heap.foreign(*number)),
             Shape::List(items) => {
                 let items = self.copy_all(items, labels)?;
                 return self.make_list(&items, None);
@@ -159,7 +163,14 @@ impl<'a> Values<'a> {
 /// The labels met so far, with the values of those that are finished.
 type Labels = FxHashMap<u32, Option<Value>>;
 
-fn inside_box<'a>(value: Value) -> Option<&'a Slot> {
+fn for_each_slot(object: Value, visit: impl FnMut(&Slot)) {
+    match object.as_pair() {
+        Some(pair) => [pair.car_slot(), pair.cdr_slot()].into_iter().for_each(visit),
+        None => object.as_vector().into_iter().flatten().for_each(visit),
+    }
+}
+
+fn inside_box(value: &Value) -> Option<&Slot> {
     value.as_slots(Kind::Box)?.first()
 }
 

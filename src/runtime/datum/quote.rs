@@ -10,23 +10,23 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::deeper;
 use crate::datum::printer::{Look, View, cycle_entries};
 use crate::datum::{Datum, Shape, Span, Symbol};
-use crate::runtime::{Failure, Runtime, Value};
+use crate::runtime::{Failure, Mutator, Value};
 
 /// Copying shared structure can take exponential space, so it has to stop somewhere.
 const MAX_BYTES: usize = 512 << 20;
 
-impl Runtime {
+impl Mutator {
     /// `value` as a tree, every part of which is said to be written at `span`.
     pub fn datum_of_value(&mut self, value: Value, span: &Span) -> Result<Datum, Failure> {
         let cycle_entries = cycle_entries(self, value).into_iter().collect();
         let labels = FxHashMap::default();
-        Quoter { runtime: self, span, cycle_entries, labels, labels_used: 0, bytes: 0 }
+        Quoter { mutator: self, span, cycle_entries, labels, labels_used: 0, bytes: 0 }
             .datum(value, 0)
     }
 }
 
 struct Quoter<'a> {
-    runtime: &'a mut Runtime,
+    mutator: &'a mut Mutator,
     span: &'a Span,
     cycle_entries: FxHashSet<usize>,
     labels: FxHashMap<usize, u32>,
@@ -51,7 +51,7 @@ impl Quoter<'_> {
     }
 
     fn cycle_entry(&self, value: Value) -> Option<usize> {
-        self.runtime.identity(value).filter(|identity| self.cycle_entries.contains(identity))
+        self.mutator.identity(value).filter(|identity| self.cycle_entries.contains(identity))
     }
 
     fn unlabelled(&mut self, value: Value, depth: usize) -> Result<Datum, Failure> {
@@ -60,7 +60,7 @@ impl Quoter<'_> {
                 format!("the expression is nested more than {} levels deep", Datum::MAX_DEPTH);
             return Err(Failure::error(message, &[]));
         }
-        let shape = match self.runtime.look(value) {
+        let shape = match self.mutator.look(value) {
             Look::Boolean(value) => Shape::Boolean(value),
             Look::Number(number) => Shape::Number(number),
             Look::Character(character) => Shape::Character(character),
@@ -75,7 +75,7 @@ impl Quoter<'_> {
                 Shape::Vector(deeper(|| items.collect::<Result<_, _>>())?)
             }
             Look::Opaque(_) | Look::Labelled(..) | Look::Reference(_) => {
-                Shape::Foreign(self.runtime.keep_foreign(value))
+                Shape::Foreign(self.mutator.heap.keep_foreign(value))
             }
         };
         self.finish(shape)

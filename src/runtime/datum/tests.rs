@@ -5,7 +5,7 @@ use crate::datum::{Source, Span, Style, read_all};
 use crate::runtime::{Runtime, Value};
 
 fn read(runtime: &mut Runtime, text: &str) -> Value {
-    runtime.read(Text::new(text), &mut false).unwrap()
+    runtime.heap.read(Text::new(text), &mut false).unwrap()
 }
 
 fn nowhere() -> Span {
@@ -23,7 +23,7 @@ fn labels_become_sharing_and_print_again() {
         ("#5='#5#", "#0=(quote #0#)", "#0=(quote #0#)"),
     ] {
         let tree = &read_all(&Source::new("test", text)).unwrap()[0];
-        for value in [read(runtime, text), runtime.value_of_datum(tree).unwrap()] {
+        for value in [read(runtime, text), runtime.heap.value_of_datum(tree).unwrap()] {
             assert_eq!(runtime.show(value, Style::Write), written);
             assert_eq!(runtime.show(value, Style::Display), written);
             assert_eq!(runtime.show(value, Style::Shared), shared);
@@ -74,7 +74,7 @@ fn what_has_no_written_form_passes_through_a_tree() {
     let runtime = &mut Runtime::for_test();
     let value = runtime.heap.list(&[Value::EOF, Value::UNSPECIFIED]);
     let tree = runtime.datum_of_value(value, &nowhere()).unwrap();
-    let copy = runtime.value_of_datum(&tree).unwrap();
+    let copy = runtime.heap.value_of_datum(&tree).unwrap();
     assert_eq!(runtime.brief(copy), "(#<eof> #<unspecified>)");
 }
 
@@ -83,7 +83,7 @@ fn reading_resumes_where_it_stopped() {
     let runtime = &mut Runtime::for_test();
     let (mut input, mut fold_case) = (Text::new("A #!fold-case B(C)"), false);
     for expected in ["A", "b", "(c)", "#<eof>"] {
-        let value = runtime.read(&mut input, &mut fold_case).unwrap();
+        let value = runtime.heap.read(&mut input, &mut fold_case).unwrap();
         assert_eq!(runtime.brief(value), expected);
     }
 }

@@ -6,14 +6,14 @@ use std::fmt;
 use crate::datum::printer::{self, Look, Style, View};
 use crate::layout::object::Kind;
 use crate::runtime::port::Port;
-use crate::runtime::{Runtime, Slot, Value};
+use crate::runtime::{Mutator, Slot, Value};
 
 /// Enough of a value to recognise it in a message.
 const BRIEF_BYTES: usize = 300;
 /// A little shared structure can print as more text than memory holds.
 const SHOWN_BYTES: usize = 256 << 20;
 
-impl Runtime {
+impl Mutator {
     /// Prints all of `value`, unless `out` fails.
     pub fn print(&self, value: Value, style: Style, out: &mut dyn fmt::Write) -> fmt::Result {
         printer::print(self, value, style, out)
@@ -29,7 +29,20 @@ impl Runtime {
         printer::abridged(self, value, Style::Write, BRIEF_BYTES)
     }
 
-    fn printed_slots<'a>(&self, value: Value) -> &'a [Slot] {
+    /// The name of a record's type, and the fields that print. A type is itself a record, with no type.
+    pub fn describe_record<'a>(&self, record: &'a Value) -> Option<(&str, &'a [Slot])> {
+        let (of_type, fields) = record.as_slots(Kind::Record)?.split_first()?;
+        Some(match of_type.get().as_slots(Kind::Record) {
+            Some(description) => {
+                let name = self.heap.symbols.name(description[1].get().as_symbol()?);
+                // A type hides its fields by not naming them. Those of a thread lead to all the others.
+                (name, if description[2].get().is_true() { fields } else { &[] })
+            }
+            None => ("record-type", &fields[..1]),
+        })
+    }
+
+    fn printed_slots<'a>(&self, value: &'a Value) -> &'a [Slot] {
         let slots = match value.kind() {
             Some(kind @ (Kind::Vector | Kind::Tuple)) => value.as_slots(kind),
             Some(Kind::Record) => self.describe_record(value).map(|(_, fields)| fields),
@@ -39,14 +52,14 @@ impl Runtime {
     }
 }
 
-impl View for Runtime {
+impl View for Mutator {
     type Node = Value;
 
     fn look(&self, value: Value) -> Look<'_, Value> {
         if let Some(pair) = value.as_pair() {
             Look::Pair(pair.car(), pair.cdr())
         } else if let Some(symbol) = value.as_symbol() {
-            Look::Symbol(self.symbols.name(symbol))
+            Look::Symbol(self.heap.symbols.name(symbol))
         } else if let Some(number) = value.as_number() {
             Look::Number(number)
         } else if let Some(text) = value.to_text() {
@@ -57,7 +70,7 @@ impl View for Runtime {
             Look::Character(character)
         } else if let Some(bytes) = value.as_bytevector() {
             Look::Bytevector(bytes.iter().map(Cell::get).collect())
-        } else if let Some((name, _)) = self.describe_record(value) {
+        } else if let Some((name, _)) = self.describe_record(&value) {
             // Record types are often named like <point>, and the printer brings its own brackets.
             let bare = name.strip_prefix('<').and_then(|name| name.strip_suffix('>'));
             Look::Opaque(bare.unwrap_or(name).into())
@@ -80,7 +93,7 @@ impl View for Runtime {
     fn child(&self, value: Value, index: usize) -> Option<Value> {
         match value.as_pair() {
             Some(pair) => [pair.car(), pair.cdr()].get(index).copied(),
-            None => self.printed_slots(value).get(index).map(Slot::get),
+            None => self.printed_slots(&value).get(index).map(Slot::get),
         }
     }
 

@@ -27,15 +27,18 @@ pub struct Tracer<'heap> {
 }
 
 impl Heap {
-    /// Collects, and returns whether it was a major collection. `roots` must trace every value
-    /// outside the heap; a minor collection may skip those written through [`Heap::store`].
-    /// `outside` is memory elsewhere that counts against the limit.
-    pub fn collect(
+    /// Collects, and returns whether it was a major collection.
+    ///
+    /// # Safety
+    ///
+    /// `roots` must trace every value outside the heap that will be used again. A minor collection
+    /// may skip those written through [`Heap::store`].
+    pub(in crate::runtime) unsafe fn collect(
         &mut self,
         force_major: bool,
-        outside: usize,
         roots: impl FnOnce(&mut Tracer<'_>),
     ) -> bool {
+        let outside = self.symbols.bytes();
         let (before, young) = (self.old_bytes(), self.nursery.used(&self.context));
         let count = self.counters.minor_collections + self.counters.major_collections;
         // Stress makes major collections often, but not so often that a large heap takes hours.
@@ -61,13 +64,15 @@ impl Heap {
         if major {
             drop(remembered);
             tracer.large.forget_unscanned();
-            self.frozen.outgoing.iter().for_each(|&word| tracer.word(word));
+            // SAFETY: these are fields of frozen literals, which never move.
+            self.frozen.outgoing.iter().for_each(|&word| tracer.slot(unsafe { Slot::at(word) }));
         } else {
             // SAFETY: the barrier notes only words of old objects and context slots, which stay
             // where they are until a major collection, and that empties the set.
-            remembered.for_each(|word| tracer.word(unsafe { Address::new(word) }));
+            remembered.for_each(|word| tracer.slot(unsafe { Slot::at(Address::new(word)) }));
         }
         roots(&mut tracer);
+        self.foreign.iter_mut().for_each(|root| tracer.value(root));
         tracer.finish();
         self.identities.update(major, |value| tracer.survivor(value));
         self.resources.update(major, |value| tracer.survivor(value));
@@ -108,8 +113,7 @@ impl Tracer<'_> {
     }
 
     #[inline]
-    pub(in crate::runtime) fn word(&mut self, address: Address) {
-        let slot = Slot::at(address);
+    pub(in crate::runtime) fn slot(&mut self, slot: &Slot) {
         if self.is_condemned(slot.get()) {
             slot.overwrite(self.copy(slot.get()));
         }
@@ -118,7 +122,7 @@ impl Tracer<'_> {
     /// Traces a frame's live slots, and returns the address after it.
     #[inline]
     pub(in crate::runtime) fn frame(&mut self, frame: Frame) -> Address {
-        frame.for_each_live_slot(|slot| self.word(slot));
+        frame.for_each_live_slot(|slot| self.slot(slot));
         frame.end()
     }
 
@@ -144,32 +148,36 @@ impl Tracer<'_> {
             return moved;
         }
         let from = value.address();
-        let first = from.get(0);
-        let to = if value.tag() == PAIR_TAG {
-            let to = self.old.allocate(2);
-            from.copy_to(to, 2);
-            to
-        } else {
-            let kind = Kind::of_header(first).expect("all objects but pairs have headers");
-            let words = kind.words(object::length(first));
-            if words >= LARGE_WORDS && self.large.reach(from) {
-                return value;
-            }
-            let to = self.old.allocate(words);
-            // Most objects are shorter than a call of `memmove` is worth.
-            match words {
-                2..=4 => {
-                    [0, words - 2].iter().for_each(|&at| from.plus(at).copy_to(to.plus(at), 2))
+        // SAFETY: `value` points to a whole object that has not moved yet. It is a pair, or else
+        // its header gives its size, and `allocate` gives that much room.
+        unsafe {
+            let first = from.get(0);
+            let to = if value.tag() == PAIR_TAG {
+                let to = self.old.allocate(2);
+                from.copy_to(to, 2);
+                to
+            } else {
+                let kind = Kind::of_header(first).expect("all objects but pairs have headers");
+                let words = kind.words(object::length(first));
+                if words >= LARGE_WORDS && self.large.reach(from) {
+                    return value;
                 }
-                5..=8 => {
-                    [0, words - 4].iter().for_each(|&at| from.plus(at).copy_to(to.plus(at), 4))
+                let to = self.old.allocate(words);
+                // Most objects are shorter than a call of `memmove` is worth.
+                match words {
+                    2..=4 => {
+                        [0, words - 2].iter().for_each(|&at| from.plus(at).copy_to(to.plus(at), 2))
+                    }
+                    5..=8 => {
+                        [0, words - 4].iter().for_each(|&at| from.plus(at).copy_to(to.plus(at), 4))
+                    }
+                    _ => from.copy_to(to, words),
                 }
-                _ => from.copy_to(to, words),
-            }
-            to
-        };
-        from.set(0, forwarding_word(to));
-        Value::pointer(to, value.tag())
+                to
+            };
+            from.set(0, forwarding_word(to));
+            Value::pointer(to, value.tag())
+        }
     }
 
     /// Copies a run of frames, as far as its link or the first frame that has moved already.
@@ -180,68 +188,80 @@ impl Tracer<'_> {
     fn copy_frames(&mut self, frames: Value) -> Value {
         let is_moved = |word| is_link(word) && link(word) as u8 == Kind::Forwarded as u8;
         let first = frames.address();
-        if is_moved(first.get(0)) {
-            return Value::from_word((link(first.get(0)) >> LENGTH_SHIFT) + FRAMES_TAG);
+        // SAFETY: `frames` points into a hunk, which is whole frames and then a link. So a word that
+        // follows a frame and is not negative begins another. The copy has room for them all.
+        unsafe {
+            if is_moved(first.get(0)) {
+                return Value::from_word((link(first.get(0)) >> LENGTH_SHIFT) + FRAMES_TAG);
+            }
+            let mut end = first;
+            while !is_link(end.get(0)) {
+                end = self.reader.at(end).end();
+            }
+            let words = first.words_until(end);
+            let hunk = self.old.allocate(Kind::Hunk.words(words + 1));
+            hunk.set(0, Kind::Hunk.header(words + 1));
+            let to = hunk.plus(CONTENTS);
+            first.copy_to(to, words + 1);
+            if is_moved(end.get(0)) {
+                // Link to its old place: scanning this hunk will follow that to the new one.
+                to.set(words, link(Value::pointer(end, FRAMES_TAG).word()));
+            }
+            let mut offset = 0;
+            while offset < words {
+                first.set(offset, link(forwarding_word(to.plus(offset))));
+                offset = to.words_until(self.reader.at(to.plus(offset)).end());
+            }
+            Value::pointer(to, FRAMES_TAG)
         }
-        let mut end = first;
-        while !is_link(end.get(0)) {
-            end = self.reader.at(end).end();
-        }
-        let words = first.words_until(end);
-        let hunk = self.old.allocate(Kind::Hunk.words(words + 1));
-        hunk.set(0, Kind::Hunk.header(words + 1));
-        let to = hunk.plus(CONTENTS);
-        first.copy_to(to, words + 1);
-        if is_moved(end.get(0)) {
-            // Link to its old place: scanning this hunk will follow that to the new one.
-            to.set(words, link(Value::pointer(end, FRAMES_TAG).word()));
-        }
-        let mut offset = 0;
-        while offset < words {
-            first.set(offset, link(forwarding_word(to.plus(offset))));
-            offset = to.words_until(self.reader.at(to.plus(offset)).end());
-        }
-        Value::pointer(to, FRAMES_TAG)
     }
 
     fn finish(&mut self) {
         while let Some(objects) = self.old.take_unscanned().or_else(|| self.large.take_unscanned())
         {
-            self.scan(objects);
+            // SAFETY: both spaces hand out what they have allocated, which has been filled since.
+            unsafe { self.scan(objects) };
         }
     }
 
     /// Every word is a value but headers, and what a header says is not.
-    fn scan(&mut self, objects: Range<Address>) {
+    ///
+    /// # Safety
+    ///
+    /// The range must hold whole objects.
+    unsafe fn scan(&mut self, objects: Range<Address>) {
         let mut at = objects.start;
         while at < objects.end {
-            let word = at.get(0);
-            at = match Kind::of_header(word) {
-                None => {
-                    self.word(at);
-                    at.plus(1)
+            // SAFETY: `at` is in the range, and at a header or a value: each case skips all else.
+            at = unsafe {
+                let word = at.get(0);
+                match Kind::of_header(word) {
+                    None => {
+                        self.slot(Slot::at(at));
+                        at.plus(1)
+                    }
+                    Some(Kind::Procedure) => at.plus(PROCEDURE_CAPTURES),
+                    Some(Kind::Hunk) => self.scan_frames(at.plus(CONTENTS)),
+                    Some(kind) if kind.is_raw() => at.plus(kind.words(object::length(word))),
+                    Some(_) => at.plus(CONTENTS),
                 }
-                Some(Kind::Procedure) => at.plus(PROCEDURE_CAPTURES),
-                Some(Kind::Hunk) => self.scan_frames(at.plus(CONTENTS)),
-                Some(
-                    kind @ (Kind::String
-                    | Kind::Bytevector
-                    | Kind::Flonum
-                    | Kind::Bignum
-                    | Kind::Resource),
-                ) => at.plus(kind.words(object::length(word))),
-                Some(_) => at.plus(CONTENTS),
             };
         }
     }
 
-    fn scan_frames(&mut self, mut at: Address) -> Address {
-        while !is_link(at.get(0)) {
-            at = self.frame(self.reader.at(at));
+    /// # Safety
+    ///
+    /// `at` must be the contents of a hunk.
+    unsafe fn scan_frames(&mut self, mut at: Address) -> Address {
+        // SAFETY: a hunk is whole frames, and then a link that holds a value.
+        unsafe {
+            while !is_link(at.get(0)) {
+                at = self.frame(self.reader.at(at));
+            }
+            let mut older = Value::from_word(link(at.get(0)));
+            self.value(&mut older);
+            at.set(0, link(older.word()));
         }
-        let mut older = Value::from_word(link(at.get(0)));
-        self.value(&mut older);
-        at.set(0, link(older.word()));
         at.plus(1)
     }
 }
@@ -251,9 +271,14 @@ fn forwarding_word(to: Address) -> u64 {
     to.bits() << LENGTH_SHIFT | Kind::Forwarded as u64
 }
 
+/// Where a condemned object has moved to, if it has.
 #[inline]
 fn forwarded(value: Value) -> Option<Value> {
-    let first = value.address().get(0);
-    (first as u8 == Kind::Forwarded as u8)
-        .then(|| Value::from_word((first >> LENGTH_SHIFT) + value.tag()))
+    // SAFETY: condemned memory stays mapped until the collection ends, and only `copy` writes a
+    // forwarding word, once the copy is whole.
+    unsafe {
+        let first = value.address().get(0);
+        (first as u8 == Kind::Forwarded as u8)
+            .then(|| Value::from_word((first >> LENGTH_SHIFT) + value.tag()))
+    }
 }

@@ -47,7 +47,7 @@ fn layout(object: Value) -> Option<(usize, Range<usize>)> {
     }
     let kind =
         object.kind().filter(|it| matches!(it, Kind::Vector | Kind::String | Kind::Bytevector))?;
-    let words = kind.words(object::length(object.address().get(0)));
+    let words = kind.words(object::length(object.header()?));
     Some((words, CONTENTS..if kind == Kind::Vector { words } else { CONTENTS }))
 }
 
@@ -58,12 +58,14 @@ impl Heap {
         let (mut places, mut top) = (FxHashMap::default(), self.frozen.top);
         let mut pending = vec![literal];
         while let Some(object) = pending.pop() {
-            let Some((words, fields)) = layout(object) else { continue };
+            let Some((words, _)) = layout(object) else { continue };
             places.entry(object.word()).or_insert_with(|| {
-                pending.extend(fields.map(|field| Slot::at(object.address().plus(field)).get()));
+                pending
+                    .extend(object.as_pair().into_iter().flat_map(|pair| [pair.car(), pair.cdr()]));
+                pending.extend(object.as_vector().into_iter().flatten().map(Slot::get));
                 let place = top;
                 top = place.plus(words);
-                place
+                (object, place)
             });
         }
         let bytes = self.frozen.memory.start().words_until(top) * WORD;
@@ -71,14 +73,21 @@ impl Heap {
         self.frozen.top = top;
         self.context.frozen_bytes.set(bytes as u64);
 
-        let copy_of = |value: Value| Some(Value::pointer(*places.get(&value.word())?, value.tag()));
-        for (&word, &place) in &places {
-            let object = Value::from_word(word);
+        let copy_of = |value: Value| {
+            // SAFETY: the loop below fills every place before any copy is looked at.
+            places
+                .get(&value.word())
+                .map(|&(_, place)| unsafe { Value::pointer(place, value.tag()) })
+        };
+        for &(object, place) in places.values() {
             let (words, fields) = layout(object).expect("it has been given a place");
-            object.address().copy_to(place, words);
+            // SAFETY: both have this size, and the place has just been committed.
+            unsafe { object.address().copy_to(place, words) };
             for field in fields.map(|field| place.plus(field)) {
-                let value = Slot::at(field).get();
-                self.store(Slot::at(field), copy_of(value).unwrap_or(value));
+                // SAFETY: `layout` says that this word of the copy is a value.
+                let slot = unsafe { Slot::at(field) };
+                let value = slot.get();
+                self.store(slot, copy_of(value).unwrap_or(value));
                 if value.is_pointer() && copy_of(value).is_none() {
                     self.frozen.outgoing.push(field);
                 }
@@ -89,10 +98,13 @@ impl Heap {
 
     /// Gives the object back, unless it is frozen.
     #[inline]
-    pub fn changeable(&self, object: Value) -> Result<Value, Failure> {
+    pub fn changeable<'a>(&self, object: &'a Value) -> Result<&'a Value, Failure> {
         let offset = object.word().wrapping_sub(self.context.frozen_start.get());
         if offset < self.context.frozen_bytes.get() && object.is_pointer() {
-            return Err(Failure::error("cannot change a literal that code depends on:", &[object]));
+            return Err(Failure::error(
+                "cannot change a literal that code depends on:",
+                &[*object],
+            ));
         }
         Ok(object)
     }

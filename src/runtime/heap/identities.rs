@@ -43,7 +43,8 @@ impl Identities {
         for (block, entries) in std::mem::take(&mut self.young).0.into_iter().chain(old.0) {
             for (offset, number) in entries {
                 let word = block * BLOCK_BYTES + u64::from(offset);
-                if let Some(object) = moved(Value::from_word(word)) {
+                // SAFETY: the word was a value until this collection, whose old memory is still mapped.
+                if let Some(object) = moved(unsafe { Value::from_word(word) }) {
                     self.old.get_or_insert(object, || number);
                 }
             }

@@ -18,7 +18,9 @@ mod objects;
 mod old;
 mod remembered;
 mod resources;
+mod symbols;
 
+use std::cell::Cell;
 use std::io;
 use std::ops::Range;
 
@@ -29,6 +31,7 @@ use nursery::Nursery;
 use old::{LargeObjects, OldSpace};
 use remembered::Remembered;
 use resources::Resources;
+use symbols::Symbols;
 
 use super::memory::{Address, SharedContext};
 use super::stack::Reader;
@@ -42,6 +45,9 @@ const LARGE_WORDS: usize = (256 << 10) / WORD;
 const LEAST_THRESHOLD: usize = 16 << 20;
 
 pub struct Heap {
+    pub symbols: Symbols,
+    /// Objects with no written form that code given to `eval` refers to.
+    foreign: Vec<Value>,
     context: SharedContext,
     reader: Reader,
     nursery: Nursery,
@@ -72,6 +78,8 @@ impl Heap {
     pub(super) fn new(context: SharedContext, limits: &Limits) -> io::Result<Self> {
         let Limits { max_memory: max_bytes, gc_stress: stress, strategy, .. } = *limits;
         Ok(Self {
+            symbols: Symbols::default(),
+            foreign: Vec::new(),
             reader: Reader::new(strategy),
             nursery: Nursery::new(&context, stress)?,
             old: OldSpace::default(),
@@ -86,6 +94,19 @@ impl Heap {
             max_bytes,
             stress,
         })
+    }
+
+    pub fn symbol(&mut self, name: &str) -> Value {
+        self.symbols.intern(name).into()
+    }
+
+    pub(super) fn keep_foreign(&mut self, value: Value) -> u32 {
+        self.foreign.push(value);
+        self.foreign.len() as u32 - 1
+    }
+
+    pub(super) fn foreign(&self, number: u32) -> Value {
+        self.foreign[number as usize]
     }
 
     /// Uninitialised room for an object, which the caller must fill before anything else happens.
@@ -156,13 +177,20 @@ impl Heap {
     }
 
     /// The part of the nursery that is in use.
-    pub(super) fn young(&self) -> Range<Address> {
-        self.nursery.region(&self.context)
+    pub(super) fn young(&self) -> &[Cell<u64>] {
+        self.words(self.nursery.region(&self.context))
     }
 
     /// The old generation, as runs of whole objects.
-    pub(super) fn old_regions(&self) -> impl Iterator<Item = Range<Address>> {
-        self.old.regions().chain(self.large.regions()).chain([self.frozen.region()])
+    pub(super) fn old_regions(&self) -> impl Iterator<Item = &[Cell<u64>]> {
+        let regions = self.old.regions().chain(self.large.regions()).chain([self.frozen.region()]);
+        regions.map(|region| self.words(region))
+    }
+
+    fn words(&self, Range { start, end }: Range<Address>) -> &[Cell<u64>] {
+        // SAFETY: its two callers pass memory that the heap has mapped, and only a collection, which
+        // needs `&mut self`, unmaps any.
+        unsafe { start.cells(start.words_until(end)) }
     }
 
     pub fn bytes_allocated(&self) -> u64 {

@@ -69,7 +69,8 @@ impl Nursery {
     /// smaller one stays in the cache.
     pub fn empty(&mut self, context: &Context, survivors: usize, heap_limit: usize) {
         if self.stress {
-            let used = self.memory.start().cells(self.used(context) / WORD);
+            // SAFETY: what has been allocated is committed.
+            let used = unsafe { self.memory.start().cells(self.used(context) / WORD) };
             used.iter().for_each(|word| word.set(POISON));
         } else {
             if self.bytes == FIRST_BYTES {

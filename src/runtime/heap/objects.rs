@@ -12,9 +12,12 @@ impl Heap {
     #[inline]
     pub fn cons(&mut self, car: Value, cdr: Value) -> Value {
         let address = self.allocate(2);
-        address.set(CAR, car.word());
-        address.set(CDR, cdr.word());
-        Value::pointer(address, PAIR_TAG)
+        // SAFETY: this is the room just allocated, and it is a whole pair before it is a value.
+        unsafe {
+            address.set(CAR, car.word());
+            address.set(CDR, cdr.word());
+            Value::pointer(address, PAIR_TAG)
+        }
     }
 
     pub fn list(&mut self, elements: &[Value]) -> Value {
@@ -37,49 +40,67 @@ impl Heap {
             return tail;
         }
         let first = self.allocate(2 * count);
-        for pair in (0..count).map(|index| first.plus(2 * index)) {
-            pair.set(CAR, elements.next().unwrap_or(Value::UNSPECIFIED).word());
-            pair.set(CDR, Value::pointer(pair.plus(2), PAIR_TAG).word());
+        // SAFETY: this is the room just allocated, and it is a whole list before it is a value.
+        unsafe {
+            for pair in (0..count).map(|index| first.plus(2 * index)) {
+                pair.set(CAR, elements.next().unwrap_or(Value::UNSPECIFIED).word());
+                pair.set(CDR, Value::pointer(pair.plus(2), PAIR_TAG).word());
+            }
+            first.plus(2 * (count - 1)).set(CDR, tail.word());
+            Value::pointer(first, PAIR_TAG)
         }
-        first.plus(2 * (count - 1)).set(CDR, tail.word());
-        Value::pointer(first, PAIR_TAG)
     }
 
     #[inline]
     pub fn flonum(&mut self, value: f64) -> Value {
-        self.small_object(Kind::Flonum, [value.to_bits()])
+        self.raw_word(Kind::Flonum, value.to_bits())
     }
 
+    /// A flonum or a resource.
     #[inline]
-    pub(in crate::runtime) fn small_object<const N: usize>(
+    pub(super) fn raw_word(&mut self, kind: Kind, word: u64) -> Value {
+        assert!(matches!(kind, Kind::Flonum | Kind::Resource));
+        // SAFETY: these kinds hold one word, which may be any.
+        unsafe { self.filled(kind, 1, [word]) }
+    }
+
+    /// # Safety
+    ///
+    /// There must be `length` words, and they must be what an object of this kind holds.
+    #[inline]
+    unsafe fn filled(
         &mut self,
         kind: Kind,
-        words: [u64; N],
+        length: usize,
+        words: impl IntoIterator<Item = u64>,
     ) -> Value {
-        let address = self.allocate(kind.words(N));
-        address.set(0, kind.header(N));
-        (0..N).for_each(|index| address.set(CONTENTS + index, words[index]));
-        Value::pointer(address, kind.tag())
-    }
-
-    #[inline]
-    fn filled(&mut self, kind: Kind, length: usize, words: impl IntoIterator<Item = u64>) -> Value {
         let address = self.allocate(kind.words(length));
-        address.set(0, kind.header(length));
-        address.plus(CONTENTS).cells(length).iter().zip(words).for_each(|(to, word)| to.set(word));
-        Value::pointer(address, kind.tag())
+        // SAFETY: this is the room just allocated, and the caller vouches for what fills it.
+        unsafe {
+            address.set(0, kind.header(length));
+            address
+                .plus(CONTENTS)
+                .cells(length)
+                .iter()
+                .zip(words)
+                .for_each(|(to, word)| to.set(word));
+            Value::pointer(address, kind.tag())
+        }
     }
 
     /// A small vector, tuple, box, ratio, complex or record.
     #[inline]
     pub fn object(&mut self, kind: Kind, slots: &[Value]) -> Value {
-        self.filled(kind, slots.len(), slots.iter().map(|value| value.word()))
+        assert!(kind.holds_only_values());
+        // SAFETY: the words are values, as the kind says.
+        unsafe { self.filled(kind, slots.len(), slots.iter().map(|value| value.word())) }
     }
 
     #[inline]
     pub fn procedure(&mut self, code: u64, captures: &[Value]) -> Value {
         let words = std::iter::once(code).chain(captures.iter().map(|value| value.word()));
-        self.filled(Kind::Procedure, 1 + captures.len(), words)
+        // SAFETY: a procedure is a word that the collector skips, and then values.
+        unsafe { self.filled(Kind::Procedure, 1 + captures.len(), words) }
     }
 
     /// Zero or several values as one; a single value as itself.
@@ -137,9 +158,13 @@ impl Heap {
         elements: impl Iterator<Item = T>,
     ) -> Result<Value, Failure> {
         let address = self.try_allocate(kind.words(length.min(usize::MAX / WORD)))?;
-        address.set(0, kind.header(length));
-        let cells: &[Cell<T>] = address.plus(CONTENTS).cells(length);
-        cells.iter().zip(elements).for_each(|(cell, element)| cell.set(element));
-        Ok(Value::pointer(address, kind.tag()))
+        // SAFETY: this is the room just allocated. Each caller above gives `length` elements of the
+        // type that its kind holds.
+        unsafe {
+            address.set(0, kind.header(length));
+            let cells: &[Cell<T>] = address.plus(CONTENTS).cells(length);
+            cells.iter().zip(elements).for_each(|(cell, element)| cell.set(element));
+            Ok(Value::pointer(address, kind.tag()))
+        }
     }
 }

@@ -99,7 +99,7 @@ impl OldSpace {
     pub fn recycle(&mut self, chunks: Vec<Chunk>, expected_bytes: usize, poison: bool) {
         for chunk in chunks {
             if poison {
-                chunk.memory.start().cells(chunk.used()).iter().for_each(|word| word.set(POISON));
+                chunk.memory.words()[..chunk.used()].iter().for_each(|word| word.set(POISON));
             }
             self.spare.push(chunk.memory);
         }

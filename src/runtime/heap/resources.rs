@@ -76,7 +76,7 @@ impl Heap {
         });
         table.by_number[number] =
             Some(resource.downcast().map_or_else(Resource::Other, Resource::Port));
-        let owner = self.small_object(Kind::Resource, [number as u64]);
+        let owner = self.raw_word(Kind::Resource, number as u64);
         self.resources.young.push((owner, number));
         if self.resources.young.len() >= RESOURCES_PER_COLLECTION {
             self.request_collection();

@@ -20,7 +20,7 @@ use super::Held;
 use crate::layout::context::Routine;
 use crate::native::{Room, room, within_room};
 use crate::runtime::machine::{Next, RETURN};
-use crate::runtime::{ErrorKind, Failure, Runtime, Stop, Uncaught, Value};
+use crate::runtime::{ErrorKind, Failure, Heap, Mutator, Runtime, Stop, Uncaught, Value};
 
 /// An error is described again at each host frame that it passes, which takes quadratic time.
 const MOST_NESTED: usize = 200;
@@ -120,7 +120,7 @@ struct Parked {
     turn: Cell<usize>,
 }
 
-impl Runtime {
+impl Mutator {
     /// The whole service is compiled for each `body`, so that its values stay in registers.
     pub fn host_procedure(
         &mut self,
@@ -135,14 +135,28 @@ impl Runtime {
         let resource = self.heap.resource(Rc::new(function));
         self.heap.procedure(self.routine(Routine::CallHost), &[resource])
     }
+}
 
+impl Heap {
     #[inline]
     pub(in crate::runtime) fn host_function(&self, procedure: Value) -> Rc<HostFunction> {
         let resource = procedure.as_procedure().map(|(_, captures)| captures[0].get());
-        let function = resource.and_then(|each| self.heap.resource_ref::<Rc<HostFunction>>(each));
+        let function = resource.and_then(|each| self.resource_ref::<Rc<HostFunction>>(each));
         function.expect("`host_procedure` made it").clone()
     }
 
+    pub(in crate::runtime) fn host_waits(&self, token: Value) -> bool {
+        self.waiting_host(token).is_some()
+    }
+
+    fn waiting_host(&self, token: Value) -> Option<(Value, Rc<Parked>)> {
+        let token = token.as_pair()?;
+        let parked = self.resource_of::<Parked>(token.car())?;
+        (token.cdr() == parked.turn.get().into()).then_some((token.car(), parked))
+    }
+}
+
+impl Runtime {
     #[inline]
     pub fn received(&self) -> Received<'_> {
         Received(self)
@@ -159,7 +173,7 @@ impl Runtime {
             return self.call_without_room(procedure, arguments);
         }
         let is_nested = self.calls.depth > 0;
-        if is_nested && let Err(failure) = self.take_interrupt() {
+        if is_nested && let Err(failure) = self.interrupts.take() {
             return self.reply_with(failure);
         }
         let code = self.enter_for_host(self.calls.depth.into(), procedure, arguments);
@@ -230,12 +244,12 @@ impl Runtime {
 
     #[inline]
     fn hook(&self, index: usize) -> Value {
-        self.slot(self.calls.hooks.0[index])
+        self.globals.get(self.calls.hooks.0[index])
     }
 
     #[inline(always)]
     fn reply(&mut self, ending: Result<Value, Stop>) -> Reply {
-        self.catch_up_stdout();
+        self.ports.catch_up_stdout();
         match (self.calls.panic.take(), ending) {
             (Some(panic), _) => Reply::Panicked(panic),
             (None, Err(stop)) => Reply::Stopped(stop),
@@ -251,14 +265,14 @@ impl Runtime {
     /// The service for a call of a host function.
     #[inline]
     pub(in crate::runtime) fn call_host(&mut self) -> Served {
-        self.catch_up_stdout();
-        (self.host_function(self.procedure()).service)(self)
+        self.ports.catch_up_stdout();
+        (self.heap.host_function(self.procedure()).service)(self)
     }
 
     /// The service for `%return-to-host`, to a suspendable function.
     pub(in crate::runtime) fn return_to_host(&mut self) -> Served {
         let (token, value) = self.returned();
-        let Some((owner, parked)) = self.waiting(token) else {
+        let Some((owner, parked)) = self.heap.waiting_host(token) else {
             let message = "this continuation holds a host function that has already been resumed";
             let violation = || Failure::plain(ErrorKind::Violation, message, &[]);
             return if value == Value::UNDEFINED { Ok(RETURN) } else { Err(violation()) };
@@ -268,16 +282,6 @@ impl Runtime {
         let reply = self.reply(Ok(value));
         let action = frame.resume(self, reply);
         self.take_action(action, Some(owner))
-    }
-
-    pub(in crate::runtime) fn host_waits(&self, token: Value) -> bool {
-        self.waiting(token).is_some()
-    }
-
-    fn waiting(&self, token: Value) -> Option<(Value, Rc<Parked>)> {
-        let token = token.as_pair()?;
-        let parked = self.heap.resource_of::<Parked>(token.car())?;
-        (token.cdr() == parked.turn.get().into()).then_some((token.car(), parked))
     }
 
     /// `owner` is that of the function's [`Parked`], if it has called back before.
@@ -305,9 +309,10 @@ impl Runtime {
             (_, Some(stop)) => return Err(stop.into()),
             (Action::Return(_), None) => unreachable!("`take_action` has returned it"),
             (Action::Raise(object), None) => (self.hook(Hooks::RAISE), vec![self.open(&object)]),
-            (Action::Fail(kind, message), None) => {
-                (self.error_hook, vec![self.symbol(kind.name()), self.open(&message), Value::NULL])
-            }
+            (Action::Fail(kind, message), None) => (
+                self.hooks.error,
+                vec![self.heap.symbol(kind.name()), self.open(&message), Value::NULL],
+            ),
             (Action::CallBack(frame, Callback { procedure, arguments }), None) => {
                 let owner = match owner {
                     Some(owner) => self.open(&owner),

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::ops::Range;
 use std::rc::Rc;
 
-use crate::runtime::{Runtime, Tracer, Value};
+use crate::runtime::{Mutator, Tracer, Value};
 
 #[derive(Debug, Default)]
 pub struct Roots(RefCell<Table>);
@@ -81,7 +81,8 @@ impl Held {
     #[inline]
     fn current(&self) -> Value {
         match &self.roots {
-            None => Value::from_word(self.word),
+            // SAFETY: without roots, the word is that of a value that is no pointer.
+            None => unsafe { Value::from_word(self.word) },
             Some(roots) => roots.0.borrow().values[self.word as usize],
         }
     }
@@ -114,7 +115,7 @@ impl Drop for Held {
     }
 }
 
-impl Runtime {
+impl Mutator {
     #[inline(always)]
     pub fn hold(&self, value: Value) -> Held {
         Held::immediate(value).unwrap_or_else(|| self.roots.add(value))

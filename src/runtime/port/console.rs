@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufWriter, IsTerminal, Stdout, Write};
 use std::rc::Rc;
 
 use super::{Patient, Unsent, explain};
-use crate::runtime::FailedThreads;
+use crate::runtime::failed_threads::FailedThreads;
 
 const OUTPUT_BUFFER: usize = 32 << 10;
 

@@ -150,7 +150,7 @@ mod tests {
     fn a_peer_that_stalls_is_given_up() {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let (runtime, address) = (Runtime::for_test(), listener.local_addr().unwrap());
-        let connection = Connection::connect(&runtime, address).unwrap();
+        let connection = Connection::connect(&runtime.ports, address).unwrap();
         let (mut peer, _) = listener.accept().unwrap();
         let (drain, mut unsent) = (Drain::default(), Queue::default());
         unsent.bytes.resize(40_000_000, 0);

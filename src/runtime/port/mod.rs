@@ -28,7 +28,8 @@ pub use rescue::rescue_output;
 use rescue::{Unsent, Watchlist};
 pub use socket::{Connection, Listener};
 
-use super::{ErrorKind, Failure, Runtime};
+use super::failed_threads::FailedThreads;
+use super::{ErrorKind, Failure, Heap, Interrupter};
 
 /// What the ports of one runtime share.
 pub struct Ports {
@@ -39,19 +40,17 @@ pub struct Ports {
     lost_output: Rc<Cell<Option<io::Error>>>,
     /// Made for the first socket, or the first sleep.
     reactor: OnceCell<Rc<Reactor>>,
+    interrupts: Interrupter,
     pub watchlist: Watchlist,
 }
 
-impl Default for Ports {
-    fn default() -> Self {
+impl Ports {
+    pub(super) fn new(interrupts: Interrupter) -> Self {
         let (memory, lost_output, reactor) = Default::default();
         let watchlist = Watchlist::new();
         let console = watchlist.watch(Console::default());
-        Self { console, memory, lost_output, reactor, watchlist }
+        Self { console, memory, lost_output, reactor, interrupts, watchlist }
     }
-}
-
-impl Ports {
     fn drain(&self) -> io::Result<()> {
         self.reactor.get().map_or(Ok(()), |reactor| reactor.drain.finish(drain::STALL))
     }
@@ -138,23 +137,23 @@ impl Unsent for Port {
     }
 }
 
-impl Runtime {
+impl Ports {
     /// Flushes every output port, before the program ends or the host uses the standard streams.
     /// Gives the first error, which names its file. A closed pipe on standard output is none.
-    pub fn flush_ports(&mut self) -> io::Result<()> {
-        let mut result = self.ports.console.hand_over();
-        for port in self.heap.resources::<Port>() {
+    pub fn flush(&self, heap: &Heap) -> io::Result<()> {
+        let mut result = self.console.hand_over();
+        for port in heap.resources::<Port>() {
             if let Direction::Output(output) = &port.direction {
                 result = result.and(output.borrow_mut().hand_over());
             }
         }
-        self.ports.lost_output.take().map_or(result, Err)
+        self.lost_output.take().map_or(result, Err)
     }
 
     /// Closes every connection as the program ends, and waits for the peers to take their output.
-    pub fn drain_sockets(&mut self) -> io::Result<()> {
-        let Some(reactor) = self.ports.reactor.get() else { return Ok(()) };
-        for port in self.heap.resources::<Port>() {
+    pub fn drain_sockets(&self, heap: &Heap) -> io::Result<()> {
+        let Some(reactor) = self.reactor.get() else { return Ok(()) };
+        for port in heap.resources::<Port>() {
             let Some(connection) = port.connection() else { continue };
             port.open.set(false);
             match &port.direction {
@@ -166,37 +165,36 @@ impl Runtime {
                 reactor.drain.add(connection, Default::default());
             }
         }
-        self.ports.drain()
+        self.drain()
     }
 
-    /// Has the threads that fail reported before the program blocks, and not only when it ends.
-    pub fn report_failures_early(&self) {
-        self.ports.console.failed_threads.get_or_init(|| self.failed_threads.clone());
+    pub(super) fn report_before_waiting(&self, failed_threads: Rc<FailedThreads>) {
+        self.console.failed_threads.get_or_init(|| failed_threads);
     }
 
     pub(super) fn set_ending(&self, is_ending: bool) {
-        self.ports.console.is_ending.set(is_ending);
+        self.console.is_ending.set(is_ending);
     }
 
     /// Lets what the host prints next come after what the program has printed.
     #[inline]
     pub fn catch_up_stdout(&self) {
-        self.ports.console.catch_up();
+        self.console.catch_up();
     }
 
     /// Writes to standard output, in order with what the program writes.
     pub fn write_stdout(&self, text: &str) -> io::Result<()> {
-        self.ports.console.write(text.as_bytes())
+        self.console.write(text.as_bytes())
     }
 
     /// Whether standard output is empty so far, or ends in a newline.
     pub fn stdout_at_line_start(&self) -> bool {
-        self.ports.console.at_line_start()
+        self.console.at_line_start()
     }
 
     /// How many lines the program has taken from standard input.
     pub fn stdin_lines_read(&self) -> usize {
-        self.ports.console.lines_read()
+        self.console.lines_read()
     }
 }
 

@@ -8,15 +8,14 @@ use std::collections::BTreeSet;
 use std::io;
 use std::os::fd::{AsRawFd, RawFd};
 use std::rc::Rc;
-use std::sync::atomic::{Ordering, fence};
 use std::time::Duration;
 
 use mio::event::Source;
 use mio::{Events, Interest, Poll, Token, Waker};
 
 use super::drain::{self, Drain};
-use super::{explain, file_error};
-use crate::runtime::{Failure, Runtime};
+use super::{Ports, explain, file_error};
+use crate::runtime::Failure;
 
 const INTERRUPT: Token = Token(usize::MAX);
 const EVENTS_PER_WAIT: usize = 1024;
@@ -76,31 +75,29 @@ impl Reactor {
     }
 }
 
-impl Runtime {
+impl Ports {
     pub(super) fn reactor(&self) -> Result<Rc<Reactor>, Failure> {
-        if let Some(reactor) = self.ports.reactor.get() {
+        if let Some(reactor) = self.reactor.get() {
             return Ok(reactor.clone());
         }
         let cannot_open = |error| cannot_wait(error).in_opening();
         let poll = Poll::new().map_err(cannot_open)?;
         let waker = Waker::new(poll.registry(), INTERRUPT).map_err(cannot_open)?;
-        self.context.waker.get_or_init(|| waker);
-        // An interrupter that has missed the waker has set a flag that the first wait will see.
-        fence(Ordering::SeqCst);
+        self.interrupts.wake_with(waker);
         let reactor = Reactor {
             poll: (poll, Events::with_capacity(EVENTS_PER_WAIT)).into(),
             posted: RefCell::default(),
             drain: Drain::default(),
         };
-        Ok(self.ports.reactor.get_or_init(|| reactor.into()).clone())
+        Ok(self.reactor.get_or_init(|| reactor.into()).clone())
     }
 
     /// The events since the last call. It may give none, even before the limit.
     pub fn await_events(&self, limit: Option<Duration>) -> Result<Vec<usize>, Failure> {
         let reactor = self.reactor()?;
-        self.take_interrupt()?;
+        self.interrupts.take()?;
         if limit != Some(Duration::ZERO) {
-            self.ports.console.before_waiting();
+            self.console.before_waiting();
         }
         reactor.wait(limit).map_err(cannot_wait)
     }

@@ -14,7 +14,7 @@ use mio::net::{TcpListener, TcpStream};
 use super::reactor::Reactor;
 use super::reactor::Readiness::{self, Readable, Writable};
 use super::{cannot_open, explain, file_error};
-use crate::runtime::{Failure, Runtime};
+use crate::runtime::Failure;
 
 /// A write waits while this much is unsent.
 const OUTBOX: usize = 16 << 10;
@@ -69,8 +69,8 @@ impl<T: Source + AsRawFd> Socket<T> {
 
 impl Listener {
     /// Also gives the port number, which the system chooses in place of 0.
-    pub fn bind(runtime: &Runtime, address: SocketAddr) -> Result<(Self, u16), Failure> {
-        let reactor = runtime.reactor()?;
+    pub fn bind(ports: &super::Ports, address: SocketAddr) -> Result<(Self, u16), Failure> {
+        let reactor = ports.reactor()?;
         let bind = || {
             let listener = TcpListener::bind(address)?;
             // The usual backlog of 128 makes a burst of clients wait seconds to try again.
@@ -120,8 +120,8 @@ impl Connection {
     }
 
     /// Only begins. [`Connection::established`] tells how it went.
-    pub fn connect(runtime: &Runtime, peer: SocketAddr) -> Result<Self, Failure> {
-        let reactor = runtime.reactor()?;
+    pub fn connect(ports: &super::Ports, peer: SocketAddr) -> Result<Self, Failure> {
+        let reactor = ports.reactor()?;
         TcpStream::connect(peer)
             .and_then(|stream| Self::of(&reactor, stream, peer))
             .map_err(|error| cannot_open(explain("connect to", &peer.to_string(), error)))

@@ -25,13 +25,13 @@ pub fn symbol(value: Value) -> Result<SymbolId, Failure> {
 }
 
 #[inline]
-pub fn string<'a>(value: Value) -> Result<&'a [Cell<char>], Failure> {
-    value.as_string().ok_or_else(|| Failure::expected("a string", value))
+pub fn string(value: &Value) -> Result<&[Cell<char>], Failure> {
+    value.as_string().ok_or_else(|| Failure::expected("a string", *value))
 }
 
 #[inline]
-pub fn bytevector<'a>(value: Value) -> Result<&'a [Cell<u8>], Failure> {
-    value.as_bytevector().ok_or_else(|| Failure::expected("a bytevector", value))
+pub fn bytevector(value: &Value) -> Result<&[Cell<u8>], Failure> {
+    value.as_bytevector().ok_or_else(|| Failure::expected("a bytevector", *value))
 }
 
 pub fn text(value: Value) -> Result<String, Failure> {
@@ -82,13 +82,13 @@ pub fn part<'a, T>(items: &'a [T], bounds: &[Value]) -> Result<&'a [T], Failure>
 
 /// Whether each argument stands in `relation` to the next. All are checked, whatever the answer.
 #[inline]
-pub fn chain<T>(
-    args: &[Value],
-    check: impl Fn(Value) -> Result<T, Failure>,
+pub fn chain<A, T>(
+    mut args: impl Iterator<Item = A>,
+    check: impl Fn(A) -> Result<T, Failure>,
     relation: impl Fn(&T, &T) -> bool,
 ) -> Result<Value, Failure> {
-    let (mut previous, mut holds) = (check(args[0])?, true);
-    for &argument in &args[1..] {
+    let (mut previous, mut holds) = (check(args.next().expect("the arity is one or more"))?, true);
+    for argument in args {
         let next = check(argument)?;
         holds = holds && relation(&previous, &next);
         previous = next;

@@ -5,7 +5,6 @@
 //! objects it has assumed equal, so trees cost little more than a walk and cycles still end.
 
 use std::hash::{Hash, Hasher};
-use std::slice;
 
 use rustc_hash::{FxHashMap, FxHasher};
 
@@ -13,19 +12,19 @@ use super::Function;
 use super::arguments::{boolean, chain};
 use crate::layout::object::Kind;
 use crate::primitive::family::Equivalence;
-use crate::runtime::{Heap, Slot, Value};
+use crate::runtime::{Heap, Value};
 
 pub const fn definition(primitive: Equivalence) -> Function {
     match primitive {
         Equivalence::IsBoolean => |_, args| Ok(args[0].as_boolean().is_some().into()),
-        Equivalence::BooleanEqual => |_, args| chain(args, boolean, PartialEq::eq),
+        Equivalence::BooleanEqual => |_, args| chain(args.iter().copied(), boolean, PartialEq::eq),
         Equivalence::IsEqv => |_, args| Ok(eqv(args[0], args[1]).into()),
         Equivalence::IsEqual => |_, args| Ok(equal(args[0], args[1]).into()),
         Equivalence::EqvHash => {
-            |runtime, args| Ok(Digest::of(&mut runtime.heap, args[0], Digest::identity))
+            |mutator, args| Ok(Digest::of(&mut mutator.heap, args[0], Digest::identity))
         }
         Equivalence::EqualHash => {
-            |runtime, args| Ok(Digest::of(&mut runtime.heap, args[0], Digest::contents))
+            |mutator, args| Ok(Digest::of(&mut mutator.heap, args[0], Digest::contents))
         }
     }
 }
@@ -56,9 +55,16 @@ fn flonum_bits(value: Value) -> Option<u64> {
     value.as_flonum().map(|flonum| if flonum.is_nan() { f64::NAN } else { flonum }.to_bits())
 }
 
+/// What `equal?` has yet to compare.
+enum Pending {
+    Values(Value, Value),
+    /// Those of two vectors of one length, from this index on.
+    Elements(Value, Value, usize),
+}
+
 fn equal(mut a: Value, mut b: Value) -> bool {
     let mut assumptions = Assumptions { fuel: PLAIN_SPELL, parents: FxHashMap::default() };
-    let mut pending: Vec<(&[Slot], &[Slot])> = Vec::new();
+    let mut pending = Vec::new();
     loop {
         if a == b {
             // Nothing inside can differ.
@@ -69,7 +75,7 @@ fn equal(mut a: Value, mut b: Value) -> bool {
                     continue;
                 }
                 if x.cdr() != y.cdr() && x.car().is_pointer() {
-                    pending.push((slice::from_ref(x.cdr_slot()), slice::from_ref(y.cdr_slot())));
+                    pending.push(Pending::Values(x.cdr(), y.cdr()));
                 }
                 (a, b) = (x.car(), y.car());
                 continue;
@@ -79,16 +85,31 @@ fn equal(mut a: Value, mut b: Value) -> bool {
                 return false;
             }
             if !x.is_empty() && assumptions.must_compare(a, b, x.len()) {
-                pending.push((x, y));
+                pending.push(Pending::Elements(a, b, 0));
             }
         } else if !equal_leaves(a, b) {
             return false;
         }
-        let Some((x, y)) = pending.pop() else { return true };
-        if x.len() > 1 {
-            pending.push((&x[1..], &y[1..]));
+        let Some(next) = take_next(&mut pending) else { return true };
+        (a, b) = next;
+    }
+}
+
+/// Skips the elements that are the same object.
+#[inline]
+fn take_next(pending: &mut Vec<Pending>) -> Option<(Value, Value)> {
+    loop {
+        let (a, b, start) = match pending.pop()? {
+            Pending::Values(a, b) => return Some((a, b)),
+            Pending::Elements(a, b, start) => (a, b, start),
+        };
+        let [x, y] = [&a, &b].map(|vector| vector.as_vector().unwrap_or_default());
+        if let Some(index) = (start..x.len()).find(|&index| x[index].get() != y[index].get()) {
+            if index + 1 < x.len() {
+                pending.push(Pending::Elements(a, b, index + 1));
+            }
+            return Some((x[index].get(), y[index].get()));
         }
-        (a, b) = (x[0].get(), y[0].get());
     }
 }
 

@@ -7,7 +7,7 @@ use httparse::{EMPTY_HEADER, Request, Status};
 use super::arguments::bytevector;
 use super::{Function, Outcome};
 use crate::primitive::family::Http;
-use crate::runtime::{ErrorKind, Failure, Runtime, Value};
+use crate::runtime::{ErrorKind, Failure, Mutator, Value};
 
 const MOST_HEADERS: usize = 100;
 
@@ -18,8 +18,8 @@ pub const fn definition(primitive: Http) -> Function {
 }
 
 /// Gives `(length method target ((name . value) ...))`, or #f if the head is incomplete.
-fn parse_request(runtime: &mut Runtime, args: &[Value]) -> Outcome {
-    let bytes: Vec<u8> = bytevector(args[0])?.iter().map(Cell::get).collect();
+fn parse_request(mutator: &mut Mutator, args: &[Value]) -> Outcome {
+    let bytes: Vec<u8> = bytevector(&args[0])?.iter().map(Cell::get).collect();
     let mut headers = [EMPTY_HEADER; MOST_HEADERS];
     let mut request = Request::new(&mut headers);
     let status = request.parse(&bytes);
@@ -29,7 +29,7 @@ fn parse_request(runtime: &mut Runtime, args: &[Value]) -> Outcome {
     else {
         return Ok(Value::FALSE);
     };
-    let heap = &mut runtime.heap;
+    let heap = &mut mutator.heap;
     let mut fields = Vec::new();
     for header in request.headers {
         let name = heap.string_from(&header.name.to_ascii_lowercase())?;

@@ -6,7 +6,7 @@ use super::arguments::{length, list_length, pair};
 use super::{Function, Outcome};
 use crate::layout::WORD;
 use crate::primitive::family::Lists;
-use crate::runtime::{Failure, Heap, Pair, Runtime, Value};
+use crate::runtime::{Failure, Heap, Mutator, Pair, Value};
 
 pub const fn definition(primitive: Lists) -> Function {
     match primitive {
@@ -14,10 +14,10 @@ pub const fn definition(primitive: Lists) -> Function {
         Lists::IsNull => |_, args| Ok((args[0] == Value::NULL).into()),
         Lists::IsList => |_, args| Ok(args[0].list_length().is_some().into()),
         Lists::IsCircularList => |_, args| Ok(measure(args[0]).is_none().into()),
-        Lists::Cons => |runtime, args| Ok(runtime.heap.cons(args[0], args[1])),
+        Lists::Cons => |mutator, args| Ok(mutator.heap.cons(args[0], args[1])),
         Lists::SetCar => set_car,
         Lists::SetCdr => set_cdr,
-        Lists::List => |runtime, args| build(&mut runtime.heap, args.iter().copied()),
+        Lists::List => |mutator, args| build(&mut mutator.heap, args.iter().copied()),
         Lists::MakeList => make_list,
         Lists::Length => |_, args| Ok(list_length(args[0])?.into()),
         Lists::Append => append,
@@ -98,30 +98,30 @@ fn follow(start: Value, path: &str) -> Outcome {
     })
 }
 
-fn set_car(runtime: &mut Runtime, args: &[Value]) -> Outcome {
-    runtime.heap.store(pair(runtime.heap.changeable(args[0])?)?.car_slot(), args[1]);
+fn set_car(mutator: &mut Mutator, args: &[Value]) -> Outcome {
+    mutator.heap.store(pair(*mutator.heap.changeable(&args[0])?)?.car_slot(), args[1]);
     Ok(Value::UNSPECIFIED)
 }
 
-fn set_cdr(runtime: &mut Runtime, args: &[Value]) -> Outcome {
-    runtime.heap.store(pair(runtime.heap.changeable(args[0])?)?.cdr_slot(), args[1]);
+fn set_cdr(mutator: &mut Mutator, args: &[Value]) -> Outcome {
+    mutator.heap.store(pair(*mutator.heap.changeable(&args[0])?)?.cdr_slot(), args[1]);
     Ok(Value::UNSPECIFIED)
 }
 
-fn make_list(runtime: &mut Runtime, args: &[Value]) -> Outcome {
+fn make_list(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     let fill = args.get(1).copied().unwrap_or(Value::UNSPECIFIED);
-    build(&mut runtime.heap, repeat_n(fill, length(args[0])?))
+    build(&mut mutator.heap, repeat_n(fill, length(args[0])?))
 }
 
-fn append(runtime: &mut Runtime, args: &[Value]) -> Outcome {
+fn append(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     let Some((&last, lists)) = args.split_last() else { return Ok(Value::NULL) };
     let count = lists.iter().map(|&list| list_length(list)).sum::<Result<_, _>>()?;
-    check_room_for_pairs(&runtime.heap, count)?;
-    Ok(runtime.heap.pairs(count, lists.iter().flat_map(|&list| elements(list)), last))
+    check_room_for_pairs(&mutator.heap, count)?;
+    Ok(mutator.heap.pairs(count, lists.iter().flat_map(|&list| elements(list)), last))
 }
 
-fn list_copy(runtime: &mut Runtime, args: &[Value]) -> Outcome {
+fn list_copy(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     let (count, end) = measure(args[0]).ok_or_else(|| Failure::expected("a list", args[0]))?;
-    check_room_for_pairs(&runtime.heap, count)?;
-    Ok(runtime.heap.pairs(count, elements(args[0]), end))
+    check_room_for_pairs(&mutator.heap, count)?;
+    Ok(mutator.heap.pairs(count, elements(args[0]), end))
 }

@@ -1,10 +1,12 @@
 //! The Rust definitions of the primitives. Each serves the interpreter, first-class uses, and the
 //! slow path and the error of an inline expansion.
 //!
-//! A primitive never calls a procedure and never collects. Its caller has checked the number of
+//! A primitive gets a [`Mutator`], so it cannot call a procedure or collect. Its caller has checked the number of
 //! arguments. One that fails for lack of memory is called again after a collection, so it must
 //! allocate before it has any other effect. One whose socket is not ready is called again too, by
 //! `scheme/net/sockets.scm`.
+
+#![cfg_attr(not(test), forbid(unsafe_code))]
 
 mod arguments;
 mod control;
@@ -21,12 +23,12 @@ mod tests;
 mod text;
 mod transfer;
 
-use super::{ErrorKind, Failure, Runtime, Value};
+use super::{ErrorKind, Failure, Mutator, Value};
 use crate::layout::Arity;
 use crate::primitive::{Capability, Family, Primitive};
 
 pub type Outcome = Result<Value, Failure>;
-pub type Function = fn(&mut Runtime, &[Value]) -> Outcome;
+pub type Function = fn(&mut Mutator, &[Value]) -> Outcome;
 
 /// By the number of each primitive.
 pub type Definitions = [(Arity, Function); Primitive::ALL.len()];
@@ -67,6 +69,6 @@ const fn definition(primitive: Primitive) -> Function {
     }
 }
 
-fn denied(_: &mut Runtime, _: &[Value]) -> Outcome {
+fn denied(_: &mut Mutator, _: &[Value]) -> Outcome {
     Err(Failure::new(ErrorKind::File, "not allowed in a sandbox", &[]))
 }

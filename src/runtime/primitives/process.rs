@@ -8,25 +8,28 @@ use super::arguments::{length, narrow, text};
 use super::{Function, Outcome};
 use crate::layout::object::Kind;
 use crate::primitive::family::Process;
-use crate::runtime::{Backtrace, Failure, Runtime, Value};
+use crate::runtime::failed_threads::Note;
+use crate::runtime::{Backtrace, Failure, Mutator, Value};
 
 pub const fn definition(primitive: Process) -> Function {
     match primitive {
         Process::CommandLine => command_line,
         Process::GetEnvironmentVariable => environment_variable,
         Process::GetEnvironmentVariables => environment_variables,
-        Process::EmergencyExit => |rt, args| {
-            rt.final_hook = Value::FALSE;
-            exit(rt, args)
+        Process::EmergencyExit => |mutator, args| {
+            mutator.hooks.last = Value::FALSE;
+            exit(mutator, args)
         },
         Process::Exit => exit,
-        Process::SetFinalHook => |rt, args| Ok(std::mem::replace(&mut rt.final_hook, args[0])),
+        Process::SetFinalHook => {
+            |mutator, args| Ok(std::mem::replace(&mut mutator.hooks.last, args[0]))
+        }
         Process::NoteFailure => note_failure,
-        Process::DismissFailure => |rt, args| {
-            rt.dismiss_failure(args[0]);
+        Process::DismissFailure => |mutator, args| {
+            mutator.heap.resource_ref::<Note>(args[0]).inspect(|note| note.dismiss());
             Ok(Value::UNSPECIFIED)
         },
-        Process::SettleFailures => |rt, _| Ok(rt.settle_failures().into()),
+        Process::SettleFailures => |mutator, _| Ok(mutator.settle_failures().into()),
         Process::CurrentSecond => current_second,
         Process::CurrentJiffy => current_jiffy,
         Process::JiffiesPerSecond => |_, _| Ok(1_000_000.into()),
@@ -35,20 +38,20 @@ pub const fn definition(primitive: Process) -> Function {
     }
 }
 
-fn command_line(runtime: &mut Runtime, _: &[Value]) -> Outcome {
-    let Runtime { heap, command_line, .. } = runtime;
+fn command_line(mutator: &mut Mutator, _: &[Value]) -> Outcome {
+    let Mutator { heap, command_line, .. } = mutator;
     let words = command_line.iter().map(|word| heap.string_from(word));
     let words = words.collect::<Result<Vec<_>, _>>()?;
     Ok(heap.list(&words))
 }
 
-fn environment_variable(runtime: &mut Runtime, args: &[Value]) -> Outcome {
+fn environment_variable(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     let value = env::var_os(text(args[0])?);
-    value.map_or(Ok(Value::FALSE), |value| runtime.heap.string_from(&value.to_string_lossy()))
+    value.map_or(Ok(Value::FALSE), |value| mutator.heap.string_from(&value.to_string_lossy()))
 }
 
-fn environment_variables(runtime: &mut Runtime, _: &[Value]) -> Outcome {
-    let heap = &mut runtime.heap;
+fn environment_variables(mutator: &mut Mutator, _: &[Value]) -> Outcome {
+    let heap = &mut mutator.heap;
     let mut entries = Vec::new();
     for (name, value) in env::vars_os() {
         let name = heap.string_from(&name.to_string_lossy())?;
@@ -58,17 +61,17 @@ fn environment_variables(runtime: &mut Runtime, _: &[Value]) -> Outcome {
     Ok(heap.list(&entries))
 }
 
-fn exit(runtime: &mut Runtime, args: &[Value]) -> Outcome {
+fn exit(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     // An engine goes on to other calls.
-    runtime.set_ending(false);
+    mutator.ports.set_ending(false);
     Err(Failure::exit(args.first().map_or(0, |&value| status(value))))
 }
 
-fn note_failure(runtime: &mut Runtime, args: &[Value]) -> Outcome {
+fn note_failure(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     let chains = args[4].to_elements().unwrap_or_default();
-    let frames = chains.into_iter().flat_map(|frames| runtime.stack.reader.chain(frames));
-    let backtrace = Backtrace::of(runtime.sites(frames));
-    Ok(runtime.note_failure(args, backtrace))
+    let frames = chains.into_iter().flat_map(|frames| mutator.stack.reader.chain(frames));
+    let backtrace = Backtrace::of(mutator.positions.sites(frames));
+    Ok(mutator.note_failure(args, backtrace))
 }
 
 /// An exact integer gives its low byte. `#t` is success, and so is the unspecified value, for the
@@ -83,26 +86,26 @@ fn status(value: Value) -> u8 {
     }
 }
 
-fn current_second(runtime: &mut Runtime, _: &[Value]) -> Outcome {
+fn current_second(mutator: &mut Mutator, _: &[Value]) -> Outcome {
     let since_epoch = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-    Ok(runtime.heap.flonum(since_epoch.as_secs_f64()))
+    Ok(mutator.heap.flonum(since_epoch.as_secs_f64()))
 }
 
 /// Microseconds since the first call, on a clock that never goes back.
-fn current_jiffy(_: &mut Runtime, _: &[Value]) -> Outcome {
+fn current_jiffy(_: &mut Mutator, _: &[Value]) -> Outcome {
     static START: LazyLock<Instant> = LazyLock::new(Instant::now);
     Ok((START.elapsed().as_micros() as usize).into())
 }
 
-fn await_events(runtime: &mut Runtime, args: &[Value]) -> Outcome {
-    let events = runtime.await_events(narrow(args[0]).map(Duration::from_micros))?;
-    Ok(runtime.heap.list(&events.into_iter().map(Value::from).collect::<Vec<_>>()))
+fn await_events(mutator: &mut Mutator, args: &[Value]) -> Outcome {
+    let events = mutator.ports.await_events(narrow(args[0]).map(Duration::from_micros))?;
+    Ok(mutator.heap.list(&events.into_iter().map(Value::from).collect::<Vec<_>>()))
 }
 
-fn random_bytevector(runtime: &mut Runtime, args: &[Value]) -> Outcome {
+fn random_bytevector(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     let count = length(args[0])?;
-    runtime.heap.check_room(count)?;
+    mutator.heap.check_room(count)?;
     let mut bytes = vec![0; count];
     getrandom::fill(&mut bytes).map_err(|error| Failure::error(error.to_string(), &[]))?;
-    runtime.heap.bytevector(bytes.into_iter())
+    mutator.heap.bytevector(bytes.into_iter())
 }

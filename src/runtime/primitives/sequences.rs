@@ -6,7 +6,7 @@ use std::iter::repeat_n;
 use super::arguments::{self, indexed, list_length, part};
 use super::{Function, Outcome, lists};
 use crate::primitive::family::Sequences;
-use crate::runtime::{Failure, Heap, Runtime, Slot, Value};
+use crate::runtime::{Failure, Heap, Mutator, Slot, Value};
 
 pub const fn definition(primitive: Sequences) -> Function {
     match primitive {
@@ -56,7 +56,7 @@ trait Sequence {
     /// What a new sequence holds when the program does not say.
     const BLANK: Self::Element;
 
-    fn places<'a>(sequence: Value) -> Result<&'a [Self::Storage], Failure>;
+    fn places(sequence: &Value) -> Result<&[Self::Storage], Failure>;
     fn allocate(heap: &mut Heap, elements: impl ExactSizeIterator<Item = Self::Element>)
     -> Outcome;
     fn load(place: &Self::Storage) -> Self::Element;
@@ -74,8 +74,8 @@ impl Sequence for Vectors {
     type Element = Value;
     const BLANK: Value = Value::UNSPECIFIED;
 
-    fn places<'a>(sequence: Value) -> Result<&'a [Slot], Failure> {
-        sequence.as_vector().ok_or_else(|| Failure::expected("a vector", sequence))
+    fn places(sequence: &Value) -> Result<&[Slot], Failure> {
+        sequence.as_vector().ok_or_else(|| Failure::expected("a vector", *sequence))
     }
 
     fn allocate(heap: &mut Heap, elements: impl ExactSizeIterator<Item = Value>) -> Outcome {
@@ -104,7 +104,7 @@ impl Sequence for Strings {
     type Element = char;
     const BLANK: char = ' ';
 
-    fn places<'a>(sequence: Value) -> Result<&'a [Cell<char>], Failure> {
+    fn places(sequence: &Value) -> Result<&[Cell<char>], Failure> {
         arguments::string(sequence)
     }
 
@@ -134,7 +134,7 @@ impl Sequence for Bytevectors {
     type Element = u8;
     const BLANK: u8 = 0;
 
-    fn places<'a>(sequence: Value) -> Result<&'a [Cell<u8>], Failure> {
+    fn places(sequence: &Value) -> Result<&[Cell<u8>], Failure> {
         arguments::bytevector(sequence)
     }
 
@@ -159,39 +159,39 @@ impl Sequence for Bytevectors {
     }
 }
 
-fn length<S: Sequence>(_: &mut Runtime, args: &[Value]) -> Outcome {
-    Ok(S::places(args[0])?.len().into())
+fn length<S: Sequence>(_: &mut Mutator, args: &[Value]) -> Outcome {
+    Ok(S::places(&args[0])?.len().into())
 }
 
-fn get<S: Sequence>(_: &mut Runtime, args: &[Value]) -> Outcome {
-    Ok(S::value(S::load(indexed(S::places(args[0])?, args[1])?)))
+fn get<S: Sequence>(_: &mut Mutator, args: &[Value]) -> Outcome {
+    Ok(S::value(S::load(indexed(S::places(&args[0])?, args[1])?)))
 }
 
-fn set<S: Sequence>(runtime: &mut Runtime, args: &[Value]) -> Outcome {
-    let places = S::places(runtime.heap.changeable(args[0])?)?;
-    S::store(&mut runtime.heap, indexed(places, args[1])?, S::element(args[2])?);
+fn set<S: Sequence>(mutator: &mut Mutator, args: &[Value]) -> Outcome {
+    let places = S::places(mutator.heap.changeable(&args[0])?)?;
+    S::store(&mut mutator.heap, indexed(places, args[1])?, S::element(args[2])?);
     Ok(Value::UNSPECIFIED)
 }
 
-fn make<S: Sequence>(runtime: &mut Runtime, args: &[Value]) -> Outcome {
+fn make<S: Sequence>(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     let length = arguments::length(args[0])?;
     let fill = args.get(1).map_or(Ok(S::BLANK), |&fill| S::element(fill))?;
-    S::allocate(&mut runtime.heap, repeat_n(fill, length))
+    S::allocate(&mut mutator.heap, repeat_n(fill, length))
 }
 
-fn copy<S: Sequence>(runtime: &mut Runtime, args: &[Value]) -> Outcome {
-    S::allocate(&mut runtime.heap, part(S::places(args[0])?, &args[1..])?.iter().map(S::load))
+fn copy<S: Sequence>(mutator: &mut Mutator, args: &[Value]) -> Outcome {
+    S::allocate(&mut mutator.heap, part(S::places(&args[0])?, &args[1..])?.iter().map(S::load))
 }
 
 /// `(vector-copy! to at from [start [end]])`, where `to` and `from` may overlap.
-fn copy_into<S: Sequence>(runtime: &mut Runtime, args: &[Value]) -> Outcome {
-    let to = part(S::places(runtime.heap.changeable(args[0])?)?, &args[1..2])?;
-    let from = part(S::places(args[2])?, &args[3..])?;
+fn copy_into<S: Sequence>(mutator: &mut Mutator, args: &[Value]) -> Outcome {
+    let to = part(S::places(mutator.heap.changeable(&args[0])?)?, &args[1..2])?;
+    let from = part(S::places(&args[2])?, &args[3..])?;
     if from.len() > to.len() {
         let what = format!("room for {} elements", from.len());
         return Err(Failure::error(format!("expected {what}, got room for"), &[to.len().into()]));
     }
-    let transfer = |(to, from)| S::store(&mut runtime.heap, to, S::load(from));
+    let transfer = |(to, from)| S::store(&mut mutator.heap, to, S::load(from));
     if to.as_ptr() <= from.as_ptr() {
         to.iter().zip(from).for_each(transfer);
     } else {
@@ -200,44 +200,44 @@ fn copy_into<S: Sequence>(runtime: &mut Runtime, args: &[Value]) -> Outcome {
     Ok(Value::UNSPECIFIED)
 }
 
-fn fill<S: Sequence>(runtime: &mut Runtime, args: &[Value]) -> Outcome {
-    let (places, element) = (S::places(runtime.heap.changeable(args[0])?)?, S::element(args[1])?);
+fn fill<S: Sequence>(mutator: &mut Mutator, args: &[Value]) -> Outcome {
+    let (places, element) = (S::places(mutator.heap.changeable(&args[0])?)?, S::element(args[1])?);
     for place in part(places, &args[2..])? {
-        S::store(&mut runtime.heap, place, element);
+        S::store(&mut mutator.heap, place, element);
     }
     Ok(Value::UNSPECIFIED)
 }
 
-fn append<S: Sequence>(runtime: &mut Runtime, args: &[Value]) -> Outcome {
-    let length = args.iter().map(|&each| Ok(S::places(each)?.len())).sum::<Result<_, Failure>>()?;
-    let whole = S::allocate(&mut runtime.heap, repeat_n(S::BLANK, length))?;
-    let mut empty = S::places(whole)?;
-    for &each in args {
+fn append<S: Sequence>(mutator: &mut Mutator, args: &[Value]) -> Outcome {
+    let length = args.iter().map(|each| Ok(S::places(each)?.len())).sum::<Result<_, Failure>>()?;
+    let whole = S::allocate(&mut mutator.heap, repeat_n(S::BLANK, length))?;
+    let mut empty = S::places(&whole)?;
+    for each in args {
         let from = S::places(each)?;
         empty
             .iter()
             .zip(from)
-            .for_each(|(to, from)| S::store(&mut runtime.heap, to, S::load(from)));
+            .for_each(|(to, from)| S::store(&mut mutator.heap, to, S::load(from)));
         empty = &empty[from.len()..];
     }
     Ok(whole)
 }
 
-fn to_list<S: Sequence>(runtime: &mut Runtime, args: &[Value]) -> Outcome {
-    lists::build(&mut runtime.heap, values::<S>(part(S::places(args[0])?, &args[1..])?))
+fn to_list<S: Sequence>(mutator: &mut Mutator, args: &[Value]) -> Outcome {
+    lists::build(&mut mutator.heap, values::<S>(part(S::places(&args[0])?, &args[1..])?))
 }
 
-fn of_list<S: Sequence>(runtime: &mut Runtime, args: &[Value]) -> Outcome {
-    of_values::<S>(&mut runtime.heap, list_length(args[0])?, lists::elements(args[0]))
+fn of_list<S: Sequence>(mutator: &mut Mutator, args: &[Value]) -> Outcome {
+    of_values::<S>(&mut mutator.heap, list_length(args[0])?, lists::elements(args[0]))
 }
 
-fn of_arguments<S: Sequence>(runtime: &mut Runtime, args: &[Value]) -> Outcome {
-    of_values::<S>(&mut runtime.heap, args.len(), args.iter().copied())
+fn of_arguments<S: Sequence>(mutator: &mut Mutator, args: &[Value]) -> Outcome {
+    of_values::<S>(&mut mutator.heap, args.len(), args.iter().copied())
 }
 
-fn convert<From: Sequence, To: Sequence>(runtime: &mut Runtime, args: &[Value]) -> Outcome {
-    let places = part(From::places(args[0])?, &args[1..])?;
-    of_values::<To>(&mut runtime.heap, places.len(), values::<From>(places))
+fn convert<From: Sequence, To: Sequence>(mutator: &mut Mutator, args: &[Value]) -> Outcome {
+    let places = part(From::places(&args[0])?, &args[1..])?;
+    of_values::<To>(&mut mutator.heap, places.len(), values::<From>(places))
 }
 
 fn values<S: Sequence>(

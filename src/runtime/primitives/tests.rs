@@ -102,14 +102,22 @@ fn a_character_is_ready_only_when_all_of_it_has_come() {
 fn lost_output_is_reported_whether_the_port_is_open_closed_or_collected() {
     let runtime = &mut Runtime::for_test();
     let port = doomed_port(runtime);
-    assert!(runtime.flush_ports().unwrap_err().to_string().starts_with("cannot write to the pipe"));
+    assert!(
+        runtime
+            .ports
+            .flush(&runtime.heap)
+            .unwrap_err()
+            .to_string()
+            .starts_with("cannot write to the pipe")
+    );
     assert!(call(runtime, "close-port", &[port]).is_err());
-    runtime.flush_ports().unwrap();
+    runtime.ports.flush(&runtime.heap).unwrap();
 
     doomed_port(runtime);
-    runtime.collect(true, |_| {}).unwrap();
+    // SAFETY: no value is used after this.
+    unsafe { runtime.collect(true, |_| {}) }.unwrap();
     assert_eq!(runtime.heap.resources::<Port>().count(), 0);
-    assert!(runtime.flush_ports().is_err());
+    assert!(runtime.ports.flush(&runtime.heap).is_err());
 }
 
 #[test]
@@ -138,7 +146,7 @@ fn the_exit_status_is_the_low_byte() {
         (Value::TRUE, 0),
         (Value::UNSPECIFIED, 0),
         (Value::FALSE, 1),
-        (runtime.symbol("other"), 1),
+        (runtime.heap.symbol("other"), 1),
     ];
     let cases = integers.into_iter().chain(others);
     for (value, expected) in cases {

@@ -8,12 +8,12 @@ use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
 use super::arguments::{bytevector, chain, character, narrow, part, string, symbol, text};
 use super::{Function, Outcome};
 use crate::primitive::family::Text;
-use crate::runtime::{Failure, Runtime, Value};
+use crate::runtime::{Failure, Mutator, Value};
 
 pub const fn definition(primitive: Text) -> Function {
     match primitive {
         Text::IsSymbol => |_, args| Ok(args[0].as_symbol().is_some().into()),
-        Text::SymbolEqual => |_, args| chain(args, symbol, PartialEq::eq),
+        Text::SymbolEqual => |_, args| chain(args.iter().copied(), symbol, PartialEq::eq),
         Text::SymbolToString => symbol_to_string,
         Text::StringToSymbol => string_to_symbol,
         Text::IsChar => |_, args| Ok(args[0].as_character().is_some().into()),
@@ -30,49 +30,62 @@ pub const fn definition(primitive: Text) -> Function {
         Text::CharUpcase => |_, args| Ok(upcase(character(args[0])?).into()),
         Text::CharDowncase => |_, args| Ok(downcase(character(args[0])?).into()),
         Text::CharFoldcase => |_, args| Ok(folded_character(args[0])?.into()),
-        Text::CharEqual => |_, args| chain(args, character, PartialEq::eq),
-        Text::CharLess => |_, args| chain(args, character, PartialOrd::lt),
-        Text::CharGreater => |_, args| chain(args, character, PartialOrd::gt),
-        Text::CharLessOrEqual => |_, args| chain(args, character, PartialOrd::le),
-        Text::CharGreaterOrEqual => |_, args| chain(args, character, PartialOrd::ge),
-        Text::CharCiEqual => |_, args| chain(args, folded_character, PartialEq::eq),
-        Text::CharCiLess => |_, args| chain(args, folded_character, PartialOrd::lt),
-        Text::CharCiGreater => |_, args| chain(args, folded_character, PartialOrd::gt),
-        Text::CharCiLessOrEqual => |_, args| chain(args, folded_character, PartialOrd::le),
-        Text::CharCiGreaterOrEqual => |_, args| chain(args, folded_character, PartialOrd::ge),
-        Text::StringEqual => |_, args| chain(args, string, PartialEq::eq),
-        Text::StringLess => |_, args| chain(args, string, PartialOrd::lt),
-        Text::StringGreater => |_, args| chain(args, string, PartialOrd::gt),
-        Text::StringLessOrEqual => |_, args| chain(args, string, PartialOrd::le),
-        Text::StringGreaterOrEqual => |_, args| chain(args, string, PartialOrd::ge),
-        Text::StringCiEqual => |_, args| chain(args, folded_text, PartialEq::eq),
-        Text::StringCiLess => |_, args| chain(args, folded_text, PartialOrd::lt),
-        Text::StringCiGreater => |_, args| chain(args, folded_text, PartialOrd::gt),
-        Text::StringCiLessOrEqual => |_, args| chain(args, folded_text, PartialOrd::le),
-        Text::StringCiGreaterOrEqual => |_, args| chain(args, folded_text, PartialOrd::ge),
+        Text::CharEqual => |_, args| chain(args.iter().copied(), character, PartialEq::eq),
+        Text::CharLess => |_, args| chain(args.iter().copied(), character, PartialOrd::lt),
+        Text::CharGreater => |_, args| chain(args.iter().copied(), character, PartialOrd::gt),
+        Text::CharLessOrEqual => |_, args| chain(args.iter().copied(), character, PartialOrd::le),
+        Text::CharGreaterOrEqual => {
+            |_, args| chain(args.iter().copied(), character, PartialOrd::ge)
+        }
+        Text::CharCiEqual => |_, args| chain(args.iter().copied(), folded_character, PartialEq::eq),
+        Text::CharCiLess => |_, args| chain(args.iter().copied(), folded_character, PartialOrd::lt),
+        Text::CharCiGreater => {
+            |_, args| chain(args.iter().copied(), folded_character, PartialOrd::gt)
+        }
+        Text::CharCiLessOrEqual => {
+            |_, args| chain(args.iter().copied(), folded_character, PartialOrd::le)
+        }
+        Text::CharCiGreaterOrEqual => {
+            |_, args| chain(args.iter().copied(), folded_character, PartialOrd::ge)
+        }
+        Text::StringEqual => |_, args| chain(args.iter(), string, PartialEq::eq),
+        Text::StringLess => |_, args| chain(args.iter(), string, PartialOrd::lt),
+        Text::StringGreater => |_, args| chain(args.iter(), string, PartialOrd::gt),
+        Text::StringLessOrEqual => |_, args| chain(args.iter(), string, PartialOrd::le),
+        Text::StringGreaterOrEqual => |_, args| chain(args.iter(), string, PartialOrd::ge),
+        Text::StringCiEqual => |_, args| chain(args.iter().copied(), folded_text, PartialEq::eq),
+        Text::StringCiLess => |_, args| chain(args.iter().copied(), folded_text, PartialOrd::lt),
+        Text::StringCiGreater => |_, args| chain(args.iter().copied(), folded_text, PartialOrd::gt),
+        Text::StringCiLessOrEqual => {
+            |_, args| chain(args.iter().copied(), folded_text, PartialOrd::le)
+        }
+        Text::StringCiGreaterOrEqual => {
+            |_, args| chain(args.iter().copied(), folded_text, PartialOrd::ge)
+        }
         Text::StringUpcase => {
-            |runtime, args| runtime.heap.string_from(&text(args[0])?.to_uppercase())
+            |mutator, args| mutator.heap.string_from(&text(args[0])?.to_uppercase())
         }
         Text::StringDowncase => {
-            |runtime, args| runtime.heap.string_from(&text(args[0])?.to_lowercase())
+            |mutator, args| mutator.heap.string_from(&text(args[0])?.to_lowercase())
         }
-        Text::StringFoldcase => |runtime, args| runtime.heap.string_from(&folded_text(args[0])?),
+        Text::StringFoldcase => |mutator, args| mutator.heap.string_from(&folded_text(args[0])?),
         Text::StringToUtf8 => string_to_utf8,
         Text::Utf8ToString => utf8_to_string,
     }
 }
 
-fn symbol_to_string(runtime: &mut Runtime, args: &[Value]) -> Outcome {
-    runtime.heap.string_from(runtime.symbols.name(symbol(args[0])?))
+fn symbol_to_string(mutator: &mut Mutator, args: &[Value]) -> Outcome {
+    let name = mutator.heap.symbols.shared_name(symbol(args[0])?);
+    mutator.heap.string_from(&name)
 }
 
-fn string_to_symbol(runtime: &mut Runtime, args: &[Value]) -> Outcome {
+fn string_to_symbol(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     let name = text(args[0])?;
-    runtime.heap.check_room(runtime.symbols.bytes() + name.len())?;
-    Ok(runtime.symbol(&name))
+    mutator.heap.check_room(mutator.heap.symbols.bytes() + name.len())?;
+    Ok(mutator.heap.symbol(&name))
 }
 
-fn integer_to_char(_: &mut Runtime, args: &[Value]) -> Outcome {
+fn integer_to_char(_: &mut Mutator, args: &[Value]) -> Outcome {
     let character = narrow(args[0]).and_then(char::from_u32);
     character.map(Value::from).ok_or_else(|| Failure::expected("a Unicode scalar value", args[0]))
 }
@@ -116,13 +129,13 @@ fn folded_text(value: Value) -> Result<String, Failure> {
     Ok(UniCase::new(text(value)?).to_folded_case())
 }
 
-fn string_to_utf8(runtime: &mut Runtime, args: &[Value]) -> Outcome {
-    let text: String = part(string(args[0])?, &args[1..])?.iter().map(Cell::get).collect();
-    runtime.heap.bytevector(text.bytes())
+fn string_to_utf8(mutator: &mut Mutator, args: &[Value]) -> Outcome {
+    let text: String = part(string(&args[0])?, &args[1..])?.iter().map(Cell::get).collect();
+    mutator.heap.bytevector(text.bytes())
 }
 
-fn utf8_to_string(runtime: &mut Runtime, args: &[Value]) -> Outcome {
-    let bytes = part(bytevector(args[0])?, &args[1..])?.iter().map(Cell::get).collect();
+fn utf8_to_string(mutator: &mut Mutator, args: &[Value]) -> Outcome {
+    let bytes = part(bytevector(&args[0])?, &args[1..])?.iter().map(Cell::get).collect();
     let text = String::from_utf8(bytes).map_err(|_| Failure::expected("valid UTF-8", args[0]))?;
-    runtime.heap.string_from(&text)
+    mutator.heap.string_from(&text)
 }

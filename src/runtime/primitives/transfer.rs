@@ -9,34 +9,34 @@ use crate::primitive::family::Transfer;
 use crate::runtime::failure::Cause;
 use crate::runtime::port::Content::{self, Binary, Textual};
 use crate::runtime::port::{Direction, Input, Output, Port};
-use crate::runtime::{ErrorKind, Failure, Heap, Runtime, Value};
+use crate::runtime::{ErrorKind, Failure, Heap, Mutator, Value};
 
 pub const fn definition(primitive: Transfer) -> Function {
     match primitive {
         Transfer::EofObject => |_, _| Ok(Value::EOF),
         Transfer::IsEofObject => |_, args| Ok((args[0] == Value::EOF).into()),
-        Transfer::Read => |runtime, args| reading(runtime, args[0], Textual, read),
-        Transfer::ReadChar => |runtime, args| scanning(runtime, args[0], Textual, read_char),
-        Transfer::PeekChar => |runtime, args| scanning(runtime, args[0], Textual, peek_char),
-        Transfer::ReadLine => |runtime, args| reading(runtime, args[0], Textual, read_line),
+        Transfer::Read => |mutator, args| reading(mutator, args[0], Textual, read),
+        Transfer::ReadChar => |mutator, args| scanning(mutator, args[0], Textual, read_char),
+        Transfer::PeekChar => |mutator, args| scanning(mutator, args[0], Textual, peek_char),
+        Transfer::ReadLine => |mutator, args| reading(mutator, args[0], Textual, read_line),
         Transfer::ReadString => read_string,
-        Transfer::IsCharReady => |runtime, args| reading(runtime, args[0], Textual, is_ready),
-        Transfer::ReadU8 => |runtime, args| scanning(runtime, args[0], Binary, read_u8),
-        Transfer::PeekU8 => |runtime, args| scanning(runtime, args[0], Binary, peek_u8),
-        Transfer::IsU8Ready => |runtime, args| reading(runtime, args[0], Binary, is_ready),
+        Transfer::IsCharReady => |mutator, args| reading(mutator, args[0], Textual, is_ready),
+        Transfer::ReadU8 => |mutator, args| scanning(mutator, args[0], Binary, read_u8),
+        Transfer::PeekU8 => |mutator, args| scanning(mutator, args[0], Binary, peek_u8),
+        Transfer::IsU8Ready => |mutator, args| reading(mutator, args[0], Binary, is_ready),
         Transfer::ReadBytevector => read_bytevector,
         Transfer::ReadIntoBytevector => read_into_bytevector,
         Transfer::ReadAvailable => read_available,
-        Transfer::Write => |runtime, args| print(runtime, args, Style::Write),
-        Transfer::WriteShared => |runtime, args| print(runtime, args, Style::Shared),
-        Transfer::WriteSimple => |runtime, args| print(runtime, args, Style::Write),
-        Transfer::Display => |runtime, args| print(runtime, args, Style::Display),
+        Transfer::Write => |mutator, args| print(mutator, args, Style::Write),
+        Transfer::WriteShared => |mutator, args| print(mutator, args, Style::Shared),
+        Transfer::WriteSimple => |mutator, args| print(mutator, args, Style::Write),
+        Transfer::Display => |mutator, args| print(mutator, args, Style::Display),
         Transfer::WriteChar => write_char,
         Transfer::WriteString => write_string,
-        Transfer::Newline => |runtime, args| write(runtime, args[0], Textual, b"\n"),
-        Transfer::WriteU8 => |runtime, args| write(runtime, args[1], Binary, &[byte(args[0])?]),
+        Transfer::Newline => |mutator, args| write(mutator, args[0], Textual, b"\n"),
+        Transfer::WriteU8 => |mutator, args| write(mutator, args[1], Binary, &[byte(args[0])?]),
         Transfer::WriteBytevector => write_bytevector,
-        Transfer::FlushOutputPort => |runtime, args| writing(runtime, args[0], None, Output::flush),
+        Transfer::FlushOutputPort => |mutator, args| writing(mutator, args[0], None, Output::flush),
     }
 }
 
@@ -63,24 +63,24 @@ fn input_of(
 }
 
 fn reading(
-    runtime: &mut Runtime,
+    mutator: &mut Mutator,
     value: Value,
     content: Content,
-    action: impl FnOnce(&mut Runtime, &mut Input) -> Outcome,
+    action: impl FnOnce(&mut Mutator, &mut Input) -> Outcome,
 ) -> Outcome {
-    let port = runtime.heap.resource_of::<Port>(value);
-    action(runtime, &mut *input_of(port.as_deref(), value, content)?)
+    let port = mutator.heap.resource_of::<Port>(value);
+    action(mutator, &mut *input_of(port.as_deref(), value, content)?)
 }
 
 /// As `reading`, and quicker, for what allocates nothing.
 #[inline(always)]
 fn scanning(
-    runtime: &Runtime,
+    mutator: &Mutator,
     value: Value,
     content: Content,
     action: impl FnOnce(&mut Input, &Heap) -> Outcome,
 ) -> Outcome {
-    action(&mut *input_of(runtime.heap.resource_ref(value), value, content)?, &runtime.heap)
+    action(&mut *input_of(mutator.heap.resource_ref(value), value, content)?, &mutator.heap)
 }
 
 /// Consumes the bytes that `value` was made from. If there were none, that was the end.
@@ -94,8 +94,8 @@ fn deliver(input: &mut Input, bytes: usize, value: Value) -> Outcome {
     Ok(value)
 }
 
-fn is_ready(runtime: &mut Runtime, input: &mut Input) -> Outcome {
-    Ok(input.is_ready(runtime.heap.room())?.into())
+fn is_ready(mutator: &mut Mutator, input: &mut Input) -> Outcome {
+    Ok(input.is_ready(mutator.heap.room())?.into())
 }
 
 #[inline(always)]
@@ -123,23 +123,23 @@ fn decode_char(input: &mut Input, heap: &Heap, consumes: bool) -> Outcome {
     if consumes { deliver(input, bytes, value) } else { Ok(value) }
 }
 
-fn string_ahead(runtime: &mut Runtime, input: &Input, bytes: usize) -> Outcome {
-    runtime.heap.string_from(&String::from_utf8_lossy(&input.ahead()[..bytes]))
+fn string_ahead(mutator: &mut Mutator, input: &Input, bytes: usize) -> Outcome {
+    mutator.heap.string_from(&String::from_utf8_lossy(&input.ahead()[..bytes]))
 }
 
-fn read_line(runtime: &mut Runtime, input: &mut Input) -> Outcome {
-    let (bytes, ending) = input.measure_line(runtime.heap.room())?;
+fn read_line(mutator: &mut Mutator, input: &mut Input) -> Outcome {
+    let (bytes, ending) = input.measure_line(mutator.heap.room())?;
     input.check_text(bytes + ending)?;
-    let line = string_ahead(runtime, input, bytes)?;
+    let line = string_ahead(mutator, input, bytes)?;
     deliver(input, bytes + ending, line)
 }
 
-fn read_string(runtime: &mut Runtime, args: &[Value]) -> Outcome {
+fn read_string(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     let count = length(args[0])?;
-    reading(runtime, args[1], Textual, |runtime, input| {
-        let bytes = input.measure_characters(count, runtime.heap.room())?;
+    reading(mutator, args[1], Textual, |mutator, input| {
+        let bytes = input.measure_characters(count, mutator.heap.room())?;
         input.check_text(bytes)?;
-        let text = string_ahead(runtime, input, bytes)?;
+        let text = string_ahead(mutator, input, bytes)?;
         if count == 0 { Ok(text) } else { deliver(input, bytes, text) }
     })
 }
@@ -156,27 +156,27 @@ fn read_u8(input: &mut Input, heap: &Heap) -> Outcome {
     deliver(input, usize::from(next != Value::EOF), next)
 }
 
-fn read_bytevector(runtime: &mut Runtime, args: &[Value]) -> Outcome {
+fn read_bytevector(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     let count = length(args[0])?;
-    reading(runtime, args[1], Binary, |runtime, input| {
-        let bytes = input.bytes(count, runtime.heap.room())?;
-        let (found, result) = (bytes.len(), runtime.heap.bytevector(bytes.iter().copied())?);
+    reading(mutator, args[1], Binary, |mutator, input| {
+        let bytes = input.bytes(count, mutator.heap.room())?;
+        let (found, result) = (bytes.len(), mutator.heap.bytevector(bytes.iter().copied())?);
         if count == 0 { Ok(result) } else { deliver(input, found, result) }
     })
 }
 
-fn read_available(runtime: &mut Runtime, args: &[Value]) -> Outcome {
-    reading(runtime, args[0], Binary, |runtime, input| {
-        input.bytes(1, runtime.heap.room())?;
-        let bytes = runtime.heap.bytevector(input.ahead().iter().copied())?;
+fn read_available(mutator: &mut Mutator, args: &[Value]) -> Outcome {
+    reading(mutator, args[0], Binary, |mutator, input| {
+        input.bytes(1, mutator.heap.room())?;
+        let bytes = mutator.heap.bytevector(input.ahead().iter().copied())?;
         deliver(input, input.ahead().len(), bytes)
     })
 }
 
-fn read_into_bytevector(runtime: &mut Runtime, args: &[Value]) -> Outcome {
-    let places = part(bytevector(runtime.heap.changeable(args[0])?)?, &args[2..])?;
-    reading(runtime, args[1], Binary, |runtime, input| {
-        let bytes = input.bytes(places.len(), runtime.heap.room())?;
+fn read_into_bytevector(mutator: &mut Mutator, args: &[Value]) -> Outcome {
+    let places = part(bytevector(mutator.heap.changeable(&args[0])?)?, &args[2..])?;
+    reading(mutator, args[1], Binary, |mutator, input| {
+        let bytes = input.bytes(places.len(), mutator.heap.room())?;
         places.iter().zip(bytes).for_each(|(place, &byte)| place.set(byte));
         let found = bytes.len();
         if places.is_empty() { Ok(found.into()) } else { deliver(input, found, found.into()) }
@@ -214,10 +214,10 @@ impl reader::Input for &mut Lookahead<'_> {
     }
 }
 
-fn read(runtime: &mut Runtime, input: &mut Input) -> Outcome {
+fn read(mutator: &mut Mutator, input: &mut Input) -> Outcome {
     let mut folds_case = input.folds_case;
-    let mut lookahead = Lookahead { input, offset: 0, room: runtime.heap.room(), failure: None };
-    let mut result = runtime.read(&mut lookahead, &mut folds_case);
+    let mut lookahead = Lookahead { input, offset: 0, room: mutator.heap.room(), failure: None };
+    let mut result = mutator.heap.read(&mut lookahead, &mut folds_case);
     let Lookahead { offset, failure, .. } = lookahead;
     failure.map_or(Ok(()), Err)?;
     match result.as_mut().map_err(|failure| &mut *failure.0) {
@@ -240,12 +240,12 @@ fn read(runtime: &mut Runtime, input: &mut Input) -> Outcome {
 
 #[inline(always)]
 fn writing(
-    runtime: &Runtime,
+    mutator: &Mutator,
     value: Value,
     content: Option<Content>,
     action: impl FnOnce(&mut Output) -> Result<(), Failure>,
 ) -> Outcome {
-    if let Some(port) = runtime.heap.resource_ref::<Port>(value)
+    if let Some(port) = mutator.heap.resource_ref::<Port>(value)
         && port.is_open()
         && content.is_none_or(|content| port.content == content)
         && let Direction::Output(output) = &port.direction
@@ -256,36 +256,36 @@ fn writing(
 }
 
 #[inline(always)]
-fn write(runtime: &Runtime, port: Value, content: Content, bytes: &[u8]) -> Outcome {
+fn write(mutator: &Mutator, port: Value, content: Content, bytes: &[u8]) -> Outcome {
     writing(
-        runtime,
+        mutator,
         port,
         Some(content),
         #[inline(always)]
-        |output| output.write(bytes, &runtime.heap),
+        |output| output.write(bytes, &mutator.heap),
     )
 }
 
-fn print(runtime: &Runtime, args: &[Value], style: Style) -> Outcome {
-    writing(runtime, args[1], Some(Textual), |output| {
-        output.write_text(runtime.heap.room(), |out| runtime.print(args[0], style, out))
+fn print(mutator: &Mutator, args: &[Value], style: Style) -> Outcome {
+    writing(mutator, args[1], Some(Textual), |output| {
+        output.write_text(mutator.heap.room(), |out| mutator.print(args[0], style, out))
     })
 }
 
-fn write_char(runtime: &mut Runtime, args: &[Value]) -> Outcome {
+fn write_char(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     match character(args[0])? {
         // A length that is known here saves a call of `memcpy`.
-        ascii @ ..'\u{80}' => write(runtime, args[1], Textual, &[ascii as u8]),
-        other => write(runtime, args[1], Textual, other.encode_utf8(&mut [0; 4]).as_bytes()),
+        ascii @ ..'\u{80}' => write(mutator, args[1], Textual, &[ascii as u8]),
+        other => write(mutator, args[1], Textual, other.encode_utf8(&mut [0; 4]).as_bytes()),
     }
 }
 
-fn write_string(runtime: &mut Runtime, args: &[Value]) -> Outcome {
-    let text: String = part(string(args[0])?, &args[2..])?.iter().map(Cell::get).collect();
-    write(runtime, args[1], Textual, text.as_bytes())
+fn write_string(mutator: &mut Mutator, args: &[Value]) -> Outcome {
+    let text: String = part(string(&args[0])?, &args[2..])?.iter().map(Cell::get).collect();
+    write(mutator, args[1], Textual, text.as_bytes())
 }
 
-fn write_bytevector(runtime: &mut Runtime, args: &[Value]) -> Outcome {
-    let bytes: Vec<u8> = part(bytevector(args[0])?, &args[2..])?.iter().map(Cell::get).collect();
-    write(runtime, args[1], Binary, &bytes)
+fn write_bytevector(mutator: &mut Mutator, args: &[Value]) -> Outcome {
+    let bytes: Vec<u8> = part(bytevector(&args[0])?, &args[2..])?.iter().map(Cell::get).collect();
+    write(mutator, args[1], Binary, &bytes)
 }

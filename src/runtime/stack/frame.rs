@@ -3,8 +3,8 @@
 use crate::layout::stack::{FRAME_SIZE_BEFORE, TAKES_SEVERAL, frame_mask_before, is_link, link};
 use crate::layout::word::FRAMES_TAG;
 use crate::layout::{Strategy, WORD};
-use crate::runtime::Value;
 use crate::runtime::memory::Address;
+use crate::runtime::{Slot, Value};
 
 /// Knows how far before a return address the descriptor ends, which depends on the strategy.
 #[derive(Clone, Copy, Debug)]
@@ -20,25 +20,38 @@ impl Reader {
         Self { gap: strategy.descriptor_gap(cfg!(target_arch = "aarch64")) as u64 }
     }
 
-    /// `address` holds a return address into compiled code.
+    /// # Safety
+    ///
+    /// A whole frame must begin at `address`, on the stack or in a hunk, for as long as the result is used.
     #[inline]
-    pub fn at(self, address: Address) -> Frame {
+    pub unsafe fn at(self, address: Address) -> Frame {
         Frame(address, self)
     }
 
     /// The captured frames that start at `frames`, which may be none.
     pub fn chain(self, frames: Value) -> impl Iterator<Item = Frame> {
-        let first = move |frames: Value| frames.is_pointer().then(|| self.at(frames.address()));
-        std::iter::successors(first(frames), move |frame| first(frame.older()))
+        let first = move |frames: Value| {
+            // SAFETY: a value with this tag leads to a captured frame.
+            (frames.tag() == FRAMES_TAG).then(|| unsafe { self.at(frames.address()) })
+        };
+        // SAFETY: each frame here is a captured one.
+        std::iter::successors(first(frames), move |frame| first(unsafe { frame.older() }))
     }
 }
 
 impl Frame {
     /// The frames after a captured one.
-    pub fn older(self) -> Value {
-        match self.end().get(0) {
-            word if is_link(word) => Value::from_word(link(word)),
-            _ => Value::pointer(self.end(), FRAMES_TAG),
+    ///
+    /// # Safety
+    ///
+    /// The frame must be in a hunk, not on the stack.
+    pub unsafe fn older(self) -> Value {
+        // SAFETY: in a hunk, a frame is followed by a link or by another frame.
+        unsafe {
+            match self.end().get(0) {
+                word if is_link(word) => Value::from_word(link(word)),
+                _ => Value::pointer(self.end(), FRAMES_TAG),
+            }
         }
     }
 
@@ -48,7 +61,8 @@ impl Frame {
 
     #[inline]
     pub fn return_address(self) -> u64 {
-        self.0.get(0)
+        // SAFETY: a frame begins with it.
+        unsafe { self.0.get(0) }
     }
 
     #[inline]
@@ -76,13 +90,14 @@ impl Frame {
     }
 
     #[inline]
-    pub fn for_each_live_slot(self, mut visit: impl FnMut(Address)) {
+    pub fn for_each_live_slot(self, mut visit: impl FnMut(&Slot)) {
         let words = self.words();
         let (mut first, mut mask) =
             (0, self.descriptor::<u8>(frame_mask_before(0)) & !TAKES_SEVERAL);
         loop {
             while mask != 0 {
-                visit(self.0.plus(first + mask.trailing_zeros() as usize));
+                // SAFETY: the descriptor's mask lists the words of this frame that hold values.
+                visit(unsafe { Slot::at(self.0.plus(first + mask.trailing_zeros() as usize)) });
                 mask &= mask - 1;
             }
             first += 8;

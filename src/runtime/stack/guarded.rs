@@ -1,5 +1,6 @@
 //! The memory of a segment.
 
+use std::cell::Cell;
 use std::io;
 
 use crate::layout::WORD;
@@ -24,6 +25,10 @@ impl Guarded {
 
     pub fn end(&self) -> Address {
         self.0.end()
+    }
+
+    pub fn words(&self) -> &[Cell<u64>] {
+        &self.0.words()[GUARD_BYTES / WORD..]
     }
 
     pub fn bytes(&self) -> usize {

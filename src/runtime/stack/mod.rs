@@ -19,14 +19,17 @@
 mod capture;
 mod frame;
 mod guarded;
+mod mark;
 mod receiver;
 mod survey;
 
+use std::cell::Cell;
 use std::io;
 use std::sync::atomic::{Ordering, fence};
 
 pub use frame::{Frame, Reader};
 use guarded::Guarded;
+pub use mark::Mark;
 pub use survey::Stretch;
 
 use super::heap::Tracer;
@@ -101,12 +104,22 @@ impl Segment {
         self.memory.start().plus((SPARE_BYTES - shift) / WORD)
     }
 
-    fn base(&self) -> Address {
-        self.memory.end().minus(MARK_WORDS)
+    fn base(&self) -> Mark<'_> {
+        Mark(self.memory.words().last_chunk().expect("a segment has room for a mark"))
     }
 
     fn contains(&self, address: u64) -> bool {
         (self.memory.start().bits()..self.memory.end().bits()).contains(&address)
+    }
+
+    /// The words from this address to the segment's end.
+    fn words_from(&self, bits: u64) -> &[Cell<u64>] {
+        &self.memory.words()[self.memory.start().words_until(self.address(bits))..]
+    }
+
+    /// `bits` is the segment's base, the top mark, or a mark's `previous`.
+    fn mark(&self, bits: u64) -> Mark<'_> {
+        Mark(self.words_from(bits).first_chunk().expect("a mark lies within its segment"))
     }
 
     /// The address for a stack pointer or mark that compiled code has given.
@@ -154,8 +167,8 @@ impl Stack {
     #[inline]
     pub fn rewind(&mut self) {
         let is_bare = |first: &Segment| {
-            first.base().bits() == self.context.stack_pointer.get()
-                && first.base().get(MARK_REST) == NO_FRAMES
+            first.base().address().bits() == self.context.stack_pointer.get()
+                && first.base().words()[MARK_REST].get() == NO_FRAMES
         };
         if self.reserve_is_open || !self.segments.first().is_some_and(is_bare) {
             self.clear();
@@ -181,13 +194,18 @@ impl Stack {
         self.current().address(self.context.stack_pointer.get())
     }
 
-    fn top_mark(&self) -> Address {
-        self.current().address(self.context.mark.get())
+    fn top_mark(&self) -> Mark<'_> {
+        self.current().mark(self.context.mark.get())
+    }
+
+    /// The top mark, and the frames above it.
+    fn top(&self) -> Stretch<'_> {
+        self.stretches(self.segments.len() - 1).next().expect("a segment begins with a mark")
     }
 
     /// The newest frame, unless a mark is newer.
     pub fn top_frame(&self) -> Option<Frame> {
-        (self.pointer() < self.top_mark()).then(|| self.reader.at(self.pointer()))
+        self.top().frames().next()
     }
 
     pub fn has_room(&self, bytes: usize) -> bool {
@@ -196,11 +214,12 @@ impl Stack {
 
     /// Goes on in a new segment, with room for a frame of `bytes`.
     pub fn grow(&mut self, bytes: usize) -> io::Result<Growth> {
-        let (newest, mark) = (self.pointer(), self.top_mark());
-        let mut end = newest;
-        while end < mark && newest.words_until(end) * WORD < CARRIED_BYTES {
-            end = self.reader.at(end).end();
-        }
+        let newest = self.pointer();
+        let carried = self
+            .top()
+            .frames()
+            .take_while(|frame| newest.words_until(frame.start()) * WORD < CARRIED_BYTES);
+        let end = carried.last().map_or(newest, Frame::end);
         let (words, before) = (newest.words_until(end), self.bytes);
         self.context.stack_pointer.set(end.bits());
         if let Err(cause) = self.push_segment(bytes + words * WORD) {
@@ -208,7 +227,8 @@ impl Stack {
             return Err(cause);
         }
         let moved = self.pointer().minus(words);
-        newest.copy_to(moved, words);
+        // SAFETY: these are whole frames, which move by copying, and the new segment has room for them.
+        unsafe { newest.copy_to(moved, words) };
         self.context.stack_pointer.set(moved.bits());
         self.overflows += 1;
         self.bytes_carried += (words * WORD) as u64;
@@ -243,15 +263,15 @@ impl Stack {
         };
         self.bytes += usable(&memory);
         let segment = Segment { memory, overflows: 0, clean: false };
-        let base = segment.base();
-        base.set(MARK_RETURN, self.context.routines[Routine::SegmentUnderflow as usize].get());
-        base.set(MARK_REST, NO_FRAMES);
-        base.set(MARK_TAG, SEGMENT_TAG);
-        base.set(MARK_PAYLOAD, self.context.stack_pointer.get());
-        base.set(MARK_PREVIOUS, self.context.mark.get());
-        base.set(MARK_CACHE, Value::NULL.word());
-        self.context.stack_pointer.set(base.bits());
-        self.context.mark.set(base.bits());
+        let (base, address) = (segment.base().words(), segment.base().address());
+        base[MARK_RETURN].set(self.context.routines[Routine::SegmentUnderflow as usize].get());
+        base[MARK_REST].set(NO_FRAMES);
+        base[MARK_TAG].set(SEGMENT_TAG);
+        base[MARK_PAYLOAD].set(self.context.stack_pointer.get());
+        base[MARK_PREVIOUS].set(self.context.mark.get());
+        base[MARK_CACHE].set(Value::NULL.word());
+        self.context.stack_pointer.set(address.bits());
+        self.context.mark.set(address.bits());
         self.segments.push(segment);
         self.enter_segment();
         Ok(())
@@ -260,8 +280,8 @@ impl Stack {
     /// Goes back to the segment before, as it was left. Returns whether there is one.
     pub fn pop_segment(&mut self) -> bool {
         let Some(segment) = self.segments.pop() else { return false };
-        self.context.stack_pointer.set(segment.base().get(MARK_PAYLOAD));
-        self.context.mark.set(segment.base().get(MARK_PREVIOUS));
+        self.context.stack_pointer.set(segment.base().words()[MARK_PAYLOAD].get());
+        self.context.mark.set(segment.base().words()[MARK_PREVIOUS].get());
         self.bytes -= usable(&segment.memory);
         self.reserve_is_open &= self.bytes > self.max_bytes / 2;
         self.spare_bytes += usable(&segment.memory);
@@ -296,31 +316,38 @@ impl Stack {
 
     pub fn set_payload(&mut self, mark: u64, payload: Value) {
         if let Some(segment) = self.segments.iter_mut().rfind(|segment| segment.contains(mark)) {
-            segment.address(mark).set(MARK_PAYLOAD, payload.word());
+            segment.mark(mark).payload().overwrite(payload);
             segment.clean = false;
         }
     }
 
     /// The stack pointer and the top mark of the segment with this index.
-    fn top_of(&self, index: usize) -> (Address, Address) {
-        let (pointer, mark) = match self.segments.get(index + 1).map(Segment::base) {
-            Some(next) => (next.get(MARK_PAYLOAD), next.get(MARK_PREVIOUS)),
+    fn top_of(&self, index: usize) -> (u64, u64) {
+        match self.segments.get(index + 1).map(|next| next.base().words()) {
+            Some(next) => (next[MARK_PAYLOAD].get(), next[MARK_PREVIOUS].get()),
             None => (self.context.stack_pointer.get(), self.context.mark.get()),
-        };
-        (self.segments[index].address(pointer), self.segments[index].address(mark))
+        }
     }
 
-    /// Each mark of a segment, newest first, with the start of the frames above it.
-    fn stretches(&self, index: usize) -> impl Iterator<Item = (Address, Address)> {
+    /// Each mark of a segment with the frames above it, newest first.
+    fn stretches(&self, index: usize) -> impl Iterator<Item = Stretch<'_>> {
         let segment = &self.segments[index];
-        std::iter::successors(Some(self.top_of(index)), move |&(_, mark)| {
-            (mark != segment.base())
-                .then(|| (mark.plus(MARK_WORDS), segment.address(mark.get(MARK_PREVIOUS))))
-        })
+        let stretch = move |(start, mark): (u64, u64)| {
+            let words = &segment.words_from(start)[..(mark - start) as usize / WORD];
+            Stretch { segment: index, words, mark: segment.mark(mark), reader: self.reader }
+        };
+        std::iter::successors(
+            Some(stretch(self.top_of(index))),
+            move |&Stretch { mark, .. }| {
+                let (after, previous) =
+                    (mark.address().plus(MARK_WORDS), &mark.words()[MARK_PREVIOUS]);
+                (mark != segment.base()).then(|| stretch((after.bits(), previous.get())))
+            },
+        )
     }
 
     /// The stretches of all segments, or of those that a minor collection would trace, newest first.
-    pub fn stretches_to_verify(&self, all: bool) -> impl Iterator<Item = (Address, Address)> {
+    pub fn stretches_to_verify(&self, all: bool) -> impl Iterator<Item = Stretch<'_>> {
         let chosen = (0..self.segments.len()).filter(move |&at| all || !self.segments[at].clean);
         chosen.rev().flat_map(|index| self.stretches(index))
     }
@@ -328,19 +355,16 @@ impl Stack {
     /// About how much the frames and marks take.
     pub fn bytes_used(&self) -> usize {
         let Some(current) = self.segments.last() else { return 0 };
-        self.bytes - usable(&current.memory) + self.pointer().words_until(current.base()) * WORD
+        self.bytes - usable(&current.memory)
+            + self.pointer().words_until(current.base().address()) * WORD
     }
 
     pub fn trace(&mut self, tracer: &mut Tracer<'_>) {
         for index in 0..self.segments.len() {
             if tracer.is_major() || !self.segments[index].clean {
-                for (mut at, mark) in self.stretches(index) {
-                    while at < mark {
-                        at = tracer.frame(self.reader.at(at));
-                    }
-                    [MARK_REST, MARK_TAG, MARK_PAYLOAD, MARK_CACHE]
-                        .iter()
-                        .for_each(|&field| tracer.word(mark.plus(field)));
+                for stretch in self.stretches(index) {
+                    stretch.frames().for_each(|frame| _ = tracer.frame(frame));
+                    stretch.mark.slots().into_iter().for_each(|slot| tracer.slot(slot));
                 }
             }
             self.segments[index].clean = index + 1 < self.segments.len();

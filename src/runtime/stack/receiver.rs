@@ -1,8 +1,7 @@
 //! Finds what a return would go to, beyond any marks that it would only pop.
 
 use super::Stack;
-use crate::layout::stack::{HIDING_TAG, MARK_REST, MARK_TAG};
-use crate::runtime::Value;
+use crate::layout::stack::HIDING_TAG;
 use crate::runtime::memory::Address;
 
 /// The stack pointer and the top mark, once those marks have been popped.
@@ -14,15 +13,14 @@ pub struct Receiver {
 impl Stack {
     /// The receiver of the next return, unless it takes any number of values.
     pub fn taker_of_one_value(&self) -> Option<Receiver> {
-        for (pointer, mark) in (0..self.segments.len()).rev().flat_map(|at| self.stretches(at)) {
-            let captured = || self.reader.chain(Value::from_word(mark.get(MARK_REST))).next();
-            let takes_several =
-                match (pointer < mark).then(|| self.reader.at(pointer)).or_else(captured) {
-                    Some(frame) => frame.takes_several(),
-                    None if mark.get(MARK_TAG) == HIDING_TAG => false,
-                    None => continue,
-                };
-            return (!takes_several).then_some(Receiver { pointer, mark });
+        for stretch in self.survey() {
+            let takes_several = match stretch.frames_and_rest().next() {
+                Some(frame) => frame.takes_several(),
+                None if stretch.mark.tag().get().word() == HIDING_TAG => false,
+                None => continue,
+            };
+            let receiver = Receiver { pointer: stretch.start(), mark: stretch.mark.address() };
+            return (!takes_several).then_some(receiver);
         }
         None
     }

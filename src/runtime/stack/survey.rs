@@ -1,10 +1,9 @@
 //! The stack's shape, for a trace or a backtrace to look at.
 
+use std::cell::Cell;
 use std::ops::Range;
 
-use super::{Frame, Reader, Stack};
-use crate::layout::stack::MARK_REST;
-use crate::runtime::Slot;
+use super::{Frame, Mark, Reader, Stack};
 use crate::runtime::memory::Address;
 
 /// How much of each end of the stack the report of an error looks at.
@@ -12,30 +11,41 @@ const END_BYTES: usize = 8 << 20;
 
 /// A mark, and the frames on the stack between it and the next newer one.
 #[derive(Clone, Copy)]
-pub struct Stretch {
+pub struct Stretch<'segment> {
     /// The index of its segment, from the oldest.
     pub segment: usize,
-    pub start: Address,
-    pub mark: Address,
-    reader: Reader,
+    /// Those of the frames.
+    pub words: &'segment [Cell<u64>],
+    pub mark: Mark<'segment>,
+    pub(super) reader: Reader,
 }
 
-impl Stretch {
-    /// Newest first.
-    pub fn frames(self) -> impl Iterator<Item = Frame> {
-        let frame_at = move |at: Address| (at < self.mark).then_some(self.reader.at(at));
-        std::iter::successors(frame_at(self.start), move |frame| frame_at(frame.end()))
+impl Stretch<'_> {
+    pub fn start(self) -> Address {
+        Address::of(self.words)
     }
 
-    fn frames_and_rest(self) -> impl Iterator<Item = Frame> {
-        let rest = Slot::at(self.mark.plus(MARK_REST)).get();
-        self.frames().chain(self.reader.chain(rest))
+    /// Newest first.
+    #[inline]
+    pub fn frames(self) -> impl Iterator<Item = Frame> {
+        let (mut at, end) = (self.start(), self.mark.address());
+        std::iter::from_fn(move || {
+            // SAFETY: whenever Rust runs, whole frames fill the stack from one mark to the next.
+            let frame = (at < end).then(|| unsafe { self.reader.at(at) })?;
+            at = frame.end();
+            Some(frame)
+        })
+    }
+
+    /// The same, and then the captured frames that lie logically between those and the mark.
+    pub(super) fn frames_and_rest(self) -> impl Iterator<Item = Frame> {
+        self.frames().chain(self.reader.chain(self.mark.rest().get()))
     }
 }
 
 impl Stack {
     /// Newest first, through all the segments.
-    pub fn survey(&self) -> impl Iterator<Item = Stretch> {
+    pub fn survey(&self) -> impl Iterator<Item = Stretch<'_>> {
         self.survey_of(0..self.segments.len())
     }
 
@@ -58,16 +68,8 @@ impl Stack {
     fn survey_of(
         &self,
         segments: impl DoubleEndedIterator<Item = usize>,
-    ) -> impl Iterator<Item = Stretch> {
-        let reader = self.reader;
-        segments.rev().flat_map(move |segment| {
-            self.stretches(segment).map(move |(start, mark)| Stretch {
-                segment,
-                start,
-                mark,
-                reader,
-            })
-        })
+    ) -> impl Iterator<Item = Stretch<'_>> {
+        segments.rev().flat_map(|segment| self.stretches(segment))
     }
 
     /// The addresses that frames may take in the segment with this index.
@@ -77,7 +79,7 @@ impl Stack {
 
     /// Of all frames and marks.
     pub fn bytes_in_use(&self) -> u64 {
-        let in_use = |index| self.bounds(index).end - self.top_of(index).0.bits();
+        let in_use = |index| self.bounds(index).end - self.top_of(index).0;
         (0..self.segments.len()).map(in_use).sum()
     }
 }

@@ -73,7 +73,7 @@ impl View for Glimpse<'_> {
 
 /// Tells a mark's purpose from the shape of its tag, as `scheme/core/` makes them.
 pub fn label(runtime: &Runtime, tag: Value) -> Label {
-    let symbol = |value: Value| value.as_symbol().map(|symbol| runtime.symbols.name(symbol));
+    let symbol = |value: Value| value.as_symbol().map(|symbol| runtime.heap.symbols.name(symbol));
     let sole_symbol = |list: Value| {
         list.as_pair().filter(|pair| pair.cdr() == Value::NULL).and_then(|pair| symbol(pair.car()))
     };
@@ -90,7 +90,7 @@ pub fn label(runtime: &Runtime, tag: Value) -> Label {
             return plain("parameter");
         }
     }
-    match (tag, runtime.describe_record(tag)) {
+    match (tag, runtime.describe_record(&tag)) {
         (Value::FALSE, _) => plain("join"),
         (Value::NULL, _) => plain("hiding"),
         _ if tag.as_fixnum().is_some() => plain("let/ec"),

@@ -9,12 +9,12 @@ mod snapshot;
 
 use describe::{DEFAULT_PROMPT, PROGRAM, RESET, WINDER, glimpse, label};
 pub use record::*;
-use snapshot::{Camera, Tables, field, is_real};
+use snapshot::{Camera, Tables};
 
 use super::memory::Address;
+use super::stack::Mark;
 use super::{Runtime, Tracer, Value};
 use crate::layout::context::Probe;
-use crate::layout::stack::{MARK_REST, MARK_TAG};
 
 const KEPT_SLICES: usize = 4;
 
@@ -77,16 +77,16 @@ impl Runtime {
     }
 }
 
-fn real_marks(runtime: &Runtime) -> impl Iterator<Item = Address> {
-    runtime.stack.survey().map(|stretch| stretch.mark).filter(|&mark| is_real(mark))
+fn real_marks(runtime: &Runtime) -> impl Iterator<Item = Mark<'_>> {
+    runtime.stack.survey().map(|stretch| stretch.mark).filter(|&mark| mark.is_real())
 }
 
-fn role(runtime: &Runtime, mark: Address) -> &'static str {
-    label(runtime, field(mark, MARK_TAG)).role
+fn role(runtime: &Runtime, mark: Mark<'_>) -> &'static str {
+    label(runtime, mark.tag().get()).role
 }
 
 /// Whether this is one of the two marks that every program starts under.
-fn is_start_up(runtime: &Runtime, mark: Address, below: Option<Address>) -> bool {
+fn is_start_up(runtime: &Runtime, mark: Mark<'_>, below: Option<Mark<'_>>) -> bool {
     match role(runtime, mark) {
         DEFAULT_PROMPT => below.is_some_and(|below| role(runtime, below) == PROGRAM),
         role => role == PROGRAM,
@@ -122,7 +122,7 @@ impl Recorder {
     fn marked(&mut self, runtime: &Runtime) {
         let mut marks = real_marks(runtime);
         let Some(mark) = marks.next() else { return };
-        let has_frames = field(mark, MARK_REST).is_pointer();
+        let has_frames = mark.rest().get().is_pointer();
         // The `reset` that a `shift` runs its body in is a new one.
         let kind = if self.taken.1 > 0 && (has_frames || role(runtime, mark) != RESET) {
             self.taken.1 -= 1;
@@ -156,7 +156,7 @@ impl Recorder {
             self.kept.remove(0);
         }
         let (event, call) = (totals.events + 1, runtime.context.last_call.get());
-        self.kept.push(Kept { event, call, tag: field(mark, MARK_TAG), frames });
+        self.kept.push(Kept { event, call, tag: mark.tag().get(), frames });
         self.record(runtime, Kind::Capture, bytes, None, |camera| {
             let mut subject = about(camera, Some(mark));
             camera.add_frames(&mut subject, runtime.stack.reader.chain(frames), bytes);
@@ -166,18 +166,19 @@ impl Recorder {
     }
 
     fn cutting(&mut self, runtime: &Runtime) {
-        let target = real_marks(runtime).find(|mark| mark.bits() == runtime.arguments[0].word());
+        let target =
+            real_marks(runtime).find(|mark| mark.address().bits() == runtime.arguments[0].word());
         if let Some(mark) = target.filter(|&mark| role(runtime, mark) != PROGRAM) {
             // A winder's body returns by cutting it, with no frame left inside.
-            let is_bare = runtime.context.stack_pointer.get() == mark.bits()
-                && !field(mark, MARK_REST).is_pointer();
+            let is_bare = runtime.context.stack_pointer.get() == mark.address().bits()
+                && !mark.rest().get().is_pointer();
             let returns = is_bare && role(runtime, mark) == WINDER;
             let kind = if returns { Kind::Return } else { Kind::Cut };
             self.doom(runtime, kind, mark, Some(runtime.arguments[1]));
         }
     }
 
-    fn doom(&mut self, runtime: &Runtime, kind: Kind, mark: Address, value: Option<Value>) {
+    fn doom(&mut self, runtime: &Runtime, kind: Kind, mark: Mark<'_>, value: Option<Value>) {
         let mut subject = Subject::default();
         if self.keeps_next() {
             let camera = &mut Camera { runtime, tables: &mut self.tables };
@@ -186,12 +187,12 @@ impl Recorder {
                 camera.add_frames(&mut subject, stretch.frames(), u64::MAX);
                 if stretch.mark == mark {
                     break;
-                } else if is_real(stretch.mark) {
+                } else if stretch.mark.is_real() {
                     camera.add_mark(&mut subject, stretch.mark);
                 }
             }
         }
-        self.doomed = Some(Doomed { kind, mark, subject, value });
+        self.doomed = Some(Doomed { kind, mark: mark.address(), subject, value });
     }
 
     fn removed(&mut self, runtime: &Runtime) {
@@ -291,6 +292,6 @@ impl Recorder {
     }
 }
 
-fn about(camera: &mut Camera<'_>, mark: Option<Address>) -> Subject {
+fn about(camera: &mut Camera<'_>, mark: Option<Mark<'_>>) -> Subject {
     Subject { mark: mark.map(|mark| camera.mark(mark)), ..Subject::default() }
 }

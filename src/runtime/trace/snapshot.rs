@@ -9,9 +9,8 @@ use super::describe::{glimpse, label};
 use super::{Cell, Hex, Hunk, Kept, Slice, Snapshot, Subject, Trace};
 use crate::datum::{Site, Source, Span, Symbol};
 use crate::layout::WORD;
-use crate::layout::stack::{MARK_BYTES, MARK_PAYLOAD, MARK_REST, MARK_TAG, SEGMENT_TAG};
-use crate::runtime::memory::Address;
-use crate::runtime::stack::{Frame, Stretch};
+use crate::layout::stack::MARK_BYTES;
+use crate::runtime::stack::{Frame, Mark, Stretch};
 use crate::runtime::{Runtime, Value};
 
 const MOST_MARKS: usize = 12;
@@ -42,14 +41,6 @@ pub struct Camera<'a> {
     pub tables: &'a mut Tables,
 }
 
-pub fn field(mark: Address, field: usize) -> Value {
-    Value::from_word(mark.get(field))
-}
-
-pub fn is_real(mark: Address) -> bool {
-    mark.get(MARK_TAG) != SEGMENT_TAG
-}
-
 fn address_of(frames: Value) -> Option<Hex> {
     frames.is_pointer().then(|| Hex(frames.address().bits()))
 }
@@ -67,7 +58,7 @@ impl Camera<'_> {
 
     /// The user's call that returns to this address.
     pub fn place(&mut self, return_address: u64) -> Option<usize> {
-        let span = written(self.runtime.site_at(return_address)?)?.span();
+        let span = written(self.runtime.positions.site_at(return_address)?)?.span();
         let Tables { places, spans, .. } = self.tables;
         Some(*places.entry((Rc::as_ptr(&span.source), span.start, span.end)).or_insert_with(|| {
             spans.push(span.clone());
@@ -84,12 +75,12 @@ impl Camera<'_> {
 
     fn frame(&mut self, frame: Frame) -> usize {
         let mut slots = vec![None; (frame.words() - 1).min(MOST_SLOTS)];
-        frame.for_each_live_slot(|at| {
-            if let Some(slot) = slots.get_mut(frame.start().words_until(at) - 1) {
-                *slot = Some(glimpse(self.runtime, Value::from_word(at.get(0))));
+        frame.for_each_live_slot(|live| {
+            if let Some(slot) = slots.get_mut(frame.start().words_until(live.address()) - 1) {
+                *slot = Some(glimpse(self.runtime, live.get()));
             }
         });
-        let site = self.runtime.site_at(frame.return_address());
+        let site = self.runtime.positions.site_at(frame.return_address());
         let name = match site.and_then(written) {
             Some(site) => site.procedure().map_or("top level", Symbol::as_str),
             None => site.and_then(Site::procedure).map_or("unnamed", Symbol::as_str),
@@ -99,22 +90,22 @@ impl Camera<'_> {
         self.cell(Cell::Frame { address, bytes, name: name.into(), place, slots })
     }
 
-    pub fn mark(&mut self, mark: Address) -> usize {
-        let label = label(self.runtime, field(mark, MARK_TAG));
+    pub fn mark(&mut self, mark: Mark<'_>) -> usize {
+        let label = label(self.runtime, mark.tag().get());
         // The other payloads are the library's business.
         let payload = matches!(label.role, "parameter" | "effects")
-            .then(|| glimpse(self.runtime, field(mark, MARK_PAYLOAD)));
-        let rest = address_of(field(mark, MARK_REST));
-        self.cell(Cell::Mark { address: Hex(mark.bits()), label, payload, rest })
+            .then(|| glimpse(self.runtime, mark.payload().get()));
+        let rest = address_of(mark.rest().get());
+        self.cell(Cell::Mark { address: Hex(mark.address().bits()), label, payload, rest })
     }
 
-    fn base(&mut self, Stretch { segment, mark, .. }: Stretch) -> usize {
-        if is_real(mark) {
+    fn base(&mut self, Stretch { segment, mark, .. }: Stretch<'_>) -> usize {
+        if mark.is_real() {
             return self.mark(mark);
         }
         let bounds = self.runtime.stack.bounds(segment);
         self.cell(Cell::Segment {
-            address: Hex(mark.bits()),
+            address: Hex(mark.address().bits()),
             number: segment + 1,
             limit: Hex(bounds.start),
             bytes: bounds.end - bounds.start,
@@ -138,7 +129,7 @@ impl Camera<'_> {
         }
     }
 
-    pub fn add_mark(&mut self, subject: &mut Subject, mark: Address) {
+    pub fn add_mark(&mut self, subject: &mut Subject, mark: Mark<'_>) {
         subject.mark_count += 1;
         if subject.cells.len() < MOST_SUBJECT_CELLS {
             subject.cells.push(self.mark(mark));
@@ -147,7 +138,7 @@ impl Camera<'_> {
 
     pub fn snapshot(&mut self, kept: &[Kept]) -> Snapshot {
         let stack = &self.runtime.stack;
-        let rests = stack.survey().take(MOST_MARKS).map(|each| field(each.mark, MARK_REST));
+        let rests = stack.survey().take(MOST_MARKS).map(|each| each.mark.rest().get());
         let roots = kept.iter().rev().map(|slice| slice.frames).chain(rests);
         let slices = kept.iter().rev().map(|slice| Slice {
             event: slice.event,
@@ -166,16 +157,18 @@ impl Camera<'_> {
     fn stack(&mut self) -> Vec<usize> {
         let (mut cells, mut left) = (Vec::new(), self.runtime.stack.bytes_in_use());
         for stretch in self.runtime.stack.survey().take(MOST_MARKS) {
-            let mut end = stretch.start;
+            let mut end = stretch.start();
             for frame in stretch.frames().take(MOST_FRAMES) {
                 cells.push(self.frame(frame));
                 end = frame.end();
             }
-            if end < stretch.mark {
-                cells.push(self.cell(Cell::Gap { bytes: stretch.mark.bits() - end.bits() }));
+            if end < stretch.mark.address() {
+                cells.push(
+                    self.cell(Cell::Gap { bytes: stretch.mark.address().bits() - end.bits() }),
+                );
             }
             cells.push(self.base(stretch));
-            left -= stretch.mark.bits() - stretch.start.bits() + MARK_BYTES as u64;
+            left -= stretch.mark.address().bits() - stretch.start().bits() + MARK_BYTES as u64;
         }
         if left > 0 {
             cells.push(self.cell(Cell::Gap { bytes: left }));
@@ -196,7 +189,8 @@ impl Camera<'_> {
         runs.sort_by_key(|run| run.iter().map(|&(order, _)| order).min());
         let hunk = |run: &[(usize, Frame)]| Hunk {
             frames: run.iter().map(|&(_, frame)| self.frame(frame)).collect(),
-            older: run.last().and_then(|(_, frame)| address_of(frame.older())),
+            // SAFETY: `chain` gives only captured frames.
+            older: run.last().and_then(|(_, frame)| address_of(unsafe { frame.older() })),
         };
         runs.into_iter().map(hunk).collect()
     }

@@ -10,12 +10,13 @@
 #[cfg(test)]
 mod tests;
 
-use std::ops::Range;
+use std::cell::Cell;
 
 use rustc_hash::FxHashSet;
 
 use super::Runtime;
 use super::memory::Address;
+use super::stack::{Frame, Stretch};
 use crate::layout::WORD;
 use crate::layout::context::Routine;
 use crate::layout::object::{self, CONTENTS, Kind, PROCEDURE_CAPTURES, PROCEDURE_CODE};
@@ -29,6 +30,9 @@ const LATE_ALLOWANCE: usize = 128;
 const EARLY_COLLECTIONS: u64 = 2000;
 /// Before one of the later collections, only this many of the newest frames and marks are read.
 const LATE_DEPTH: usize = 8;
+
+/// From some word to the end of its region or stretch, so that no fault leads the verifier outside.
+type Words<'a> = &'a [Cell<u64>];
 
 type Checked<T = ()> = Result<T, String>;
 
@@ -64,7 +68,7 @@ impl Runtime {
     fn can_afford_whole_pass(&mut self) -> bool {
         self.verifier.allowance += if self.is_early() { EARLY_ALLOWANCE } else { LATE_ALLOWANCE };
         let cost =
-            self.heap.old_bytes() + self.stack.bytes_used() + self.slot_count as usize * WORD;
+            self.heap.old_bytes() + self.stack.bytes_used() + self.globals.count() as usize * WORD;
         (self.verifier.allowance >= cost).then(|| self.verifier.allowance = 0).is_some()
     }
 
@@ -86,10 +90,10 @@ struct Pass<'a> {
     /// nursery that have turned up: it cannot be walked, since its frames have no header.
     targets: FxHashSet<u64>,
     /// Young objects and frames that have yet to be read, each with its tag.
-    waiting: Vec<(Address, u64)>,
+    waiting: Vec<(Words<'a>, u64)>,
 }
 
-impl Pass<'_> {
+impl<'a> Pass<'a> {
     fn roots(&mut self) -> Checked {
         self.stack().map_err(|fault| fault + ", on the stack")?;
         while let Some((at, tag)) = self.waiting.pop() {
@@ -100,40 +104,42 @@ impl Pass<'_> {
     }
 
     fn everything(&mut self) -> Checked {
-        let Runtime { heap, context, slot_count, .. } = self.runtime;
+        let (heap, globals) = (&self.runtime.heap, &self.runtime.globals);
         heap.old_regions().try_for_each(|region| self.index(region))?;
-        for Range { start: mut at, end } in heap.old_regions() {
-            while at < end {
-                self.object(at).map_err(|fault| format!("{fault}, in the object at {at:x?}"))?;
-                at = at.plus(shape(at).1);
+        for mut at in heap.old_regions() {
+            while !at.is_empty() {
+                self.object(at).map_err(|fault| {
+                    format!("{fault}, in the object at {at:p}", at = at.as_ptr())
+                })?;
+                at = &at[shape(at).1..];
             }
         }
-        for slot in 0..*slot_count {
-            let word = context.slot(slot).get(0);
+        for slot in 0..globals.count() {
+            let word = globals.get(slot).word();
             self.value(word).map_err(|fault| format!("{fault}, in the global slot {slot}"))?;
         }
         self.roots()
     }
 
     /// Learns where the objects and captured frames of a region start.
-    fn index(&mut self, Range { start: mut at, end }: Range<Address>) -> Checked {
-        while at < end {
-            let (kind, words) = shape(at);
-            if kind == Some(Kind::Forwarded) || words > at.words_until(end) {
-                return Err(format!("the bad header {:#x} at {at:x?}", at.get(0)));
+    fn index(&mut self, mut at: Words<'a>) -> Checked {
+        while !at.is_empty() {
+            let ((kind, words), address) = (shape(at), Address::of(at).bits());
+            if kind == Some(Kind::Forwarded) || words > at.len() {
+                return Err(format!("the bad header {:#x} at {address:#x}", at[0].get()));
             } else if kind == Some(Kind::Hunk) {
-                let (mut frame, link) = (at.plus(CONTENTS), at.plus(words - 1));
-                while frame < link {
-                    self.targets.insert(frame.bits() + FRAMES_TAG);
-                    frame = self.frame_end(frame).map_err(|fault| fault + ", in a hunk")?;
+                let mut frames = &at[CONTENTS..words];
+                while frames.len() > 1 {
+                    self.targets.insert(Address::of(frames).bits() + FRAMES_TAG);
+                    frames = self.split_frame(frames).map_err(|fault| fault + ", in a hunk")?.1;
                 }
-                if frame != link || !is_link(link.get(0)) {
-                    return Err(format!("frames that do not fill the hunk at {at:x?}"));
+                if !frames.first().is_some_and(|link| is_link(link.get())) {
+                    return Err(format!("frames that do not fill the hunk at {address:#x}"));
                 }
             } else {
-                self.targets.insert(at.bits() + kind.map_or(PAIR_TAG, Kind::tag));
+                self.targets.insert(address + kind.map_or(PAIR_TAG, Kind::tag));
             }
-            at = at.plus(words);
+            at = &at[words..];
         }
         Ok(())
     }
@@ -151,74 +157,82 @@ impl Pass<'_> {
 
     /// Before a collection there is no list of targets, so what the pointer leads to must do.
     fn unlisted_pointer(&mut self, address: u64, tag: u64) -> Checked {
-        let (heap, young) = (&self.runtime.heap, self.runtime.heap.young());
-        let holds =
-            |region: &Range<Address>| (region.start.bits()..region.end.bits()).contains(&address);
-        let region = Some(young.clone()).filter(holds).or_else(|| heap.old_regions().find(holds));
-        let Some(Range { start, end }) = region.filter(|_| self.moment == Moment::Before) else {
+        let heap = &self.runtime.heap;
+        let find_in = |region: Words<'a>| {
+            let offset = address.checked_sub(Address::of(region).bits())? as usize / WORD;
+            region.get(offset..).filter(|rest| !rest.is_empty())
+        };
+        let young = find_in(heap.young());
+        let found = young.or_else(|| heap.old_regions().find_map(find_in));
+        let Some(at) = found.filter(|_| self.moment == Moment::Before) else {
             return Err(format!("the pointer {:#x}, which leads to no object", address + tag));
         };
-        let at = start.plus((address - start.bits()) as usize / WORD);
         let (kind, words) = shape(at);
         if tag == FRAMES_TAG {
-            self.frame_end(at)?;
-        } else if kind.map_or(PAIR_TAG, Kind::tag) != tag || words > at.words_until(end) {
-            return Err(format!("a pointer with the tag {tag} to the word {:#x}", at.get(0)));
+            self.split_frame(at)?;
+        } else if kind.map_or(PAIR_TAG, Kind::tag) != tag || words > at.len() {
+            return Err(format!("a pointer with the tag {tag} to the word {:#x}", at[0].get()));
         }
-        if young.contains(&at) {
+        if young.is_some() {
             self.targets.insert(address + tag);
             self.waiting.push((at, tag));
         }
         Ok(())
     }
 
-    fn object(&mut self, at: Address) -> Checked {
-        use Kind::*;
+    fn object(&mut self, at: Words<'a>) -> Checked {
         let (kind, words) = shape(at);
         let first_value = match kind {
             None => 0,
-            Some(Vector | Tuple | Box | Ratio | Complex | Record) => CONTENTS,
-            Some(String | Bytevector | Flonum | Bignum | Resource) => words,
-            Some(Hunk) => return self.captured_frames(at.plus(CONTENTS)),
-            Some(Forwarded) => return Err("an object that has moved".into()),
-            Some(Procedure) => {
-                let code = at.get(PROCEDURE_CODE);
+            Some(Kind::Hunk) => return self.captured_frames(&at[CONTENTS..]),
+            Some(Kind::Forwarded) => return Err("an object that has moved".into()),
+            Some(Kind::Procedure) => {
+                let code = at[PROCEDURE_CODE].get();
                 if self.known.entries.insert(code) && !self.runtime.is_entry(code) {
                     return Err(format!("the code address {code:#x}, which is no procedure's"));
                 }
                 PROCEDURE_CAPTURES
             }
+            Some(kind) if kind.is_raw() => words,
+            Some(_) => CONTENTS,
         };
-        (first_value..words).try_for_each(|field| self.value(at.get(field)))
+        at[first_value..words].iter().try_for_each(|word| self.value(word.get()))
     }
 
-    fn frame_end(&mut self, at: Address) -> Checked<Address> {
-        let address = at.get(0);
+    /// The frame that begins here, and the words after it.
+    fn split_frame(&mut self, at: Words<'a>) -> Checked<(Frame, Words<'a>)> {
+        let address = at[0].get();
         if !self.known.return_addresses.contains(&address) {
-            if !self.runtime.is_return_address(address) {
+            if !self.runtime.program.is_return_address(address) {
                 return Err(format!("the return address {address:#x}, which follows no call"));
             }
             self.known.return_addresses.insert(address);
         }
-        Ok(self.runtime.stack.reader.at(at).end())
+        // SAFETY: a descriptor precedes that address. The frame is given out only if it fits in `at`.
+        let frame = unsafe { self.runtime.stack.reader.at(Address::of(at)) };
+        let after = at.get(frame.words()..);
+        Ok((
+            frame,
+            after.ok_or_else(|| format!("too long a frame, which returns to {address:#x}"))?,
+        ))
     }
 
-    /// Returns the address after it.
-    fn frame(&mut self, at: Address) -> Checked<Address> {
-        let (end, mut outcome) = (self.frame_end(at)?, Ok(()));
-        self.runtime.stack.reader.at(at).for_each_live_slot(|slot| {
-            if let Err(fault) = self.value(slot.get(0)) {
-                outcome = Err(format!("{fault}, in a frame that returns to {:#x}", at.get(0)));
+    /// Returns the words after it.
+    fn frame(&mut self, at: Words<'a>) -> Checked<Words<'a>> {
+        let ((frame, after), mut outcome) = (self.split_frame(at)?, Ok(()));
+        frame.for_each_live_slot(|slot| {
+            if let Err(fault) = self.value(slot.get().word()) {
+                outcome = Err(format!("{fault}, in a frame that returns to {:#x}", at[0].get()));
             }
         });
-        outcome.map(|()| end)
+        outcome.map(|()| after)
     }
 
-    fn captured_frames(&mut self, mut at: Address) -> Checked {
-        while !is_link(at.get(0)) {
+    fn captured_frames(&mut self, mut at: Words<'a>) -> Checked {
+        while !is_link(at.first().ok_or("captured frames with no link after them")?.get()) {
             at = self.frame(at)?;
         }
-        self.frames(link(at.get(0)))
+        self.frames(link(at[0].get()))
     }
 
     /// A `rest`, or what a link leads to.
@@ -232,33 +246,29 @@ impl Pass<'_> {
     fn stack(&mut self) -> Checked {
         let all = self.moment == Moment::After;
         let mut depth = 0..if all || self.runtime.is_early() { usize::MAX } else { LATE_DEPTH };
-        for (mut at, mark) in self.runtime.stack.stretches_to_verify(all) {
-            while at < mark && depth.next().is_some() {
+        for Stretch { words: mut at, mark, .. } in self.runtime.stack.stretches_to_verify(all) {
+            while !at.is_empty() && depth.next().is_some() {
                 at = self.frame(at)?;
             }
             if depth.next().is_none() {
                 break;
             }
-            self.mark(mark, at)?;
+            let underflow =
+                if mark.is_real() { Routine::Underflow } else { Routine::SegmentUnderflow };
+            if mark.words()[MARK_RETURN].get() != self.runtime.routine(underflow) {
+                return Err(format!("frames that do not end at a mark, at {:x?}", mark.address()));
+            }
+            self.frames(mark.rest().get().word())?;
+            mark.slots().iter().try_for_each(|slot| self.value(slot.get().word()))?;
         }
         Ok(())
-    }
-
-    fn mark(&mut self, mark: Address, end_of_frames: Address) -> Checked {
-        let is_base = mark.get(MARK_TAG) == SEGMENT_TAG;
-        let underflow = if is_base { Routine::SegmentUnderflow } else { Routine::Underflow };
-        if end_of_frames != mark || mark.get(MARK_RETURN) != self.runtime.routine(underflow) {
-            return Err(format!("frames that do not end at a mark, at {mark:x?}"));
-        }
-        self.frames(mark.get(MARK_REST))?;
-        [MARK_TAG, MARK_PAYLOAD, MARK_CACHE].iter().try_for_each(|&at| self.value(mark.get(at)))
     }
 }
 
 /// An object's kind, which for a pair is none, and its size in words.
-fn shape(at: Address) -> (Option<Kind>, usize) {
-    let kind = Kind::of_header(at.get(0));
-    (kind, kind.map_or(2, |kind| kind.words(object::length(at.get(0)))))
+fn shape(at: Words<'_>) -> (Option<Kind>, usize) {
+    let kind = Kind::of_header(at[0].get());
+    (kind, kind.map_or(2, |kind| kind.words(object::length(at[0].get()))))
 }
 
 fn is_immediate(word: u64) -> bool {

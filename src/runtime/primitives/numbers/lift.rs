@@ -6,7 +6,7 @@ use num_complex::Complex64;
 
 use crate::datum::{Number, NumberError};
 use crate::runtime::primitives::Outcome;
-use crate::runtime::{Failure, Runtime, Value};
+use crate::runtime::{Failure, Mutator, Value};
 
 pub type Computed<T = Number> = Result<T, NumberError>;
 
@@ -15,9 +15,9 @@ pub fn number(value: Value) -> Result<Number, Failure> {
 }
 
 #[cold]
-pub fn failure(rt: &mut Runtime, error: NumberError) -> Failure {
+pub fn failure(mutator: &mut Mutator, error: NumberError) -> Failure {
     match &error {
-        NumberError::Expected(kind, got) => match rt.heap.number(got) {
+        NumberError::Expected(kind, got) => match mutator.heap.number(got) {
             Ok(got) => Failure::expected(kind, got),
             Err(failure) => failure,
         },
@@ -25,16 +25,16 @@ pub fn failure(rt: &mut Runtime, error: NumberError) -> Failure {
     }
 }
 
-fn store(rt: &mut Runtime, result: Computed) -> Outcome {
-    let number = result.map_err(|error| failure(rt, error))?;
-    rt.heap.number(&number)
+fn store(mutator: &mut Mutator, result: Computed) -> Outcome {
+    let number = result.map_err(|error| failure(mutator, error))?;
+    mutator.heap.number(&number)
 }
 
 /// Two numbers as two values, packed.
-pub fn pair(rt: &mut Runtime, result: Computed<[Number; 2]>) -> Outcome {
-    let [first, second] = result.map_err(|error| failure(rt, error))?;
-    let values = [rt.heap.number(&first)?, rt.heap.number(&second)?];
-    Ok(rt.heap.tuple(&values))
+pub fn pair(mutator: &mut Mutator, result: Computed<[Number; 2]>) -> Outcome {
+    let [first, second] = result.map_err(|error| failure(mutator, error))?;
+    let values = [mutator.heap.number(&first)?, mutator.heap.number(&second)?];
+    Ok(mutator.heap.tuple(&values))
 }
 
 /// A predicate on any object.
@@ -43,27 +43,35 @@ pub fn is(args: &[Value], predicate: fn(&Number) -> bool) -> Outcome {
 }
 
 /// A predicate on numbers only.
-pub fn test(rt: &mut Runtime, args: &[Value], predicate: fn(&Number) -> Computed<bool>) -> Outcome {
-    predicate(&number(args[0])?).map(Value::from).map_err(|error| failure(rt, error))
+pub fn test(
+    mutator: &mut Mutator,
+    args: &[Value],
+    predicate: fn(&Number) -> Computed<bool>,
+) -> Outcome {
+    predicate(&number(args[0])?).map(Value::from).map_err(|error| failure(mutator, error))
 }
 
-pub fn unary(rt: &mut Runtime, args: &[Value], operation: impl Fn(&Number) -> Computed) -> Outcome {
-    store(rt, operation(&number(args[0])?))
+pub fn unary(
+    mutator: &mut Mutator,
+    args: &[Value],
+    operation: impl Fn(&Number) -> Computed,
+) -> Outcome {
+    store(mutator, operation(&number(args[0])?))
 }
 
 pub fn binary(
-    rt: &mut Runtime,
+    mutator: &mut Mutator,
     args: &[Value],
     operation: fn(&Number, &Number) -> Computed,
 ) -> Outcome {
-    store(rt, operation(&number(args[0])?, &number(args[1])?))
+    store(mutator, operation(&number(args[0])?, &number(args[1])?))
 }
 
 /// Folds one or more arguments from the left. `integers` and `floats` are short cuts for two
 /// fixnums and two flonums, and may decline; `numbers` is the operation's definition.
 #[inline]
 pub fn fold(
-    rt: &mut Runtime,
+    mutator: &mut Mutator,
     args: &[Value],
     integers: impl Fn(i64, i64) -> Option<i64>,
     floats: impl Fn(f64, f64) -> Option<f64>,
@@ -74,12 +82,12 @@ pub fn fold(
     }
     args[1..].iter().try_fold(args[0], |a, &b| {
         if let Some(integer) = a.as_fixnum().zip(b.as_fixnum()).and_then(|(a, b)| integers(a, b)) {
-            rt.heap.integer(integer)
+            mutator.heap.integer(integer)
         } else if let Some(float) = a.as_flonum().zip(b.as_flonum()).and_then(|(a, b)| floats(a, b))
         {
-            Ok(rt.heap.flonum(float))
+            Ok(mutator.heap.flonum(float))
         } else {
-            binary(rt, &[a, b], numbers)
+            binary(mutator, &[a, b], numbers)
         }
     })
 }
@@ -87,13 +95,13 @@ pub fn fold(
 /// A short cut for two inexact complex numbers. It declines if the formula may have overflowed.
 #[inline]
 pub fn complexes(
-    rt: &mut Runtime,
+    mutator: &mut Mutator,
     args: &[Value],
     operation: impl Fn(Complex64, Complex64) -> Complex64,
 ) -> Option<Outcome> {
     let &[a, b] = args else { return None };
     let result = operation(a.as_inexact_complex()?, b.as_inexact_complex()?);
-    (result.re + result.im).is_finite().then(|| Ok(rt.heap.inexact_complex(result)))
+    (result.re + result.im).is_finite().then(|| Ok(mutator.heap.inexact_complex(result)))
 }
 
 pub fn no_integers(_: i64, _: i64) -> Option<i64> {
@@ -107,7 +115,7 @@ pub fn no_floats(_: f64, _: f64) -> Option<f64> {
 /// Whether each argument is in the `wanted` order with the next. All of them are checked.
 #[inline]
 pub fn chain(
-    rt: &mut Runtime,
+    mutator: &mut Mutator,
     args: &[Value],
     wanted: impl Fn(Ordering) -> bool,
     compare: fn(&Number, &Number) -> Computed<Option<Ordering>>,
@@ -118,7 +126,7 @@ pub fn chain(
         } else if let Some((a, b)) = a.as_flonum().zip(b.as_flonum()) {
             Ok(a.partial_cmp(&b))
         } else {
-            compare(&number(a)?, &number(b)?).map_err(|error| failure(rt, error))
+            compare(&number(a)?, &number(b)?).map_err(|error| failure(mutator, error))
         }
     };
     if let [only] = *args {

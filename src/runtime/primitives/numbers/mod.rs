@@ -12,7 +12,7 @@ use super::{Function, Outcome};
 use crate::datum::{Number, NumberError, Rounding};
 use crate::layout::object::Kind;
 use crate::primitive::family::Numbers;
-use crate::runtime::{Failure, Runtime, Value};
+use crate::runtime::{Failure, Mutator, Value};
 use lift::{
     Computed, binary, chain, complexes, fold, is, no_floats, no_integers, number, pair, test, unary,
 };
@@ -25,89 +25,95 @@ pub const fn definition(primitive: Numbers) -> Function {
         Numbers::IsRational => |_, args| is(args, Number::is_rational),
         Numbers::IsInteger => |_, args| is(args, Number::is_integer),
         Numbers::IsExactInteger => |_, args| is(args, Number::is_exact_integer),
-        Numbers::IsExact => |rt, args| test(rt, args, |z| Ok(z.is_exact())),
-        Numbers::IsInexact => |rt, args| test(rt, args, |z| Ok(!z.is_exact())),
-        Numbers::IsFinite => |rt, args| test(rt, args, |z| Ok(z.is_finite())),
-        Numbers::IsInfinite => |rt, args| test(rt, args, |z| Ok(z.is_infinite())),
-        Numbers::IsNan => |rt, args| test(rt, args, |z| Ok(z.is_nan())),
-        Numbers::IsZero => |rt, args| test(rt, args, |z| Ok(z.is_zero())),
-        Numbers::IsPositive => |rt, args| test(rt, args, Number::is_positive),
-        Numbers::IsNegative => |rt, args| test(rt, args, Number::is_negative),
-        Numbers::IsOdd => |rt, args| test(rt, args, Number::is_odd),
-        Numbers::IsEven => |rt, args| test(rt, args, |n| Ok(!n.is_odd()?)),
-        Numbers::NumberEqual => |rt, args| chain(rt, args, Ordering::is_eq, equality),
-        Numbers::Less => |rt, args| chain(rt, args, Ordering::is_lt, Number::compare),
-        Numbers::Greater => |rt, args| chain(rt, args, Ordering::is_gt, Number::compare),
-        Numbers::LessOrEqual => |rt, args| chain(rt, args, Ordering::is_le, Number::compare),
-        Numbers::GreaterOrEqual => |rt, args| chain(rt, args, Ordering::is_ge, Number::compare),
-        Numbers::Max => |rt, args| extreme(rt, args, i64::max, Number::max),
-        Numbers::Min => |rt, args| extreme(rt, args, i64::min, Number::min),
+        Numbers::IsExact => |mutator, args| test(mutator, args, |z| Ok(z.is_exact())),
+        Numbers::IsInexact => |mutator, args| test(mutator, args, |z| Ok(!z.is_exact())),
+        Numbers::IsFinite => |mutator, args| test(mutator, args, |z| Ok(z.is_finite())),
+        Numbers::IsInfinite => |mutator, args| test(mutator, args, |z| Ok(z.is_infinite())),
+        Numbers::IsNan => |mutator, args| test(mutator, args, |z| Ok(z.is_nan())),
+        Numbers::IsZero => |mutator, args| test(mutator, args, |z| Ok(z.is_zero())),
+        Numbers::IsPositive => |mutator, args| test(mutator, args, Number::is_positive),
+        Numbers::IsNegative => |mutator, args| test(mutator, args, Number::is_negative),
+        Numbers::IsOdd => |mutator, args| test(mutator, args, Number::is_odd),
+        Numbers::IsEven => |mutator, args| test(mutator, args, |n| Ok(!n.is_odd()?)),
+        Numbers::NumberEqual => |mutator, args| chain(mutator, args, Ordering::is_eq, equality),
+        Numbers::Less => |mutator, args| chain(mutator, args, Ordering::is_lt, Number::compare),
+        Numbers::Greater => |mutator, args| chain(mutator, args, Ordering::is_gt, Number::compare),
+        Numbers::LessOrEqual => {
+            |mutator, args| chain(mutator, args, Ordering::is_le, Number::compare)
+        }
+        Numbers::GreaterOrEqual => {
+            |mutator, args| chain(mutator, args, Ordering::is_ge, Number::compare)
+        }
+        Numbers::Max => |mutator, args| extreme(mutator, args, i64::max, Number::max),
+        Numbers::Min => |mutator, args| extreme(mutator, args, i64::min, Number::min),
         Numbers::Add => add,
         Numbers::Subtract => subtract,
         Numbers::Multiply => multiply,
         Numbers::Divide => divide,
-        Numbers::Abs => |rt, args| unary(rt, args, Number::abs),
-        Numbers::Square => |rt, args| multiply(rt, &[args[0]; 2]),
+        Numbers::Abs => |mutator, args| unary(mutator, args, Number::abs),
+        Numbers::Square => |mutator, args| multiply(mutator, &[args[0]; 2]),
         Numbers::FloorDivide => {
-            |rt, args| pair(rt, number(args[0])?.floor_divide(&number(args[1])?))
+            |mutator, args| pair(mutator, number(args[0])?.floor_divide(&number(args[1])?))
         }
         Numbers::FloorQuotient => floor_quotient,
         Numbers::FloorRemainder => modulo,
         Numbers::Modulo => modulo,
         Numbers::TruncateDivide => {
-            |rt, args| pair(rt, number(args[0])?.truncate_divide(&number(args[1])?))
+            |mutator, args| pair(mutator, number(args[0])?.truncate_divide(&number(args[1])?))
         }
         Numbers::TruncateQuotient => quotient,
         Numbers::Quotient => quotient,
         Numbers::TruncateRemainder => remainder,
         Numbers::Remainder => remainder,
-        Numbers::Gcd => |rt, args| fold_from(0, rt, args, gcd, Number::gcd),
-        Numbers::Lcm => |rt, args| fold_from(1, rt, args, no_integers, Number::lcm),
-        Numbers::Numerator => |rt, args| unary(rt, args, Number::numerator),
-        Numbers::Denominator => |rt, args| unary(rt, args, Number::denominator),
-        Numbers::Floor => |rt, args| unary(rt, args, |x| x.round(Rounding::Floor)),
-        Numbers::Ceiling => |rt, args| unary(rt, args, |x| x.round(Rounding::Ceiling)),
-        Numbers::Truncate => |rt, args| unary(rt, args, |x| x.round(Rounding::Truncate)),
-        Numbers::Round => |rt, args| unary(rt, args, |x| x.round(Rounding::Nearest)),
-        Numbers::Rationalize => |rt, args| binary(rt, args, Number::rationalize),
-        Numbers::Exp => |rt, args| unary(rt, args, |z| Ok(z.exp())),
-        Numbers::Log => |rt, args| one_or_two(rt, args, Number::log, Number::log_in_base),
-        Numbers::Sin => |rt, args| unary(rt, args, |z| Ok(z.sin())),
-        Numbers::Cos => |rt, args| unary(rt, args, |z| Ok(z.cos())),
-        Numbers::Tan => |rt, args| unary(rt, args, |z| Ok(z.tan())),
-        Numbers::Asin => |rt, args| unary(rt, args, |z| Ok(z.asin())),
-        Numbers::Acos => |rt, args| unary(rt, args, |z| Ok(z.acos())),
-        Numbers::Atan => |rt, args| one_or_two(rt, args, Number::atan, Number::atan2),
-        Numbers::Sqrt => |rt, args| unary(rt, args, Number::sqrt),
-        Numbers::ExactIntegerSqrt => |rt, args| pair(rt, number(args[0])?.exact_integer_sqrt()),
+        Numbers::Gcd => |mutator, args| fold_from(0, mutator, args, gcd, Number::gcd),
+        Numbers::Lcm => |mutator, args| fold_from(1, mutator, args, no_integers, Number::lcm),
+        Numbers::Numerator => |mutator, args| unary(mutator, args, Number::numerator),
+        Numbers::Denominator => |mutator, args| unary(mutator, args, Number::denominator),
+        Numbers::Floor => |mutator, args| unary(mutator, args, |x| x.round(Rounding::Floor)),
+        Numbers::Ceiling => |mutator, args| unary(mutator, args, |x| x.round(Rounding::Ceiling)),
+        Numbers::Truncate => |mutator, args| unary(mutator, args, |x| x.round(Rounding::Truncate)),
+        Numbers::Round => |mutator, args| unary(mutator, args, |x| x.round(Rounding::Nearest)),
+        Numbers::Rationalize => |mutator, args| binary(mutator, args, Number::rationalize),
+        Numbers::Exp => |mutator, args| unary(mutator, args, |z| Ok(z.exp())),
+        Numbers::Log => |mutator, args| one_or_two(mutator, args, Number::log, Number::log_in_base),
+        Numbers::Sin => |mutator, args| unary(mutator, args, |z| Ok(z.sin())),
+        Numbers::Cos => |mutator, args| unary(mutator, args, |z| Ok(z.cos())),
+        Numbers::Tan => |mutator, args| unary(mutator, args, |z| Ok(z.tan())),
+        Numbers::Asin => |mutator, args| unary(mutator, args, |z| Ok(z.asin())),
+        Numbers::Acos => |mutator, args| unary(mutator, args, |z| Ok(z.acos())),
+        Numbers::Atan => |mutator, args| one_or_two(mutator, args, Number::atan, Number::atan2),
+        Numbers::Sqrt => |mutator, args| unary(mutator, args, Number::sqrt),
+        Numbers::ExactIntegerSqrt => {
+            |mutator, args| pair(mutator, number(args[0])?.exact_integer_sqrt())
+        }
         Numbers::Expt => expt,
-        Numbers::MakeRectangular => |rt, args| binary(rt, args, Number::rectangular),
-        Numbers::MakePolar => |rt, args| binary(rt, args, Number::polar),
-        Numbers::RealPart => |rt, args| part(rt, args, 0),
-        Numbers::ImagPart => |rt, args| part(rt, args, 1),
-        Numbers::Magnitude => |rt, args| unary(rt, args, Number::magnitude),
-        Numbers::Angle => |rt, args| unary(rt, args, |z| Ok(z.angle())),
-        Numbers::Exact => |rt, args| unary(rt, args, Number::exact),
-        Numbers::InexactToExact => |rt, args| unary(rt, args, Number::exact),
-        Numbers::Inexact => |rt, args| unary(rt, args, |z| Ok(z.inexact())),
-        Numbers::ExactToInexact => |rt, args| unary(rt, args, |z| Ok(z.inexact())),
+        Numbers::MakeRectangular => |mutator, args| binary(mutator, args, Number::rectangular),
+        Numbers::MakePolar => |mutator, args| binary(mutator, args, Number::polar),
+        Numbers::RealPart => |mutator, args| part(mutator, args, 0),
+        Numbers::ImagPart => |mutator, args| part(mutator, args, 1),
+        Numbers::Magnitude => |mutator, args| unary(mutator, args, Number::magnitude),
+        Numbers::Angle => |mutator, args| unary(mutator, args, |z| Ok(z.angle())),
+        Numbers::Exact => |mutator, args| unary(mutator, args, Number::exact),
+        Numbers::InexactToExact => |mutator, args| unary(mutator, args, Number::exact),
+        Numbers::Inexact => |mutator, args| unary(mutator, args, |z| Ok(z.inexact())),
+        Numbers::ExactToInexact => |mutator, args| unary(mutator, args, |z| Ok(z.inexact())),
         Numbers::NumberToString => number_to_string,
         Numbers::StringToNumber => string_to_number,
         Numbers::BitwiseAnd => {
-            |rt, args| fold_from(-1, rt, args, |a, b| Some(a & b), Number::bitwise_and)
+            |mutator, args| fold_from(-1, mutator, args, |a, b| Some(a & b), Number::bitwise_and)
         }
         Numbers::BitwiseIor => {
-            |rt, args| fold_from(0, rt, args, |a, b| Some(a | b), Number::bitwise_ior)
+            |mutator, args| fold_from(0, mutator, args, |a, b| Some(a | b), Number::bitwise_ior)
         }
         Numbers::BitwiseXor => {
-            |rt, args| fold_from(0, rt, args, |a, b| Some(a ^ b), Number::bitwise_xor)
+            |mutator, args| fold_from(0, mutator, args, |a, b| Some(a ^ b), Number::bitwise_xor)
         }
         Numbers::BitwiseNot => {
-            |rt, args| fold_from(-1, rt, args, |a, b| Some(a ^ b), Number::bitwise_xor)
+            |mutator, args| fold_from(-1, mutator, args, |a, b| Some(a ^ b), Number::bitwise_xor)
         }
         Numbers::ArithmeticShift => arithmetic_shift,
-        Numbers::BitCount => |rt, args| unary(rt, args, Number::bit_count),
-        Numbers::IntegerLength => |rt, args| unary(rt, args, Number::integer_length),
+        Numbers::BitCount => |mutator, args| unary(mutator, args, Number::bit_count),
+        Numbers::IntegerLength => |mutator, args| unary(mutator, args, Number::integer_length),
     }
 }
 
@@ -116,78 +122,79 @@ fn equality(a: &Number, b: &Number) -> Result<Option<Ordering>, NumberError> {
 }
 
 fn extreme(
-    rt: &mut Runtime,
+    mutator: &mut Mutator,
     args: &[Value],
     integers: impl Fn(i64, i64) -> i64,
     numbers: fn(&Number, &Number) -> Computed,
 ) -> Outcome {
     // A lone argument meets itself, which checks that it is real.
     let args = if let [only] = args { &[*only; 2] } else { args };
-    fold(rt, args, |a, b| Some(integers(a, b)), no_floats, numbers)
+    fold(mutator, args, |a, b| Some(integers(a, b)), no_floats, numbers)
 }
 
-fn part(rt: &mut Runtime, args: &[Value], index: usize) -> Outcome {
+fn part(mutator: &mut Mutator, args: &[Value], index: usize) -> Outcome {
     match args[0].as_slots(Kind::Complex) {
         Some(parts) => Ok(parts[index].get()),
-        None => unary(rt, args, |real| Ok(real.parts()[index].clone())),
+        None => unary(mutator, args, |real| Ok(real.parts()[index].clone())),
     }
 }
 
-fn add(rt: &mut Runtime, args: &[Value]) -> Outcome {
+fn add(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     match args {
-        [] => rt.heap.integer(0),
-        _ => complexes(rt, args, |a, b| a + b)
-            .unwrap_or_else(|| fold(rt, args, i64::checked_add, |a, b| Some(a + b), Number::add)),
-    }
-}
-
-fn subtract(rt: &mut Runtime, args: &[Value]) -> Outcome {
-    match args {
-        [_] => unary(rt, args, |z| Ok(z.negate())),
-        _ => complexes(rt, args, |a, b| a - b).unwrap_or_else(|| {
-            fold(rt, args, i64::checked_sub, |a, b| Some(a - b), Number::subtract)
+        [] => mutator.heap.integer(0),
+        _ => complexes(mutator, args, |a, b| a + b).unwrap_or_else(|| {
+            fold(mutator, args, i64::checked_add, |a, b| Some(a + b), Number::add)
         }),
     }
 }
 
-fn multiply(rt: &mut Runtime, args: &[Value]) -> Outcome {
+fn subtract(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     match args {
-        [] => rt.heap.integer(1),
-        _ => complexes(rt, args, |a, b| a * b).unwrap_or_else(|| {
-            fold(rt, args, i64::checked_mul, |a, b| Some(a * b), Number::multiply)
+        [_] => unary(mutator, args, |z| Ok(z.negate())),
+        _ => complexes(mutator, args, |a, b| a - b).unwrap_or_else(|| {
+            fold(mutator, args, i64::checked_sub, |a, b| Some(a - b), Number::subtract)
         }),
     }
 }
 
-fn divide(rt: &mut Runtime, args: &[Value]) -> Outcome {
+fn multiply(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     match args {
-        [_] => unary(rt, args, |z| Number::Integer(1).divide(z)),
-        _ => fold(rt, args, no_integers, |a, b| Some(a / b), Number::divide),
+        [] => mutator.heap.integer(1),
+        _ => complexes(mutator, args, |a, b| a * b).unwrap_or_else(|| {
+            fold(mutator, args, i64::checked_mul, |a, b| Some(a * b), Number::multiply)
+        }),
     }
 }
 
-fn quotient(rt: &mut Runtime, args: &[Value]) -> Outcome {
-    fold(rt, args, i64::checked_div, no_floats, |a, b| a.truncate_divide(b).map(|[q, _]| q))
+fn divide(mutator: &mut Mutator, args: &[Value]) -> Outcome {
+    match args {
+        [_] => unary(mutator, args, |z| Number::Integer(1).divide(z)),
+        _ => fold(mutator, args, no_integers, |a, b| Some(a / b), Number::divide),
+    }
 }
 
-fn remainder(rt: &mut Runtime, args: &[Value]) -> Outcome {
-    fold(rt, args, i64::checked_rem, no_floats, |a, b| a.truncate_divide(b).map(|[_, r]| r))
+fn quotient(mutator: &mut Mutator, args: &[Value]) -> Outcome {
+    fold(mutator, args, i64::checked_div, no_floats, |a, b| a.truncate_divide(b).map(|[q, _]| q))
+}
+
+fn remainder(mutator: &mut Mutator, args: &[Value]) -> Outcome {
+    fold(mutator, args, i64::checked_rem, no_floats, |a, b| a.truncate_divide(b).map(|[_, r]| r))
 }
 
 /// Euclidean division is floor division when the divisor is positive.
-fn floor_quotient(rt: &mut Runtime, args: &[Value]) -> Outcome {
+fn floor_quotient(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     let integers = |a: i64, b| (b > 0).then(|| a.div_euclid(b));
-    fold(rt, args, integers, no_floats, |a, b| a.floor_divide(b).map(|[q, _]| q))
+    fold(mutator, args, integers, no_floats, |a, b| a.floor_divide(b).map(|[q, _]| q))
 }
 
-fn modulo(rt: &mut Runtime, args: &[Value]) -> Outcome {
+fn modulo(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     let integers = |a: i64, b| (b > 0).then(|| a.rem_euclid(b));
-    fold(rt, args, integers, no_floats, |a, b| a.floor_divide(b).map(|[_, r]| r))
+    fold(mutator, args, integers, no_floats, |a, b| a.floor_divide(b).map(|[_, r]| r))
 }
 
 /// A result is computed outside the heap, so one that dwarfs its operands must be known to fit.
 fn check_growth(
-    rt: &Runtime,
+    mutator: &Mutator,
     operand: Value,
     count: Option<usize>,
     bits: fn(&Number, usize) -> Computed<usize>,
@@ -196,19 +203,19 @@ fn check_growth(
         return Ok(());
     };
     // One that is too large for any heap is for the operation itself to refuse.
-    rt.heap.check_room(bits(&number(operand)?, count).unwrap_or(0) / 8)
+    mutator.heap.check_room(bits(&number(operand)?, count).unwrap_or(0) / 8)
 }
 
-fn arithmetic_shift(rt: &mut Runtime, args: &[Value]) -> Outcome {
+fn arithmetic_shift(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     let distance = args[1].as_fixnum().and_then(|count| count.try_into().ok());
-    check_growth(rt, args[0], distance, Number::bits_after_shift)?;
-    fold(rt, args, shift, no_floats, Number::arithmetic_shift)
+    check_growth(mutator, args[0], distance, Number::bits_after_shift)?;
+    fold(mutator, args, shift, no_floats, Number::arithmetic_shift)
 }
 
-fn expt(rt: &mut Runtime, args: &[Value]) -> Outcome {
+fn expt(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     let count = args[1].as_fixnum().map(|count| count.unsigned_abs() as usize);
-    check_growth(rt, args[0], count, Number::bits_of_power)?;
-    fold(rt, args, |a, b| a.checked_pow(b.try_into().ok()?), no_floats, Number::expt)
+    check_growth(mutator, args[0], count, Number::bits_of_power)?;
+    fold(mutator, args, |a, b| a.checked_pow(b.try_into().ok()?), no_floats, Number::expt)
 }
 
 fn gcd(mut a: i64, mut b: i64) -> Option<i64> {
@@ -230,23 +237,24 @@ fn shift(integer: i64, count: i64) -> Option<i64> {
 #[inline]
 fn fold_from(
     first: i64,
-    rt: &mut Runtime,
+    mutator: &mut Mutator,
     args: &[Value],
     integers: impl Fn(i64, i64) -> Option<i64>,
     numbers: fn(&Number, &Number) -> Computed,
 ) -> Outcome {
-    let first = rt.heap.integer(first)?;
-    args.iter()
-        .try_fold(first, |result, &next| fold(rt, &[result, next], &integers, no_floats, numbers))
+    let first = mutator.heap.integer(first)?;
+    args.iter().try_fold(first, |result, &next| {
+        fold(mutator, &[result, next], &integers, no_floats, numbers)
+    })
 }
 
 fn one_or_two(
-    rt: &mut Runtime,
+    mutator: &mut Mutator,
     args: &[Value],
     one: fn(&Number) -> Number,
     two: fn(&Number, &Number) -> Computed,
 ) -> Outcome {
-    if args.len() == 1 { unary(rt, args, |z| Ok(one(z))) } else { binary(rt, args, two) }
+    if args.len() == 1 { unary(mutator, args, |z| Ok(one(z))) } else { binary(mutator, args, two) }
 }
 
 fn radix(args: &[Value]) -> Result<u8, Failure> {
@@ -257,18 +265,18 @@ fn radix(args: &[Value]) -> Result<u8, Failure> {
     }
 }
 
-fn number_to_string(rt: &mut Runtime, args: &[Value]) -> Outcome {
+fn number_to_string(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     let (number, radix) = (number(args[0])?, radix(args)?);
-    rt.heap.check_room(number.bits() / radix.ilog2() as usize * size_of::<char>())?;
-    rt.heap.string_from(&number.in_radix(radix).to_string())
+    mutator.heap.check_room(number.bits() / radix.ilog2() as usize * size_of::<char>())?;
+    mutator.heap.string_from(&number.in_radix(radix).to_string())
 }
 
-fn string_to_number(rt: &mut Runtime, args: &[Value]) -> Outcome {
+fn string_to_number(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     let text = args[0].to_text().ok_or_else(|| Failure::expected("a string", args[0]))?;
     match Number::parse(&text, radix(args)?.into()) {
-        Ok(Some(number)) => rt.heap.number(&number),
+        Ok(Some(number)) => mutator.heap.number(&number),
         Err(error @ (NumberError::TooLarge | NumberError::ExponentTooLarge)) => {
-            Err(lift::failure(rt, error))
+            Err(lift::failure(mutator, error))
         }
         Ok(None) | Err(_) => Ok(Value::FALSE),
     }

@@ -19,7 +19,8 @@ fn named(name: &str) -> Function {
 
 /// The value or the error of a call such as `+ 1 2`.
 fn call(rt: &mut Runtime, text: &str) -> String {
-    let form = rt.read(Text::new(&format!("({text})")), &mut false).unwrap().to_elements().unwrap();
+    let form =
+        rt.heap.read(Text::new(&format!("({text})")), &mut false).unwrap().to_elements().unwrap();
     let function = named(&rt.brief(form[0]));
     match function(rt, &form[1..]).map_err(|failure| *failure.0) {
         Ok(value) => rt.show(value, Style::Write),

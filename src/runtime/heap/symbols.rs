@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::value::SymbolId;
+use crate::runtime::SymbolId;
 
 /// The labels that `scheme/core/` gives the wrappers that are continuations. Every table starts with
 /// them, so their numbers are known.
@@ -45,6 +45,11 @@ impl Symbols {
 
     pub fn name(&self, symbol: SymbolId) -> &str {
         &self.names[symbol.0 as usize]
+    }
+
+    /// For use while the heap is borrowed to allocate.
+    pub fn shared_name(&self, symbol: SymbolId) -> Rc<str> {
+        self.names[symbol.0 as usize].clone()
     }
 
     /// About how much memory the table takes, which counts against the heap's limit.

@@ -1,0 +1,88 @@
+//! Adds an image to the program, and fills its slots.
+
+use super::{Failure, Mutator, Value};
+use crate::image::executable::Resident;
+use crate::image::{Image, Literal};
+
+fn no_memory(_: std::io::Error) -> Failure {
+    Failure::error("no memory is left for more code", &[]).blamed_on("eval")
+}
+
+/// What a slot is about to get.
+enum Filling {
+    Value(Value),
+    Root,
+    /// By its index in an image whose code has no address yet.
+    Procedure(usize),
+}
+
+impl Mutator {
+    /// Makes an image runnable, and returns its entry. If that fails, no slot has changed.
+    pub fn load(&mut self, mut image: Image) -> Result<Value, Failure> {
+        let slots = self.prepare_slots(std::mem::take(&mut image.slots))?;
+        let base = self.program.add(&mut image).map_err(no_memory)?;
+        self.fill_slots(slots, |index| base + u64::from(image.procedures[index].offset));
+        let entry = self.globals.get(image.entry);
+        self.positions.add(base, || image);
+        Ok(entry)
+    }
+
+    /// As [`Mutator::load`], for code that runs where it is.
+    pub fn adopt(&mut self, image: Resident) -> Result<Value, Failure> {
+        let (base, offsets) = (image.address(), image.offsets());
+        let slots = self.prepare_slots(image.slots())?;
+        self.fill_slots(slots, |index| base + u64::from(offsets[index]));
+        self.program.adopt(&image, offsets);
+        self.positions.add(base, move || image.positions());
+        Ok(self.globals.get(image.entry()))
+    }
+
+    /// Adds slots for globals that no code has used yet.
+    pub fn add_slots(&mut self, slots: Vec<(u32, Literal)>) -> Result<(), Failure> {
+        let slots = self.prepare_slots(slots)?;
+        self.fill_slots(slots, |_| unreachable!("procedures come with code"));
+        Ok(())
+    }
+
+    pub fn set_slot(&mut self, slot: u32, value: Value) {
+        self.heap.store(self.globals.slot(slot), value);
+    }
+
+    /// Does all that can fail. The values need no roots, since nothing collects before they are stored.
+    fn prepare_slots(
+        &mut self,
+        slots: Vec<(u32, Literal)>,
+    ) -> Result<Vec<(u32, Filling)>, Failure> {
+        self.globals.reserve(slots.last().map_or(0, |&(slot, _)| slot + 1)).map_err(no_memory)?;
+        let prepare = |(slot, literal)| {
+            let value = match literal {
+                Literal::Undefined => Value::UNDEFINED,
+                Literal::Root => return Ok((slot, Filling::Root)),
+                Literal::Symbol(name) => self.heap.symbol(name.as_str()),
+                Literal::Integer(integer) => self.heap.integer(integer)?,
+                Literal::Datum(datum) => self.heap.value_of_datum(&datum)?,
+                Literal::Frozen(datum) => self.heap.frozen_value_of_datum(&datum)?,
+                Literal::Primitive(primitive) => self.primitive(primitive),
+                Literal::Procedure(index) => return Ok((slot, Filling::Procedure(index as usize))),
+            };
+            Ok((slot, Filling::Value(value)))
+        };
+        slots.into_iter().map(prepare).collect()
+    }
+
+    /// `address` gives that of a procedure's code, from its index.
+    fn fill_slots(&mut self, slots: Vec<(u32, Filling)>, address: impl Fn(usize) -> u64) {
+        self.globals.grow_to(slots.last().map_or(0, |&(slot, _)| slot + 1));
+        for (slot, filling) in slots {
+            let value = match filling {
+                Filling::Value(value) => value,
+                Filling::Root => {
+                    self.globals.make_root(slot);
+                    Value::UNDEFINED
+                }
+                Filling::Procedure(index) => self.heap.procedure(address(index), &[]),
+            };
+            self.set_slot(slot, value);
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! The context of a primitive: all of a runtime but the power to collect or to run Scheme.
+
+use std::io;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::failed_threads::FailedThreads;
+use super::globals::Globals;
+use super::host::Roots;
+use super::memory::SharedContext;
+use super::port::Ports;
+use super::positions::Positions;
+use super::primitives::{self, Definitions};
+use super::program::Program;
+use super::stack::Stack;
+use super::{Heap, Host, Interrupter, Limits, Tracer, Value, trampolines};
+use crate::layout::context::Routine;
+
+/// No object moves while this is borrowed apart from its [`Runtime`](super::Runtime). So code that
+/// is given only this may hold any [`Value`], and any view of one, until it returns.
+pub struct Mutator {
+    /// Dropped first: its ports flush to `ports`, and its resources may run the host's destructors.
+    pub heap: Heap,
+    pub globals: Globals,
+    pub positions: Positions,
+    pub ports: Ports,
+    pub interrupts: Interrupter,
+    pub roots: Rc<Roots>,
+    pub limits: Limits,
+    /// What `(command-line)` returns.
+    pub command_line: Vec<String>,
+    pub(super) program: Arc<Program>,
+    pub(super) context: SharedContext,
+    pub(super) stack: Stack,
+    pub(super) hooks: RuntimeHooks,
+    pub(super) definitions: &'static Definitions,
+    pub(super) host: Rc<dyn Host>,
+    pub(super) failed_threads: Rc<FailedThreads>,
+}
+
+/// Scheme procedures that the runtime calls. Each is #f until the library sets it.
+pub(super) struct RuntimeHooks {
+    /// Raises a primitive's error.
+    pub error: Value,
+    /// Stands in for a primitive whose socket is not ready.
+    pub blocked: Value,
+    /// Stops the threads that remain at the end.
+    pub last: Value,
+}
+
+impl Mutator {
+    pub(super) fn new(limits: Limits, host: Rc<dyn Host>) -> io::Result<Self> {
+        let context = SharedContext::new()?;
+        for &routine in Routine::ALL {
+            context.routines[routine as usize].set(trampolines::address(limits.strategy, routine));
+        }
+        let interrupts = Interrupter::new(context.clone());
+        Ok(Self {
+            heap: Heap::new(context.clone(), &limits)?,
+            globals: Globals::new(context.clone()),
+            positions: Positions::default(),
+            ports: Ports::new(interrupts.clone()),
+            roots: Rc::default(),
+            command_line: Vec::new(),
+            program: Arc::default(),
+            stack: Stack::new(context.clone(), &limits),
+            hooks: RuntimeHooks { error: Value::FALSE, blocked: Value::FALSE, last: Value::FALSE },
+            definitions: if limits.sandboxed {
+                &primitives::SANDBOXED
+            } else {
+                &primitives::UNRESTRICTED
+            },
+            failed_threads: FailedThreads::new(host.clone()).into(),
+            interrupts,
+            limits,
+            context,
+            host,
+        })
+    }
+
+    #[inline]
+    pub(super) fn routine(&self, routine: Routine) -> u64 {
+        self.context.routines[routine as usize].get()
+    }
+
+    /// Only cleanups are left to run. Neither a request to quit that has been made, nor a standard
+    /// output that nobody reads, may cut one short.
+    pub(super) fn begin_ending(&self) {
+        self.interrupts.forget_quit();
+        self.ports.set_ending(true);
+    }
+
+    /// The procedure that stops the threads that remain, if any has a cleanup. Whoever owns the
+    /// process calls it once the program has ended.
+    pub fn take_final_hook(&mut self) -> Option<Value> {
+        self.begin_ending();
+        Some(std::mem::replace(&mut self.hooks.last, Value::FALSE)).filter(|hook| hook.is_true())
+    }
+
+    /// For the interpreter. The trampolines advance the clock themselves.
+    pub fn count_capture(&self) {
+        self.context.capture_clock.add(1);
+    }
+
+    /// The counters that `--stats` prints.
+    pub fn statistics(&self) -> [(&'static str, u64); 11] {
+        let (context, heap) = (&self.context, &self.heap.counters);
+        [
+            ("captures", context.capture_clock.get()),
+            ("bytes copied to the heap", context.bytes_captured.get()),
+            ("bytes copied to the stack", context.bytes_restored.get()),
+            ("underflows", context.underflows.get()),
+            ("segment overflows", self.stack.overflows),
+            ("segments mapped", self.stack.segments_mapped),
+            ("minor collections", heap.minor_collections),
+            ("major collections", heap.major_collections),
+            ("bytes allocated", self.heap.bytes_allocated()),
+            ("bytes promoted", heap.bytes_promoted),
+            ("peak heap bytes", heap.peak_bytes),
+        ]
+    }
+}
+
+impl RuntimeHooks {
+    pub fn trace(&mut self, tracer: &mut Tracer<'_>) {
+        [&mut self.error, &mut self.blocked, &mut self.last]
+            .into_iter()
+            .for_each(|hook| tracer.value(hook));
+    }
+}

@@ -1,0 +1,100 @@
+//! The program: machine code, and the tables that running it depends on.
+//!
+//! Code is only ever added, and holds no address of a heap, a stack or a context. So any number of
+//! OS threads may share one program. What only messages need is in `positions`.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, RwLock};
+
+use crate::image::executable::Resident;
+use crate::image::{CodeSpace, Data, Image};
+
+const UNPOISONED: &str = "nothing panics while it adds code";
+
+#[derive(Default)]
+pub struct Program {
+    space: Mutex<CodeSpace>,
+    /// By the address of each image's code.
+    images: RwLock<BTreeMap<u64, Descriptors>>,
+    most_arguments: AtomicUsize,
+}
+
+const _: () = {
+    const fn can_be_shared<T: Send + Sync>() {}
+    can_be_shared::<Program>();
+};
+
+/// Those of one image, as [`Image`] describes them. Each list is in order of offset.
+struct Descriptors {
+    entries: Vec<u32>,
+    /// Empty for an image that was read from a file.
+    data: Vec<(u32, Data)>,
+    hidden_handlers: Vec<(u32, u32)>,
+}
+
+impl Program {
+    /// Takes the image's code and descriptors, and gives the code's address. A failure adds nothing.
+    pub fn add(&self, image: &mut Image) -> io::Result<u64> {
+        let address = self.space.lock().expect(UNPOISONED).install(image)?;
+        let descriptors = Descriptors {
+            entries: image.procedures.iter().map(|procedure| procedure.offset).collect(),
+            data: std::mem::take(&mut image.data),
+            hidden_handlers: std::mem::take(&mut image.hidden_handlers),
+        };
+        self.describe(address, descriptors, image.most_arguments);
+        Ok(address)
+    }
+
+    /// Adds code that runs where it is.
+    pub fn adopt(&self, image: &Resident, entries: Vec<u32>) {
+        let descriptors =
+            Descriptors { entries, data: Vec::new(), hidden_handlers: image.hidden_handlers() };
+        self.describe(image.address(), descriptors, image.most_arguments());
+    }
+
+    fn describe(&self, address: u64, descriptors: Descriptors, most_arguments: usize) {
+        self.most_arguments.fetch_max(most_arguments, Relaxed);
+        self.images.write().expect(UNPOISONED).insert(address, descriptors);
+    }
+
+    /// The most that any call passes, or any procedure names.
+    #[inline]
+    pub fn most_arguments(&self) -> usize {
+        self.most_arguments.load(Relaxed)
+    }
+
+    /// Asks the image that holds this address about its offset there.
+    fn ask<T>(
+        &self,
+        address: u64,
+        question: impl FnOnce(&Descriptors, u32) -> Option<T>,
+    ) -> Option<T> {
+        let images = self.images.read().expect(UNPOISONED);
+        let (start, descriptors) = images.range(..=address).next_back()?;
+        question(descriptors, (address - start).try_into().ok()?)
+    }
+
+    /// Whether a call through a closure may go to this address.
+    pub fn is_entry(&self, address: u64) -> bool {
+        self.ask(address, |image, offset| image.entries.binary_search(&offset).ok()).is_some()
+    }
+
+    /// An image that was read from a file does not list its return addresses, so it cannot say no.
+    pub fn is_return_address(&self, address: u64) -> bool {
+        let is_listed = |Descriptors { data, .. }: &Descriptors, offset| {
+            Some(data.is_empty() || data.binary_search_by_key(&offset, |&(after, _)| after).is_ok())
+        };
+        self.ask(address, is_listed) == Some(true)
+    }
+
+    /// How many of the innermost `handle` marks an error must not see, if it is raised by the call
+    /// that returns to this address.
+    pub fn hidden_handlers(&self, return_address: u64) -> Option<u32> {
+        self.ask(return_address, |Descriptors { hidden_handlers, .. }, offset| {
+            let index = hidden_handlers.binary_search_by_key(&offset, |&(at, _)| at).ok()?;
+            Some(hidden_handlers[index].1)
+        })
+    }
+}
