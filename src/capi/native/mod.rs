@@ -8,6 +8,8 @@
 mod home;
 mod running;
 mod switch;
+#[cfg(test)]
+mod tests;
 
 use std::ffi::c_void;
 use std::ptr;
