@@ -6,8 +6,8 @@ use std::rc::Rc;
 
 use corosensei::{Coroutine, CoroutineResult};
 
+use super::body_stack::{BodyStack, Occupant};
 use super::mark::Exit;
-use super::place::{Occupant, Place};
 use super::{Mark, Outcome, Stack};
 
 /// The frames of a suspended body, with its mark and every mark inside it.
@@ -44,7 +44,7 @@ type Body<R, Y, I> = Coroutine<MaybeUninit<I>, Exit<R, Y>, R, Stack>;
 
 struct Frames<R, Y, I> {
     coroutine: ManuallyDrop<Body<R, Y, I>>,
-    place: Rc<Place>,
+    place: Rc<BodyStack>,
 }
 
 impl<R: 'static, Y: 'static, I: 'static> Continuation<R, Y, I> {
@@ -52,7 +52,7 @@ impl<R: 'static, Y: 'static, I: 'static> Continuation<R, Y, I> {
         stack: Stack,
         body: impl FnOnce(Mark<R, Y, I>) -> R + 'static,
     ) -> Outcome<R, Y, I> {
-        let place = Place::new(stack.addresses());
+        let place = BodyStack::new(stack.addresses());
         let inside = place.clone();
         // corosensei copies the closure to the stack, and refuses one of more than a kilobyte.
         let body = Box::new(body);

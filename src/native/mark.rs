@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use corosensei::Yielder;
 
-use super::place::Place;
+use super::body_stack::BodyStack;
 
 /// Why a body switched back to its extender before it had finished.
 pub(super) enum Exit<R, Y> {
@@ -49,7 +49,7 @@ pub(super) enum Exit<R, Y> {
 /// let _ = let_ec(|mark: Mark<()>| std::thread::scope(|scope| _ = scope.spawn(|| mark.is_live())));
 /// ```
 pub struct Mark<R, Y = Infallible, I = ()> {
-    place: Rc<Place>,
+    place: Rc<BodyStack>,
     /// Points into the body's stack, so it dangles once the body has finished.
     yielder: NonNull<Yielder<MaybeUninit<I>, Exit<R, Y>>>,
 }
@@ -59,7 +59,7 @@ impl<R, Y, I> Mark<R, Y, I> {
     /// `yielder` belongs to the coroutine that occupies `place`, and every input that resumes it is
     /// initialised.
     pub(super) unsafe fn new(
-        place: Rc<Place>,
+        place: Rc<BodyStack>,
         yielder: &Yielder<MaybeUninit<I>, Exit<R, Y>>,
     ) -> Self {
         Mark { place, yielder: NonNull::from(yielder) }

@@ -67,23 +67,23 @@
 //! });
 //! ```
 
+mod body_stack;
 mod continuation;
 mod guard;
 mod mark;
 pub(crate) mod memcheck;
-mod place;
 mod room;
 mod stack;
 
 use std::convert::Infallible;
 use std::io;
 
+#[cfg(feature = "capi")]
+pub(crate) use body_stack::here;
+pub(crate) use body_stack::hiding_marks;
 pub use continuation::Continuation;
 pub(crate) use guard::{GUARD_BYTES, install_guard};
 pub use mark::Mark;
-#[cfg(feature = "capi")]
-pub(crate) use place::here;
-pub(crate) use place::hiding_marks;
 pub(crate) use room::{
     Room, USUAL_STACK_BYTES, declare_room, on_stack, on_unpooled_stack, room, with_room,
     within_room,

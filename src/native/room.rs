@@ -8,7 +8,7 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::{io, ptr};
 
-use super::place::here;
+use super::body_stack::here;
 use super::stack::{Stack, stack_at};
 
 /// A quarter of a stack is kept for whatever runs between two questions, within these bounds.

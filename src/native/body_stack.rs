@@ -21,12 +21,12 @@ use std::rc::Rc;
 thread_local! {
     /// The places of unfinished bodies, by their lowest address. It has no destructor, so that the
     /// destructors of other thread-locals can still use marks.
-    static OCCUPIED: ManuallyDrop<RefCell<BTreeMap<usize, Rc<Place>>>> =
+    static OCCUPIED: ManuallyDrop<RefCell<BTreeMap<usize, Rc<BodyStack>>>> =
         const { ManuallyDrop::new(RefCell::new(BTreeMap::new())) };
 }
 
 /// Where a body's frames are.
-pub(super) struct Place {
+pub(super) struct BodyStack {
     start: usize,
     /// Zero once the body has finished, since another may then have the stack, or while hidden.
     bytes: Cell<usize>,
@@ -36,9 +36,9 @@ pub(super) struct Place {
     pub(super) is_cut: Cell<bool>,
 }
 
-impl Place {
-    pub(super) fn new(stack: Range<usize>) -> Rc<Place> {
-        Rc::new(Place {
+impl BodyStack {
+    pub(super) fn new(stack: Range<usize>) -> Rc<BodyStack> {
+        Rc::new(BodyStack {
             start: stack.start,
             bytes: Cell::new(stack.len()),
             extender: Cell::new(0),
@@ -78,10 +78,10 @@ impl Place {
 }
 
 /// Lives in a body's oldest frame, and vacates its place however the body ends.
-pub(super) struct Occupant(Rc<Place>);
+pub(super) struct Occupant(Rc<BodyStack>);
 
 impl Occupant {
-    pub(super) fn of(place: &Rc<Place>) -> Occupant {
+    pub(super) fn of(place: &Rc<BodyStack>) -> Occupant {
         OCCUPIED.with(|occupied| occupied.borrow_mut().insert(place.start, place.clone()));
         Occupant(place.clone())
     }
@@ -105,7 +105,7 @@ impl Drop for Occupant {
 /// It is for code that calls a user's closure and relies on such calls ending in order.
 #[inline]
 pub(crate) fn hiding_marks<T>(action: impl FnOnce() -> T) -> T {
-    struct Hidden(Rc<Place>, usize);
+    struct Hidden(Rc<BodyStack>, usize);
     impl Drop for Hidden {
         fn drop(&mut self) {
             self.0.bytes.set(self.1);
