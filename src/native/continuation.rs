@@ -6,8 +6,8 @@ use std::rc::Rc;
 
 use corosensei::{Coroutine, CoroutineResult};
 
-use super::body_stack::{BodyStack, Occupant};
 use super::mark::Exit;
+use super::rust_body::{Registration, RustBody};
 use super::{Mark, Outcome, Stack};
 
 /// The frames of a suspended body, with its mark and every mark inside it.
@@ -40,11 +40,11 @@ use super::{Mark, Outcome, Stack};
 pub struct Continuation<R, Y, I = ()>(Box<Frames<R, Y, I>>);
 
 /// Its first input only starts it, and is not read.
-type Body<R, Y, I> = Coroutine<MaybeUninit<I>, Exit<R, Y>, R, Stack>;
+type BodyCoroutine<R, Y, I> = Coroutine<MaybeUninit<I>, Exit<R, Y>, R, Stack>;
 
 struct Frames<R, Y, I> {
-    coroutine: ManuallyDrop<Body<R, Y, I>>,
-    place: Rc<BodyStack>,
+    coroutine: ManuallyDrop<BodyCoroutine<R, Y, I>>,
+    record: Rc<RustBody>,
 }
 
 impl<R: 'static, Y: 'static, I: 'static> Continuation<R, Y, I> {
@@ -52,16 +52,16 @@ impl<R: 'static, Y: 'static, I: 'static> Continuation<R, Y, I> {
         stack: Stack,
         body: impl FnOnce(Mark<R, Y, I>) -> R + 'static,
     ) -> Outcome<R, Y, I> {
-        let place = BodyStack::new(stack.addresses());
-        let inside = place.clone();
+        let record = RustBody::new(stack.addresses());
+        let inside = record.clone();
         // corosensei copies the closure to the stack, and refuses one of more than a kilobyte.
         let body = Box::new(body);
         let coroutine = Coroutine::with_stack(stack, move |yielder, _| {
-            let _occupant = Occupant::of(&inside);
+            let _registration = Registration::of(&inside);
             // SAFETY: this is that coroutine, and only `extend`, which has an input, resumes it.
             body(unsafe { Mark::new(inside, yielder) })
         });
-        let frames = Frames { coroutine: ManuallyDrop::new(coroutine), place };
+        let frames = Frames { coroutine: ManuallyDrop::new(coroutine), record };
         Continuation(Box::new(frames)).enter(MaybeUninit::uninit())
     }
 }
@@ -97,7 +97,7 @@ impl<R, Y, I> Continuation<R, Y, I> {
 
     #[inline]
     fn enter(mut self, input: MaybeUninit<I>) -> Outcome<R, Y, I> {
-        self.0.place.enter();
+        self.0.record.enter();
         match self.0.coroutine.resume(input) {
             CoroutineResult::Yield(Exit::Suspend(value)) => Outcome::Suspended(value, self),
             // An escape is a suspension that is abandoned at once, so no `catch_unwind` can undo it.
@@ -115,8 +115,8 @@ impl<R, Y, I> Drop for Frames<R, Y, I> {
         if cfg!(panic = "unwind") || self.coroutine.done() {
             // SAFETY: this is the field's last use.
             let mut coroutine = unsafe { ManuallyDrop::take(&mut self.coroutine) };
-            self.place.is_cut.set(true);
-            self.place.enter();
+            self.record.is_abandoned.set(true);
+            self.record.enter();
             // Its own destructor would unwind it too, but would turn a panic into an abort.
             coroutine.force_unwind();
         }

@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use corosensei::Yielder;
 
-use super::body_stack::BodyStack;
+use super::rust_body::RustBody;
 
 /// Why a body switched back to its extender before it had finished.
 pub(super) enum Exit<R, Y> {
@@ -49,20 +49,20 @@ pub(super) enum Exit<R, Y> {
 /// let _ = let_ec(|mark: Mark<()>| std::thread::scope(|scope| _ = scope.spawn(|| mark.is_live())));
 /// ```
 pub struct Mark<R, Y = Infallible, I = ()> {
-    place: Rc<BodyStack>,
+    body: Rc<RustBody>,
     /// Points into the body's stack, so it dangles once the body has finished.
     yielder: NonNull<Yielder<MaybeUninit<I>, Exit<R, Y>>>,
 }
 
 impl<R, Y, I> Mark<R, Y, I> {
     /// # Safety
-    /// `yielder` belongs to the coroutine that occupies `place`, and every input that resumes it is
+    /// `yielder` belongs to the coroutine that runs `body`, and every input that resumes it is
     /// initialised.
     pub(super) unsafe fn new(
-        place: Rc<BodyStack>,
+        body: Rc<RustBody>,
         yielder: &Yielder<MaybeUninit<I>, Exit<R, Y>>,
     ) -> Self {
-        Mark { place, yielder: NonNull::from(yielder) }
+        Mark { body, yielder: NonNull::from(yielder) }
     }
 
     /// Leaves the body for good: runs the destructors of the frames up to the mark, and makes
@@ -170,7 +170,7 @@ impl<R, Y, I> Mark<R, Y, I> {
     /// assert!(!mark.is_live());
     /// ```
     pub fn is_live(&self) -> bool {
-        !self.place.is_cut.get() && self.place.encloses_caller()
+        !self.body.is_abandoned.get() && self.body.encloses_caller()
     }
 
     /// # Safety
@@ -179,7 +179,7 @@ impl<R, Y, I> Mark<R, Y, I> {
     #[track_caller]
     unsafe fn leave(&self, exit: Exit<R, Y>) -> I {
         // A cut mark passes: whoever is abandoning the body will unwind it again.
-        assert!(self.place.encloses_caller(), "the mark is not in the current continuation");
+        assert!(self.body.encloses_caller(), "the mark is not in the current continuation");
         // SAFETY: we run inside the body, so its stack is there and its extender is waiting. If we
         // are on an inner body's stack, corosensei saves that stack pointer and resumes at it.
         let input = unsafe { self.yielder.as_ref() }.suspend(exit);
@@ -190,7 +190,7 @@ impl<R, Y, I> Mark<R, Y, I> {
 
 impl<R, Y, I> Clone for Mark<R, Y, I> {
     fn clone(&self) -> Self {
-        Mark { place: self.place.clone(), yielder: self.yielder }
+        Mark { body: self.body.clone(), yielder: self.yielder }
     }
 }
 

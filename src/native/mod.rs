@@ -68,19 +68,20 @@
 //! ```
 
 mod body_stack;
+#[cfg(feature = "capi")]
+pub(crate) mod c_body;
 mod continuation;
 mod guard;
 mod mark;
 pub(crate) mod memcheck;
+mod registry;
 mod room;
+mod rust_body;
 mod stack;
 
 use std::convert::Infallible;
 use std::io;
 
-#[cfg(feature = "capi")]
-pub(crate) use body_stack::here;
-pub(crate) use body_stack::hiding_marks;
 pub use continuation::Continuation;
 pub(crate) use guard::{GUARD_BYTES, install_guard};
 pub use mark::Mark;
@@ -88,6 +89,7 @@ pub(crate) use room::{
     Room, USUAL_STACK_BYTES, declare_room, on_stack, on_unpooled_stack, room, with_room,
     within_room,
 };
+pub(crate) use rust_body::hiding_marks;
 pub(crate) use stack::Stack;
 
 /// The size of the stack that [`let_ec`] gives a body. Only the pages that it touches cost memory.

@@ -5,8 +5,6 @@
 //! function here holds nothing with a destructor while it is switched away from: its frame may be
 //! returned into twice, or never.
 
-mod home;
-mod running;
 mod switch;
 #[cfg(test)]
 mod tests;
@@ -16,9 +14,9 @@ use std::ptr;
 
 use super::barrier::{Thread, barrier, catching, required};
 use super::status::segue_status::{self, *};
-use crate::native::{STACK_BYTES, here};
-use home::{Home, Hunk};
-pub(super) use running::hiding_marks;
+use crate::native::STACK_BYTES;
+pub(super) use crate::native::c_body::hiding_marks;
+use crate::native::c_body::{self, CBody, Hunk, Refusal};
 use switch::switch;
 
 /// Names one call of `segue_let_ec`. It is a plain value: copy it freely, and never free it. No two
@@ -84,12 +82,13 @@ pub unsafe extern "C" fn segue_let_ec(
 ) -> segue_status {
     catching(|| {
         let (body, outcome) = (body.ok_or(SEGUE_NULL_ARGUMENT)?, required(outcome)?);
-        let home = Home::new(if stack_bytes == 0 { STACK_BYTES } else { stack_bytes })?;
-        let mut start = Start { body, mark: home.mark, argument };
-        let extender = home.extender.as_ptr();
-        // SAFETY: the stack is new.
-        let first_frame = unsafe { switch::prepare(home.addresses().end, run_body) };
-        running::push(home);
+        let record = CBody::start(if stack_bytes == 0 { STACK_BYTES } else { stack_bytes })?;
+        let mut start = Start { body, mark: segue_mark { id: record.mark }, argument };
+        let extender = record.extender_slot();
+        // SAFETY: no frame is on a new body's stack, and its end is on a page boundary.
+        let first_frame = unsafe { switch::prepare(record.addresses().end, run_body) };
+        // This frame may be cloned or discarded during `enter`, so it must own nothing.
+        drop(record);
         // SAFETY: `run_body` expects a `Start`, and the caller vouches for `outcome`.
         unsafe { outcome.write(enter(extender, first_frame, (&raw mut start).cast())) };
         Ok(())
@@ -132,7 +131,7 @@ pub unsafe extern "C" fn segue_suspend(
 /// has finished, on another thread, or on a stack that some other library has switched to.
 #[unsafe(no_mangle)]
 pub extern "C" fn segue_mark_is_live(mark: segue_mark) -> bool {
-    running::extender_of(mark, here()).is_some()
+    c_body::extender_of(mark.id).is_some()
 }
 
 /// Puts the frames of `continuation` back on top of the caller's, and gives `value` to their
@@ -151,8 +150,8 @@ pub unsafe extern "C" fn segue_extend(
         let outcome = required(outcome)?;
         // SAFETY: the caller vouches for both pointers, and gives the continuation up on success.
         unsafe {
-            hunks_of(continuation)?.iter().try_for_each(Hunk::make_room)?;
-            let (extender, newest_frame) = install(*Box::from_raw(continuation));
+            hunks_of(continuation)?.iter().try_for_each(Hunk::vacate_stack)?;
+            let (extender, newest_frame) = c_body::install(into_hunks(continuation));
             outcome.write(enter(extender, newest_frame, value));
         }
         Ok(())
@@ -212,6 +211,15 @@ pub unsafe extern "C" fn segue_continuation_free(
     })
 }
 
+impl From<Refusal> for segue_status {
+    fn from(refusal: Refusal) -> Self {
+        match refusal {
+            Refusal::OutOfMemory => SEGUE_OUT_OF_MEMORY,
+            Refusal::TwinRunning => SEGUE_TWIN_RUNNING,
+        }
+    }
+}
+
 fn new_continuation(hunks: Vec<Hunk>) -> *mut segue_continuation {
     Box::into_raw(Box::new(segue_continuation { thread: Thread::current(), hunks }))
 }
@@ -226,23 +234,13 @@ unsafe fn hunks_of<'a>(
     continuation.thread.check().map(|()| &continuation.hunks[..])
 }
 
-/// Puts the hunks on their stacks and links each to the next. Gives the outermost's link, still to
-/// be filled in, and the stack pointer of the innermost.
+/// Frees `continuation` before returning, so that the caller's frame owns nothing when it switches.
 ///
 /// # Safety
-/// Each has just made room.
-unsafe fn install(continuation: segue_continuation) -> (*mut usize, usize) {
-    let mut ends = None;
-    for hunk in continuation.hunks.into_iter().rev() {
-        let stack_pointer = hunk.stack_pointer();
-        // SAFETY: the caller's promise, and no two of them have the same home.
-        let home = unsafe { hunk.move_in() };
-        let (outermost, outer) = ends.unwrap_or((home.extender.as_ptr(), 0));
-        home.extender.set(outer);
-        ends = Some((outermost, stack_pointer));
-        running::push(home);
-    }
-    ends.expect("a continuation has a mark")
+/// `continuation` came from [`new_continuation`], and is not used again.
+unsafe fn into_hunks(continuation: *mut segue_continuation) -> Vec<Hunk> {
+    // SAFETY: `new_continuation` made the pointer from a box, and the caller gives it up.
+    unsafe { Box::from_raw(continuation) }.hunks
 }
 
 /// Switches to a body, and takes its frames off the running ones when it comes back.
@@ -253,7 +251,7 @@ unsafe fn install(continuation: segue_continuation) -> (*mut usize, usize) {
 unsafe fn enter(extender: *mut usize, newest_frame: usize, message: *mut c_void) -> segue_outcome {
     // SAFETY: the caller's promise. Only `leave` switches back, and its stack is still running.
     let exit = unsafe { switch(extender, newest_frame, message).cast::<Exit>().read() };
-    let hunks = running::cut(exit.mark, exit.stack_pointer);
+    let hunks = c_body::pause_up_to(exit.mark.id, exit.stack_pointer);
     let continuation = if exit.keeps_frames { new_continuation(hunks) } else { ptr::null_mut() };
     segue_outcome { value: exit.value, continuation }
 }
@@ -264,7 +262,7 @@ fn leave(
     value: *mut c_void,
     keeps_frames: bool,
 ) -> Result<*mut c_void, segue_status> {
-    let extender = running::extender_of(mark, here()).ok_or(SEGUE_DEAD_MARK)?;
+    let extender = c_body::extender_of(mark.id).ok_or(SEGUE_DEAD_MARK)?;
     let mut exit = Exit { mark, value, keeps_frames, stack_pointer: 0 };
     let exit = &raw mut exit;
     // SAFETY: the extender of a live mark is waiting in `enter`, which expects an `Exit`.
