@@ -28,11 +28,12 @@ impl BodyStack {
     }
 }
 
-/// The stack pointer. The address of a local could lie above a large buffer of the same frame.
+/// The caller's stack pointer. The address of a local would not do: a large buffer in the same
+/// frame could lie below it, and the stack would seem to have more room than it has.
 #[inline(always)]
 pub(super) fn here() -> usize {
     let pointer;
-    // SAFETY: it only reads a register.
+    // SAFETY: the instruction only copies the stack pointer to the output register.
     unsafe {
         #[cfg(target_arch = "x86_64")]
         asm!("mov {}, rsp", out(reg) pointer, options(nomem, preserves_flags));

@@ -1,4 +1,4 @@
-//! The way into a body, and the end of one that is never entered again.
+//! Starts, extends and abandons Rust bodies.
 
 use std::fmt;
 use std::mem::{ManuallyDrop, MaybeUninit};
@@ -39,7 +39,7 @@ use super::{Mark, Outcome, Stack};
 /// ```
 pub struct Continuation<R, Y, I = ()>(Box<Frames<R, Y, I>>);
 
-/// Its first input only starts it, and is not read.
+/// The input is `MaybeUninit` because the first `resume` only starts the body, and has no value.
 type BodyCoroutine<R, Y, I> = Coroutine<MaybeUninit<I>, Exit<R, Y>, R, Stack>;
 
 struct Frames<R, Y, I> {
@@ -58,7 +58,8 @@ impl<R: 'static, Y: 'static, I: 'static> Continuation<R, Y, I> {
         let body = Box::new(body);
         let coroutine = Coroutine::with_stack(stack, move |yielder, _| {
             let _registration = Registration::of(&inside);
-            // SAFETY: this is that coroutine, and only `extend`, which has an input, resumes it.
+            // SAFETY: `yielder` and `inside` both belong to this coroutine. After this first entry
+            // only `extend` resumes it, always with a value.
             body(unsafe { Mark::new(inside, yielder) })
         });
         let frames = Frames { coroutine: ManuallyDrop::new(coroutine), record };
@@ -113,11 +114,11 @@ impl<R, Y, I> Drop for Frames<R, Y, I> {
     fn drop(&mut self) {
         // Frames that cannot be unwound may hold pinned values, so their stack is never reused.
         if cfg!(panic = "unwind") || self.coroutine.done() {
-            // SAFETY: this is the field's last use.
+            // SAFETY: `self` is being dropped, so nothing reads `self.coroutine` again.
             let mut coroutine = unsafe { ManuallyDrop::take(&mut self.coroutine) };
             self.record.is_abandoned.set(true);
             self.record.enter();
-            // Its own destructor would unwind it too, but would turn a panic into an abort.
+            // Dropping the coroutine would unwind it too, but would turn a panic into an abort.
             coroutine.force_unwind();
         }
     }

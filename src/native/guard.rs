@@ -8,8 +8,8 @@ use std::io;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-/// A multiple of every page size. It is wide because C compilers do not probe a large frame page by
-/// page.
+/// A multiple of every page size. C compilers do not probe a large frame page by page, so such a
+/// frame could step over a narrow guard.
 pub(crate) const GUARD_BYTES: usize = 64 << 10;
 const MADV_GUARD_INSTALL: c_int = 102;
 
@@ -20,9 +20,9 @@ const MADV_GUARD_INSTALL: c_int = 102;
 pub(crate) unsafe fn install_guard(start: usize) -> io::Result<()> {
     static MARKERS_WORK: OnceLock<bool> = OnceLock::new();
     let guard = start..start + GUARD_BYTES;
-    // SAFETY: the caller's promise.
+    // SAFETY: each call affects only `guard`, which the caller owns and whose contents may be lost.
     unsafe {
-        // An emulator may accept advice and ignore it, so see that reading the first guard faults.
+        // An emulator may accept advice and ignore it, so check that reading the first guard faults.
         let faults = || {
             advise(guard.clone(), libc::MADV_POPULATE_READ)
                 .is_err_and(|error| error.raw_os_error() == Some(libc::EFAULT))
@@ -37,14 +37,14 @@ pub(crate) unsafe fn install_guard(start: usize) -> io::Result<()> {
 /// # Safety
 /// The pages are the caller's, and hold nothing that is needed.
 pub(super) unsafe fn advise(pages: Range<usize>, advice: c_int) -> io::Result<()> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller owns the pages, and does not need the contents that advice may discard.
     succeeded(unsafe { libc::madvise(pages.start as _, pages.len(), advice) })
 }
 
 /// # Safety
 /// As for [`advise`].
 pub(super) unsafe fn protect(pages: Range<usize>, protection: c_int) -> io::Result<()> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller owns the pages, so no other code relies on access to them.
     succeeded(unsafe { libc::mprotect(pages.start as _, pages.len(), protection) })
 }
 

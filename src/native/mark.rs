@@ -1,4 +1,4 @@
-//! The ways out of a body.
+//! Marks, through which a body escapes or suspends.
 
 use std::convert::Infallible;
 use std::fmt;
@@ -10,7 +10,7 @@ use corosensei::Yielder;
 
 use super::rust_body::RustBody;
 
-/// Why a body switched back to its extender before it had finished.
+/// Why an unfinished body switched back to its extender, the frame that started or extended it.
 pub(super) enum Exit<R, Y> {
     Escape(R),
     Suspend(Y),
@@ -56,8 +56,8 @@ pub struct Mark<R, Y = Infallible, I = ()> {
 
 impl<R, Y, I> Mark<R, Y, I> {
     /// # Safety
-    /// `yielder` belongs to the coroutine that runs `body`, and every input that resumes it is
-    /// initialised.
+    /// `yielder` belongs to the coroutine that runs `body`, and every input that resumes that
+    /// coroutine after a suspension is initialised.
     pub(super) unsafe fn new(
         body: Rc<RustBody>,
         yielder: &Yielder<MaybeUninit<I>, Exit<R, Y>>,
@@ -85,7 +85,8 @@ impl<R, Y, I> Mark<R, Y, I> {
     #[cfg(panic = "unwind")]
     #[track_caller]
     pub fn escape(&self, value: R) -> ! {
-        // SAFETY: the extender unwinds the frames before anything else runs.
+        // SAFETY: `Continuation::enter` unwinds the frames as soon as it sees `Escape`, so their
+        // borrows from the thread end in order.
         unsafe { self.leave(Exit::Escape(value)) };
         unreachable!("a body that escapes is never extended")
     }
@@ -103,7 +104,7 @@ impl<R, Y, I> Mark<R, Y, I> {
     #[cfg(not(panic = "unwind"))]
     #[track_caller]
     pub unsafe fn escape(&self, value: R) -> ! {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller promises that the frames borrow nothing from the thread.
         unsafe { self.leave(Exit::Escape(value)) };
         unreachable!("a body that escapes is never extended")
     }
@@ -151,12 +152,12 @@ impl<R, Y, I> Mark<R, Y, I> {
     #[inline]
     #[track_caller]
     pub unsafe fn suspend(&self, value: Y) -> I {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller promises that the frames borrow nothing from the thread.
         unsafe { self.leave(Exit::Suspend(value)) }
     }
 
-    /// Whether the caller runs inside the mark's body. It does not while the body is suspended, once
-    /// it has finished or is being abandoned, or from a coroutine of some other kind.
+    /// Whether the caller runs inside the mark's body. This is false while the body is suspended,
+    /// once it has finished or is being abandoned, and from a coroutine of some other kind.
     ///
     /// ```
     /// use segue::native::{Mark, Outcome, let_ec};
@@ -178,12 +179,14 @@ impl<R, Y, I> Mark<R, Y, I> {
     #[inline]
     #[track_caller]
     unsafe fn leave(&self, exit: Exit<R, Y>) -> I {
-        // A cut mark passes: whoever is abandoning the body will unwind it again.
+        // An abandoned body gets here if it has caught the unwinding. It may switch out, because
+        // `force_unwind` in `Frames::drop` then unwinds it again.
         assert!(self.body.encloses_caller(), "the mark is not in the current continuation");
-        // SAFETY: we run inside the body, so its stack is there and its extender is waiting. If we
-        // are on an inner body's stack, corosensei saves that stack pointer and resumes at it.
+        // SAFETY: the assertion shows that the caller is inside the body, so the yielder is still on
+        // the body's stack and the extender is waiting. If the caller is on an inner body's stack,
+        // corosensei saves that stack pointer and resumes at it.
         let input = unsafe { self.yielder.as_ref() }.suspend(exit);
-        // SAFETY: promised to `new`.
+        // SAFETY: the caller of `new` promised that every input after a suspension is initialised.
         unsafe { input.assume_init() }
     }
 }

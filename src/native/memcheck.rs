@@ -1,16 +1,17 @@
-//! Tells Valgrind about frames that appear without a call.
+//! Tells Valgrind about stack memory that is written by copying frames, and not by a call.
 
 use std::arch::asm;
 use std::ops::Range;
 
 const MAKE_MEM_UNDEFINED: usize = 0x4d43_0001;
 
-/// Memcheck forbids the addresses of frames that have returned. This allows them again, as
-/// uninitialised. Outside Valgrind it does nothing.
+/// Memcheck reports any access to frames that have returned. This makes `addresses` accessible
+/// again, as uninitialised memory. Outside Valgrind it does nothing.
 #[inline]
 pub(crate) fn make_writable(addresses: Range<usize>) {
     let request = [MAKE_MEM_UNDEFINED, addresses.start, addresses.len(), 0, 0, 0];
-    // SAFETY: the rotations add up to whole turns. Valgrind takes the sequence for a request.
+    // SAFETY: the rotations add up to 128 bits, so they leave the register as it was. Valgrind
+    // recognises the sequence, reads `request`, and writes only the declared output.
     unsafe {
         #[cfg(target_arch = "x86_64")]
         asm!(

@@ -42,7 +42,7 @@
 //! the compiler nor Segue can see what they hold. So whatever pauses frames is `unsafe`, and its
 //! caller promises that **none of those frames is inside a call that borrows from the thread**:
 //!
-//! - `LocalKey::with`, or one of its like such as `with_borrow`;
+//! - `LocalKey::with`, or a similar method such as `with_borrow`;
 //! - a call that sets or lends a scoped thread-local, as those of the crate `scoped-tls` do;
 //! - [`process::exit`](std::process::exit), which destroys the thread-locals.
 //!
@@ -50,7 +50,7 @@
 //! be inside [`thread::scope`](std::thread::scope), whose threads can then borrow only from the
 //! frames themselves. Extending, dropping and forgetting them is safe, even while the thread ends.
 //!
-//! No check on extending or dropping could take the promise's place. Here the frames never run
+//! No check on extending or dropping could replace that promise. Here the frames never run
 //! again, and yet the scoped thread would read `DATA` after it has been freed:
 //!
 //! ```compile_fail,E0133

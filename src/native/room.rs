@@ -11,7 +11,8 @@ use std::{io, ptr};
 use super::body_stack::here;
 use super::stack::{Stack, stack_at};
 
-/// A quarter of a stack is kept for whatever runs between two questions, within these bounds.
+/// The *reserve* is the lowest quarter of a stack, within these bounds. It is kept for the code that
+/// runs between one call of [`room`] and the next.
 const LEAST_RESERVE: usize = 64 << 10;
 const MOST_RESERVE: usize = 256 << 10;
 /// Under `ulimit -s unlimited` a thread's stack seems to reach far down, among other mappings.
@@ -52,7 +53,7 @@ fn measure(frame: usize) -> Room {
     if roomy.contains(&frame) { Room::Enough } else { Room::UsedUp }
 }
 
-/// For when a stack is unmapped, since another may then get its addresses.
+/// Must be called when a stack is unmapped, since a new stack may then get the same addresses.
 pub(super) fn forget_measurement() {
     ROOMY.set((0, 0));
 }
@@ -65,7 +66,7 @@ pub(crate) fn declare_room(bytes: usize) {
 
 fn thread_stack() -> Option<Range<usize>> {
     let (mut attributes, mut start, mut bytes) = (MaybeUninit::uninit(), ptr::null_mut(), 0);
-    // SAFETY: the attributes are used only once the first call has filled them in.
+    // SAFETY: `attributes` is read and destroyed only after `pthread_getattr_np` has initialised it.
     unsafe {
         if libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr()) != 0 {
             return None;
@@ -87,8 +88,8 @@ pub(crate) fn on_unpooled_stack<T>(bytes: usize, work: impl FnOnce() -> T) -> io
     Ok(corosensei::on_stack(Stack::unpooled(bytes)?, work))
 }
 
-/// Runs one level of a recursion, on more stack if need be. If the system refuses that, it throws
-/// the `io::Error`, as the collector does.
+/// Runs one level of a recursion, on a new stack unless this one has enough room. If the system
+/// refuses a stack, this unwinds with the `io::Error`, as the collector does when out of memory.
 #[inline]
 pub(crate) fn with_room<T>(recur: impl FnOnce() -> T) -> T {
     #[cold]
@@ -100,8 +101,8 @@ pub(crate) fn with_room<T>(recur: impl FnOnce() -> T) -> T {
     if room() == Room::Enough { recur() } else { grow(recur) }
 }
 
-/// Runs one level of a recursion that may have no end, or gives none if the stack is used up. It
-/// leaves a stack on which that cannot be told.
+/// Runs one level of a recursion that may have no end, or gives `None` if the stack is used up.
+/// If the room on this stack cannot be measured, the recursion moves to a new one.
 #[inline]
 pub(crate) fn within_room<T>(recur: impl FnOnce() -> T) -> Option<T> {
     match room() {

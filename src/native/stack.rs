@@ -5,7 +5,8 @@
 //!        ^ limit         ^ base
 //! ```
 //!
-//! Whoever holds a slot keeps its slab mapped, so a stack that is leaked is never reused.
+//! A *slab* is one mapping, and a *slot* is a guard with the stack above it. A slot keeps its slab
+//! mapped, so a stack that is leaked stays valid and is never reused.
 
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, VecDeque};
@@ -27,7 +28,7 @@ const WARM_STACKS: usize = 16;
 thread_local! {
     /// Idle slots that still have their memory, the newest first.
     static WARM: RefCell<VecDeque<Slot>> = const { RefCell::new(VecDeque::new()) };
-    /// The slabs that have a slot to give, by their slots' size and their address.
+    /// The slabs that have a free or uncarved slot, by their slots' size and their address.
     static OPEN: RefCell<BTreeMap<(usize, usize), Weak<Slab>>> =
         const { RefCell::new(BTreeMap::new()) };
     /// The start and the slots' size of every slab, by its end. It has no destructor, so that the
@@ -71,8 +72,9 @@ impl Stack {
         slab.close();
         let start = slab.addresses.start;
         let slot = Slot::at(start, slab);
-        // The guard stays inaccessible, as it was mapped. A marker would cost page tables each time.
-        // SAFETY: the slab is new, and gives nobody else a slot.
+        // The guard stays inaccessible, as it was mapped. `install_guard` would allocate page tables
+        // for every such stack.
+        // SAFETY: the slab is new and closed, so only `slot` refers to these pages.
         unsafe { protect(slot.addresses(), libc::PROT_READ | libc::PROT_WRITE) }?;
         Ok(Stack { slot: ManuallyDrop::new(slot), is_pooled: false })
     }
@@ -83,7 +85,8 @@ impl Stack {
     }
 }
 
-// SAFETY: every slot starts with a guard, with at least `MIN_STACK_SIZE` above it, and both ends are on page boundaries.
+// SAFETY: every slot starts with a guard. `slot_bytes` leaves at least `MIN_STACK_SIZE` above the
+// guard, and puts both ends on page boundaries.
 unsafe impl corosensei::stack::Stack for Stack {
     #[inline]
     fn base(&self) -> StackPointer {
@@ -98,7 +101,7 @@ unsafe impl corosensei::stack::Stack for Stack {
 
 impl Drop for Stack {
     fn drop(&mut self) {
-        // SAFETY: this is the field's last use.
+        // SAFETY: `self` is being dropped, so nothing reads `self.slot` again.
         let slot = unsafe { ManuallyDrop::take(&mut self.slot) };
         if !self.is_pooled {
             return;
@@ -139,11 +142,11 @@ impl Slot {
 
 impl Drop for Slot {
     fn drop(&mut self) {
-        // The last slot takes its slab with it.
+        // Dropping the last slot unmaps the whole slab, which frees this memory anyway.
         if Rc::strong_count(&self.slab) == 1 {
             return;
         }
-        // SAFETY: the slot is ours, and no frame is left on it.
+        // SAFETY: the slot owns these pages, and no frame outlives the `Stack` that held the slot.
         _ = unsafe { advise(self.addresses(), libc::MADV_DONTNEED) };
         self.slab.free.borrow_mut().push(self.start());
         self.slab.open();
@@ -156,7 +159,7 @@ struct Slab {
     slot_bytes: usize,
     /// Where the next new slot starts.
     uncarved: Cell<usize>,
-    /// Where the slots start that were carved and given back.
+    /// The start of each slot that was carved and has since been dropped.
     free: RefCell<Vec<usize>>,
 }
 
@@ -172,7 +175,7 @@ impl Slab {
     fn map(slot_bytes: usize) -> io::Result<Rc<Slab>> {
         let bytes = (SLAB_BYTES / slot_bytes).max(1) * slot_bytes;
         let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | libc::MAP_STACK;
-        // SAFETY: a new mapping, where the kernel chooses.
+        // SAFETY: without `MAP_FIXED` the kernel picks unused addresses, so no memory is replaced.
         let start = unsafe { libc::mmap(ptr::null_mut(), bytes, libc::PROT_NONE, flags, -1, 0) };
         if start == libc::MAP_FAILED {
             return Err(io::Error::last_os_error());
@@ -214,6 +217,7 @@ impl Slab {
         (self.slot_bytes, self.addresses.start)
     }
 
+    /// Offers the slab's slots to [`Slab::with_room`], until [`Slab::close`].
     fn open(self: &Rc<Slab>) {
         _ = OPEN.try_with(|open| open.borrow_mut().insert(self.key(), Rc::downgrade(self)));
     }
@@ -230,12 +234,12 @@ impl Drop for Slab {
             let mut all = all.borrow_mut();
             all.remove(&self.addresses.end);
             if all.is_empty() {
-                // Frees the last node, which nothing else would.
+                // An emptied map keeps a node, and `MAPPED` has no destructor to free it.
                 *all = BTreeMap::new();
             }
         });
         forget_measurement();
-        // SAFETY: every slot holds its slab, so none is left.
+        // SAFETY: every slot holds an `Rc` of its slab, so no stack is left in this mapping.
         unsafe { libc::munmap(self.addresses.start as _, self.addresses.len()) };
     }
 }

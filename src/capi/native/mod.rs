@@ -1,9 +1,11 @@
 //! The operators for C frames.
 //!
-//! These are not built on [`crate::native`]'s coroutines, only on its stacks. Cloning needs to know
-//! exactly which bytes are a continuation, and that none of them is owned by a Rust frame. So a
-//! function here holds nothing with a destructor while it is switched away from: its frame may be
-//! returned into twice, or never.
+//! [`c_body`] keeps the stacks and knows which marks are live. This module checks arguments and
+//! switches stacks. A body's *extender* is the frame that started or last extended it.
+//!
+//! C bodies are not corosensei coroutines, as Rust bodies are, because cloning must know exactly
+//! which bytes are a continuation. Those bytes include frames of this module, which may be returned
+//! into twice, or never. So no function here holds a value with a destructor across a switch.
 
 mod switch;
 #[cfg(test)]
@@ -62,8 +64,9 @@ struct Start {
 struct Exit {
     mark: segue_mark,
     value: *mut c_void,
+    /// True for a suspension, and false for a return or an escape.
     keeps_frames: bool,
-    /// Where the innermost stack stopped.
+    /// The stack pointer of the innermost body, saved by the switch.
     stack_pointer: usize,
 }
 
@@ -89,7 +92,8 @@ pub unsafe extern "C" fn segue_let_ec(
         let first_frame = unsafe { switch::prepare(record.addresses().end, run_body) };
         // This frame may be cloned or discarded during `enter`, so it must own nothing.
         drop(record);
-        // SAFETY: `run_body` expects a `Start`, and the caller vouches for `outcome`.
+        // SAFETY: the registry keeps `extender` valid, `first_frame` calls `run_body`, which expects
+        // a `Start`, and the header requires `outcome` to be writable.
         unsafe { outcome.write(enter(extender, first_frame, (&raw mut start).cast())) };
         Ok(())
     })
@@ -120,7 +124,7 @@ pub unsafe extern "C" fn segue_suspend(
     catching(|| {
         let input = leave(mark, value, true)?;
         if !received.is_null() {
-            // SAFETY: the caller vouches for it.
+            // SAFETY: `received` is not null, so the header requires it to be writable.
             unsafe { received.write(input) };
         }
         Ok(())
@@ -148,7 +152,9 @@ pub unsafe extern "C" fn segue_extend(
 ) -> segue_status {
     catching(|| {
         let outcome = required(outcome)?;
-        // SAFETY: the caller vouches for both pointers, and gives the continuation up on success.
+        // SAFETY: the header requires both pointers to be valid, and the caller to give the
+        // continuation up on success. Every stack is vacated just before `install`, and the
+        // innermost body stopped in `leave`, which expects the value.
         unsafe {
             hunks_of(continuation)?.iter().try_for_each(Hunk::vacate_stack)?;
             let (extender, newest_frame) = c_body::install(into_hunks(continuation));
@@ -182,7 +188,7 @@ pub unsafe extern "C" fn segue_continuation_clone(
 ) -> segue_status {
     barrier(|| {
         let clone = required(clone)?;
-        // SAFETY: the caller vouches for both pointers.
+        // SAFETY: the header requires a continuation that is not used up, and a writable `clone`.
         unsafe {
             let hunks = hunks_of(continuation)?.iter().map(Hunk::twin);
             clone.write(new_continuation(hunks.collect::<Result<_, _>>()?));
@@ -201,7 +207,8 @@ pub unsafe extern "C" fn segue_continuation_free(
 ) -> segue_status {
     barrier(|| {
         if !continuation.is_null() {
-            // SAFETY: the caller vouches for it, and gives it up.
+            // SAFETY: the header requires a continuation that is not used up, so this is a box from
+            // `new_continuation`. `hunks_of` checks that its `Rc`s belong to this thread.
             unsafe {
                 hunks_of(continuation)?;
                 drop(Box::from_raw(continuation));
@@ -229,7 +236,7 @@ fn new_continuation(hunks: Vec<Hunk>) -> *mut segue_continuation {
 unsafe fn hunks_of<'a>(
     continuation: *const segue_continuation,
 ) -> Result<&'a [Hunk], segue_status> {
-    // SAFETY: the caller's promise.
+    // SAFETY: `required` rejects null, and the caller promises that any other pointer is valid.
     let continuation = unsafe { required(continuation)?.as_ref() };
     continuation.thread.check().map(|()| &continuation.hunks[..])
 }
@@ -243,13 +250,15 @@ unsafe fn into_hunks(continuation: *mut segue_continuation) -> Vec<Hunk> {
     unsafe { Box::from_raw(continuation) }.hunks
 }
 
-/// Switches to a body, and takes its frames off the running ones when it comes back.
+/// Switches to a body. When control comes back, pauses the bodies that it has left, and frees them
+/// unless they suspended.
 ///
 /// # Safety
-/// `extender` is the link of the outermost home that is being entered, `newest_frame` is where the
-/// innermost stopped, and the code there expects `message`.
+/// `extender` is the [`CBody::extender_slot`] of the outermost body that is being entered,
+/// `newest_frame` is where the innermost stopped, and the code there expects `message`.
 unsafe fn enter(extender: *mut usize, newest_frame: usize, message: *mut c_void) -> segue_outcome {
-    // SAFETY: the caller's promise. Only `leave` switches back, and its stack is still running.
+    // SAFETY: the caller promises a writable slot and a stopped stack. Only `leave` switches back,
+    // with a pointer to an `Exit` on a stack that the registry owns until `pause_up_to`.
     let exit = unsafe { switch(extender, newest_frame, message).cast::<Exit>().read() };
     let hunks = c_body::pause_up_to(exit.mark.id, exit.stack_pointer);
     let continuation = if exit.keeps_frames { new_continuation(hunks) } else { ptr::null_mut() };
@@ -269,9 +278,10 @@ fn leave(
     Ok(unsafe { switch(&raw mut (*exit).stack_pointer, extender, exit.cast()) })
 }
 
-/// The oldest frame on every stack.
+/// The oldest frame on the stack of every C body.
 unsafe extern "C" fn run_body(start: *mut c_void) -> ! {
-    // SAFETY: `segue_let_ec` sent a `Start`, and its caller vouches for the body.
+    // SAFETY: `segue_let_ec` sent a `Start`, and its frame lasts until this body first leaves. The
+    // caller of `segue_let_ec` promises that `body` can be called with `argument`.
     let (mark, value) = unsafe {
         let Start { body, mark, argument } = start.cast::<Start>().read();
         (mark, body(mark, argument))

@@ -1,4 +1,4 @@
-//! Switches stacks, and says where the old one stopped, which corosensei keeps to itself.
+//! Switches stacks, and saves the old stack pointer. Cloning needs that, and corosensei hides it.
 //!
 //! ```text
 //! | frames         |    Everything that a stopped stack needs lies between its base and the saved
@@ -19,7 +19,7 @@ use std::ffi::c_void;
 pub(super) unsafe fn prepare(base: usize, entry: unsafe extern "C" fn(*mut c_void) -> !) -> usize {
     let stopped = [entry as usize, 0, 0, 0];
     let stack_pointer = base - size_of_val(&stopped);
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller promises that `base` is aligned and that the stack below it is unused.
     unsafe { (stack_pointer as *mut [usize; 4]).write(stopped) };
     stack_pointer
 }
@@ -27,11 +27,13 @@ pub(super) unsafe fn prepare(base: usize, entry: unsafe extern "C" fn(*mut c_voi
 /// Stores the stack pointer in `save`, and returns `message` from the switch that stopped at `to`.
 ///
 /// # Safety
-/// `to` was saved here or came from [`prepare`], and the stack above it is as it was then.
+/// `save` is writable. `to` was saved by a `switch` or came from [`prepare`], and the stack above
+/// `to` is as it was then.
 #[inline(never)]
 pub(super) unsafe fn switch(save: *mut usize, to: usize, mut message: *mut c_void) -> *mut c_void {
-    // SAFETY: the caller's promise. When control comes back, the stack pointer and the two registers
-    // that cannot be named as clobbered have been restored.
+    // SAFETY: the caller promises that `to` points at the layout drawn above. When control comes
+    // back, the stack pointer and the two registers that cannot be named as clobbered have been
+    // restored.
     unsafe {
         #[cfg(target_arch = "x86_64")]
         asm!(
