@@ -1,4 +1,4 @@
-//! The way into a body, and the end of one that is never entered again.
+//! Starts, extends and abandons Rust bodies.
 
 use std::fmt;
 use std::mem::{ManuallyDrop, MaybeUninit};
@@ -7,7 +7,7 @@ use std::rc::Rc;
 use corosensei::{Coroutine, CoroutineResult};
 
 use super::mark::Exit;
-use super::place::{Occupant, Place};
+use super::rust_body::{Registration, RustBody};
 use super::{Mark, Outcome, Stack};
 
 /// The frames of a suspended body, with its mark and every mark inside it.
@@ -39,12 +39,12 @@ use super::{Mark, Outcome, Stack};
 /// ```
 pub struct Continuation<R, Y, I = ()>(Box<Frames<R, Y, I>>);
 
-/// Its first input only starts it, and is not read.
-type Body<R, Y, I> = Coroutine<MaybeUninit<I>, Exit<R, Y>, R, Stack>;
+/// The input is `MaybeUninit` because the first `resume` only starts the body, and has no value.
+type BodyCoroutine<R, Y, I> = Coroutine<MaybeUninit<I>, Exit<R, Y>, R, Stack>;
 
 struct Frames<R, Y, I> {
-    coroutine: ManuallyDrop<Body<R, Y, I>>,
-    place: Rc<Place>,
+    coroutine: ManuallyDrop<BodyCoroutine<R, Y, I>>,
+    record: Rc<RustBody>,
 }
 
 impl<R: 'static, Y: 'static, I: 'static> Continuation<R, Y, I> {
@@ -52,16 +52,17 @@ impl<R: 'static, Y: 'static, I: 'static> Continuation<R, Y, I> {
         stack: Stack,
         body: impl FnOnce(Mark<R, Y, I>) -> R + 'static,
     ) -> Outcome<R, Y, I> {
-        let place = Place::new(stack.addresses());
-        let inside = place.clone();
+        let record = RustBody::new(stack.addresses());
+        let inside = record.clone();
         // corosensei copies the closure to the stack, and refuses one of more than a kilobyte.
         let body = Box::new(body);
         let coroutine = Coroutine::with_stack(stack, move |yielder, _| {
-            let _occupant = Occupant::of(&inside);
-            // SAFETY: this is that coroutine, and only `extend`, which has an input, resumes it.
+            let _registration = Registration::of(&inside);
+            // SAFETY: `yielder` and `inside` both belong to this coroutine. After this first entry
+            // only `extend` resumes it, always with a value.
             body(unsafe { Mark::new(inside, yielder) })
         });
-        let frames = Frames { coroutine: ManuallyDrop::new(coroutine), place };
+        let frames = Frames { coroutine: ManuallyDrop::new(coroutine), record };
         Continuation(Box::new(frames)).enter(MaybeUninit::uninit())
     }
 }
@@ -97,7 +98,7 @@ impl<R, Y, I> Continuation<R, Y, I> {
 
     #[inline]
     fn enter(mut self, input: MaybeUninit<I>) -> Outcome<R, Y, I> {
-        self.0.place.enter();
+        self.0.record.enter();
         match self.0.coroutine.resume(input) {
             CoroutineResult::Yield(Exit::Suspend(value)) => Outcome::Suspended(value, self),
             // An escape is a suspension that is abandoned at once, so no `catch_unwind` can undo it.
@@ -113,11 +114,11 @@ impl<R, Y, I> Drop for Frames<R, Y, I> {
     fn drop(&mut self) {
         // Frames that cannot be unwound may hold pinned values, so their stack is never reused.
         if cfg!(panic = "unwind") || self.coroutine.done() {
-            // SAFETY: this is the field's last use.
+            // SAFETY: `self` is being dropped, so nothing reads `self.coroutine` again.
             let mut coroutine = unsafe { ManuallyDrop::take(&mut self.coroutine) };
-            self.place.is_cut.set(true);
-            self.place.enter();
-            // Its own destructor would unwind it too, but would turn a panic into an abort.
+            self.record.is_abandoned.set(true);
+            self.record.enter();
+            // Dropping the coroutine would unwind it too, but would turn a panic into an abort.
             coroutine.force_unwind();
         }
     }

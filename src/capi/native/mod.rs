@@ -1,22 +1,24 @@
 //! The operators for C frames.
 //!
-//! These are not built on [`crate::native`]'s coroutines, only on its stacks. Cloning needs to know
-//! exactly which bytes are a continuation, and that none of them is owned by a Rust frame. So a
-//! function here holds nothing with a destructor while it is switched away from: its frame may be
-//! returned into twice, or never.
+//! [`c_body`] keeps the stacks and knows which marks are live. This module checks arguments and
+//! switches stacks. A body's *extender* is the frame that started or last extended it.
+//!
+//! C bodies are not corosensei coroutines, as Rust bodies are, because cloning must know exactly
+//! which bytes are a continuation. Those bytes include frames of this module, which may be returned
+//! into twice, or never. So no function here holds a value with a destructor across a switch.
 
-mod home;
-mod running;
 mod switch;
+#[cfg(test)]
+mod tests;
 
 use std::ffi::c_void;
 use std::ptr;
 
 use super::barrier::{Thread, barrier, catching, required};
 use super::status::segue_status::{self, *};
-use crate::native::{STACK_BYTES, here};
-use home::{Home, Hunk};
-pub(super) use running::hiding_marks;
+use crate::native::STACK_BYTES;
+pub(super) use crate::native::c_body::hiding_marks;
+use crate::native::c_body::{self, CBody, Hunk, Refusal};
 use switch::switch;
 
 /// Names one call of `segue_let_ec`. It is a plain value: copy it freely, and never free it. No two
@@ -62,8 +64,9 @@ struct Start {
 struct Exit {
     mark: segue_mark,
     value: *mut c_void,
+    /// True for a suspension, and false for a return or an escape.
     keeps_frames: bool,
-    /// Where the innermost stack stopped.
+    /// The stack pointer of the innermost body, saved by the switch.
     stack_pointer: usize,
 }
 
@@ -82,13 +85,15 @@ pub unsafe extern "C" fn segue_let_ec(
 ) -> segue_status {
     catching(|| {
         let (body, outcome) = (body.ok_or(SEGUE_NULL_ARGUMENT)?, required(outcome)?);
-        let home = Home::new(if stack_bytes == 0 { STACK_BYTES } else { stack_bytes })?;
-        let mut start = Start { body, mark: home.mark, argument };
-        let extender = home.extender.as_ptr();
-        // SAFETY: the stack is new.
-        let first_frame = unsafe { switch::prepare(home.addresses().end, run_body) };
-        running::push(home);
-        // SAFETY: `run_body` expects a `Start`, and the caller vouches for `outcome`.
+        let record = CBody::start(if stack_bytes == 0 { STACK_BYTES } else { stack_bytes })?;
+        let mut start = Start { body, mark: segue_mark { id: record.mark }, argument };
+        let extender = record.extender_slot();
+        // SAFETY: no frame is on a new body's stack, and its end is on a page boundary.
+        let first_frame = unsafe { switch::prepare(record.addresses().end, run_body) };
+        // This frame may be cloned or discarded during `enter`, so it must own nothing.
+        drop(record);
+        // SAFETY: the registry keeps `extender` valid, `first_frame` calls `run_body`, which expects
+        // a `Start`, and the header requires `outcome` to be writable.
         unsafe { outcome.write(enter(extender, first_frame, (&raw mut start).cast())) };
         Ok(())
     })
@@ -119,7 +124,7 @@ pub unsafe extern "C" fn segue_suspend(
     catching(|| {
         let input = leave(mark, value, true)?;
         if !received.is_null() {
-            // SAFETY: the caller vouches for it.
+            // SAFETY: `received` is not null, so the header requires it to be writable.
             unsafe { received.write(input) };
         }
         Ok(())
@@ -130,7 +135,7 @@ pub unsafe extern "C" fn segue_suspend(
 /// has finished, on another thread, or on a stack that some other library has switched to.
 #[unsafe(no_mangle)]
 pub extern "C" fn segue_mark_is_live(mark: segue_mark) -> bool {
-    running::extender_of(mark, here()).is_some()
+    c_body::extender_of(mark.id).is_some()
 }
 
 /// Puts the frames of `continuation` back on top of the caller's, and gives `value` to their
@@ -147,10 +152,12 @@ pub unsafe extern "C" fn segue_extend(
 ) -> segue_status {
     catching(|| {
         let outcome = required(outcome)?;
-        // SAFETY: the caller vouches for both pointers, and gives the continuation up on success.
+        // SAFETY: the header requires both pointers to be valid, and the caller to give the
+        // continuation up on success. Every stack is vacated just before `install`, and the
+        // innermost body stopped in `leave`, which expects the value.
         unsafe {
-            hunks_of(continuation)?.iter().try_for_each(Hunk::make_room)?;
-            let (extender, newest_frame) = install(*Box::from_raw(continuation));
+            hunks_of(continuation)?.iter().try_for_each(Hunk::vacate_stack)?;
+            let (extender, newest_frame) = c_body::install(into_hunks(continuation));
             outcome.write(enter(extender, newest_frame, value));
         }
         Ok(())
@@ -181,7 +188,7 @@ pub unsafe extern "C" fn segue_continuation_clone(
 ) -> segue_status {
     barrier(|| {
         let clone = required(clone)?;
-        // SAFETY: the caller vouches for both pointers.
+        // SAFETY: the header requires a continuation that is not used up, and a writable `clone`.
         unsafe {
             let hunks = hunks_of(continuation)?.iter().map(Hunk::twin);
             clone.write(new_continuation(hunks.collect::<Result<_, _>>()?));
@@ -200,7 +207,8 @@ pub unsafe extern "C" fn segue_continuation_free(
 ) -> segue_status {
     barrier(|| {
         if !continuation.is_null() {
-            // SAFETY: the caller vouches for it, and gives it up.
+            // SAFETY: the header requires a continuation that is not used up, so this is a box from
+            // `new_continuation`. `hunks_of` checks that its `Rc`s belong to this thread.
             unsafe {
                 hunks_of(continuation)?;
                 drop(Box::from_raw(continuation));
@@ -208,6 +216,15 @@ pub unsafe extern "C" fn segue_continuation_free(
         }
         Ok(())
     })
+}
+
+impl From<Refusal> for segue_status {
+    fn from(refusal: Refusal) -> Self {
+        match refusal {
+            Refusal::OutOfMemory => SEGUE_OUT_OF_MEMORY,
+            Refusal::TwinRunning => SEGUE_TWIN_RUNNING,
+        }
+    }
 }
 
 fn new_continuation(hunks: Vec<Hunk>) -> *mut segue_continuation {
@@ -219,39 +236,31 @@ fn new_continuation(hunks: Vec<Hunk>) -> *mut segue_continuation {
 unsafe fn hunks_of<'a>(
     continuation: *const segue_continuation,
 ) -> Result<&'a [Hunk], segue_status> {
-    // SAFETY: the caller's promise.
+    // SAFETY: `required` rejects null, and the caller promises that any other pointer is valid.
     let continuation = unsafe { required(continuation)?.as_ref() };
     continuation.thread.check().map(|()| &continuation.hunks[..])
 }
 
-/// Puts the hunks on their stacks and links each to the next. Gives the outermost's link, still to
-/// be filled in, and the stack pointer of the innermost.
+/// Frees `continuation` before returning, so that the caller's frame owns nothing when it switches.
 ///
 /// # Safety
-/// Each has just made room.
-unsafe fn install(continuation: segue_continuation) -> (*mut usize, usize) {
-    let mut ends = None;
-    for hunk in continuation.hunks.into_iter().rev() {
-        let stack_pointer = hunk.stack_pointer();
-        // SAFETY: the caller's promise, and no two of them have the same home.
-        let home = unsafe { hunk.move_in() };
-        let (outermost, outer) = ends.unwrap_or((home.extender.as_ptr(), 0));
-        home.extender.set(outer);
-        ends = Some((outermost, stack_pointer));
-        running::push(home);
-    }
-    ends.expect("a continuation has a mark")
+/// `continuation` came from [`new_continuation`], and is not used again.
+unsafe fn into_hunks(continuation: *mut segue_continuation) -> Vec<Hunk> {
+    // SAFETY: `new_continuation` made the pointer from a box, and the caller gives it up.
+    unsafe { Box::from_raw(continuation) }.hunks
 }
 
-/// Switches to a body, and takes its frames off the running ones when it comes back.
+/// Switches to a body. When control comes back, pauses the bodies that it has left, and frees them
+/// unless they suspended.
 ///
 /// # Safety
-/// `extender` is the link of the outermost home that is being entered, `newest_frame` is where the
-/// innermost stopped, and the code there expects `message`.
+/// `extender` is the [`CBody::extender_slot`] of the outermost body that is being entered,
+/// `newest_frame` is where the innermost stopped, and the code there expects `message`.
 unsafe fn enter(extender: *mut usize, newest_frame: usize, message: *mut c_void) -> segue_outcome {
-    // SAFETY: the caller's promise. Only `leave` switches back, and its stack is still running.
+    // SAFETY: the caller promises a writable slot and a stopped stack. Only `leave` switches back,
+    // with a pointer to an `Exit` on a stack that the registry owns until `pause_up_to`.
     let exit = unsafe { switch(extender, newest_frame, message).cast::<Exit>().read() };
-    let hunks = running::cut(exit.mark, exit.stack_pointer);
+    let hunks = c_body::pause_up_to(exit.mark.id, exit.stack_pointer);
     let continuation = if exit.keeps_frames { new_continuation(hunks) } else { ptr::null_mut() };
     segue_outcome { value: exit.value, continuation }
 }
@@ -262,16 +271,17 @@ fn leave(
     value: *mut c_void,
     keeps_frames: bool,
 ) -> Result<*mut c_void, segue_status> {
-    let extender = running::extender_of(mark, here()).ok_or(SEGUE_DEAD_MARK)?;
+    let extender = c_body::extender_of(mark.id).ok_or(SEGUE_DEAD_MARK)?;
     let mut exit = Exit { mark, value, keeps_frames, stack_pointer: 0 };
     let exit = &raw mut exit;
     // SAFETY: the extender of a live mark is waiting in `enter`, which expects an `Exit`.
     Ok(unsafe { switch(&raw mut (*exit).stack_pointer, extender, exit.cast()) })
 }
 
-/// The oldest frame on every stack.
+/// The oldest frame on the stack of every C body.
 unsafe extern "C" fn run_body(start: *mut c_void) -> ! {
-    // SAFETY: `segue_let_ec` sent a `Start`, and its caller vouches for the body.
+    // SAFETY: `segue_let_ec` sent a `Start`, and its frame lasts until this body first leaves. The
+    // caller of `segue_let_ec` promises that `body` can be called with `argument`.
     let (mark, value) = unsafe {
         let Start { body, mark, argument } = start.cast::<Start>().read();
         (mark, body(mark, argument))
