@@ -1,15 +1,11 @@
-//! From text to numbers, by the grammar of R7RS section 7.1.1.
-//!
-//! Beyond that grammar, a point is allowed in any radix, so that every float can be read back from
-//! `number->string`, and so are the exponent markers of R5RS.
+//! From text to numbers. `reader::numeral` has the grammar, and this has the arithmetic.
 
 use dashu_base::UnsignedAbs;
 use dashu_int::{IBig, UBig};
 
 use super::Number::{self, Float, Integer};
 use super::{MAX_EXPONENT, NumberError, Result};
-
-const EXPONENT_MARKERS: [char; 5] = ['e', 's', 'f', 'd', 'l'];
+use crate::datum::reader::numeral::{Notation, Numeral, Real, Size};
 
 impl Number {
     /// The number that `text` spells, if it looks like one. `1/0` looks like one, and is an error.
@@ -22,119 +18,66 @@ impl Number {
         }
         match i64::from_str_radix(text, radix) {
             Ok(integer) => Ok(Some(Integer(integer))),
-            Err(_) => parse_prefixed(&text.to_ascii_lowercase(), radix).transpose(),
+            Err(_) => parse_in_full(text, radix),
         }
     }
 }
 
-/// None if the text has the wrong form.
-type Parsed = Option<Result>;
-
-fn parse_prefixed(mut text: &str, default_radix: u32) -> Parsed {
-    let (mut radix, mut exact) = (None, None);
-    while let [b'#', letter, ..] = text.as_bytes() {
-        let repeated = match letter {
-            b'b' => radix.replace(2).is_some(),
-            b'o' => radix.replace(8).is_some(),
-            b'd' => radix.replace(10).is_some(),
-            b'x' => radix.replace(16).is_some(),
-            b'e' | b'i' => exact.replace(*letter == b'e').is_some(),
-            _ => return None,
-        };
-        if repeated {
-            return None;
-        }
-        text = &text[2..];
-    }
-    Notation { radix: radix.unwrap_or(default_radix), exact }.complex(text)
+fn parse_in_full(text: &str, radix: u32) -> Result<Option<Number>> {
+    let text = text.to_ascii_lowercase();
+    let Some((notation, numeral)) = Numeral::split(&text, radix) else { return Ok(None) };
+    let join = |first, second, make: fn(&Number, &Number) -> Result| {
+        let number = make(&real(first, notation)?, &real(second, notation)?)?;
+        if notation.exact == Some(true) { number.exact() } else { Ok(number) }
+    };
+    let number = match numeral {
+        Numeral::Real(only) => real(only, notation),
+        Numeral::Polar(magnitude, angle) => join(magnitude, angle, Number::polar),
+        Numeral::Rectangular(real, imaginary) => join(real, imaginary, Number::rectangular),
+    };
+    number.map(Some)
 }
 
-struct Notation {
-    radix: u32,
-    exact: Option<bool>,
+fn real(Real { negative, size }: Real<'_>, notation: Notation) -> Result {
+    let special = |float| match notation.exact {
+        Some(true) => Float(float).exact(),
+        _ => Ok(Float(float)),
+    };
+    let size = match size {
+        Size::Infinity => special(f64::INFINITY),
+        Size::NotANumber => return special(f64::NAN),
+        Size::Fraction { numerator, denominator } => fraction(numerator, denominator, notation),
+        Size::Decimal { whole, fraction, exponent } => decimal(whole, fraction, exponent, notation),
+    }?;
+    Ok(if negative { size.negate() } else { size })
 }
 
-impl Notation {
-    fn complex(&self, text: &str) -> Parsed {
-        if let Some(real) = self.real(text) {
-            return Some(real);
-        }
-        let join = |first: Result, second: Result, make: fn(&Number, &Number) -> Result| {
-            let number = make(&first?, &second?)?;
-            if self.exact == Some(true) { number.exact() } else { Ok(number) }
-        };
-        if let Some((magnitude, angle)) = text.split_once('@') {
-            return Some(join(self.real(magnitude)?, self.real(angle)?, Number::polar));
-        }
-        // The imaginary part starts at the last sign, or the last but one if it has an exponent.
-        let text = text.strip_suffix('i')?;
-        text.rmatch_indices(['+', '-']).take(2).find_map(|(sign, _)| {
-            let (real, imaginary) = text.split_at(sign);
-            let real = self.real(if real.is_empty() { "0" } else { real })?;
-            let imaginary = match imaginary {
-                "+" => self.real("1"),
-                "-" => self.real("-1"),
-                _ => self.real(imaginary),
-            };
-            Some(join(real, imaginary?, Number::rectangular))
-        })
-    }
-
-    fn real(&self, text: &str) -> Parsed {
-        let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
-        let special = |float| match self.exact {
-            Some(true) => Float(float).exact(),
-            _ => Ok(Float(float)),
-        };
-        let size = match text {
-            "+inf.0" | "-inf.0" => special(f64::INFINITY),
-            "+nan.0" | "-nan.0" => return Some(special(f64::NAN)),
-            _ => self.fraction(unsigned).or_else(|| self.decimal(unsigned))?,
-        };
-        Some(if text.starts_with('-') { size.map(|size| size.negate()) } else { size })
-    }
-
-    /// `digits` or `digits/digits`
-    fn fraction(&self, text: &str) -> Parsed {
-        let (numerator, denominator) = text.split_once('/').unwrap_or((text, "1"));
-        let (numerator, denominator) = (self.natural(numerator)?, self.natural(denominator)?);
-        Some(match self.exact {
-            Some(false) if denominator.is_zero() => numerator.inexact().divide(&denominator),
-            Some(false) => numerator.divide(&denominator).map(|ratio| ratio.inexact()),
-            _ => numerator.divide(&denominator),
-        })
-    }
-
-    /// Digits with a point, an exponent or both.
-    fn decimal(&self, text: &str) -> Parsed {
-        let split = text.split_once(EXPONENT_MARKERS).filter(|_| self.radix == 10);
-        let (mantissa, exponent) = split.unwrap_or((text, "0"));
-        let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-        let digits = [whole, fraction].concat();
-        let unsigned_exponent = exponent.strip_prefix(['+', '-']).unwrap_or(exponent);
-        if !self.is_natural(&digits) || !self.is_natural(unsigned_exponent) {
-            return None;
-        }
-        let exact = self.exact == Some(true);
-        if self.radix == 10 && !exact {
-            return Some(Ok(Float(format!("{mantissa}e{exponent}").parse().ok()?)));
-        }
-        let digits = self.natural(&digits)?;
-        let exponent = if digits.is_zero() { IBig::ZERO } else { exponent.parse().ok()? };
-        if (&exponent).unsigned_abs() > MAX_EXPONENT.into() {
-            return Some(Err(NumberError::ExponentTooLarge));
-        }
-        let exponent = Number::from(exponent - fraction.len());
-        let value =
-            Integer(self.radix.into()).expt(&exponent).and_then(|scale| scale.multiply(&digits));
-        Some(if exact { value } else { value.map(|value| value.inexact()) })
-    }
-
-    fn is_natural(&self, text: &str) -> bool {
-        !text.is_empty() && text.chars().all(|digit| digit.is_digit(self.radix))
-    }
-
-    fn natural(&self, text: &str) -> Option<Number> {
-        Some(self.is_natural(text).then(|| UBig::from_str_radix(text, self.radix).ok())??.into())
+fn fraction(numerator: &str, denominator: &str, Notation { radix, exact }: Notation) -> Result {
+    let (numerator, denominator) = (natural(numerator, radix), natural(denominator, radix));
+    match exact {
+        Some(false) if denominator.is_zero() => numerator.inexact().divide(&denominator),
+        Some(false) => numerator.divide(&denominator).map(|ratio| ratio.inexact()),
+        _ => numerator.divide(&denominator),
     }
 }
+
+fn decimal(whole: &str, fraction: &str, exponent: &str, notation: Notation) -> Result {
+    let exact = notation.exact == Some(true);
+    if notation.radix == 10 && !exact {
+        return Ok(Float([whole, ".", fraction, "e", exponent].concat().parse().expect(CHECKED)));
+    }
+    let digits = natural(&[whole, fraction].concat(), notation.radix);
+    let exponent = if digits.is_zero() { IBig::ZERO } else { exponent.parse().expect(CHECKED) };
+    if (&exponent).unsigned_abs() > MAX_EXPONENT.into() {
+        return Err(NumberError::ExponentTooLarge);
+    }
+    let exponent = Number::from(exponent - fraction.len());
+    let value = Integer(notation.radix.into()).expt(&exponent)?.multiply(&digits)?;
+    Ok(if exact { value } else { value.inexact() })
+}
+
+fn natural(digits: &str, radix: u32) -> Number {
+    UBig::from_str_radix(digits, radix).expect(CHECKED).into()
+}
+
+const CHECKED: &str = "`Numeral::split` has checked the digits";

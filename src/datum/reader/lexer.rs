@@ -1,6 +1,6 @@
 //! Splits characters into tokens, dropping whitespace, comments and directives.
 
-use super::{Atom, Dot, Extent, Form, Input, ReadError};
+use super::parser::{Atom, Dot, Extent, Form, Input, ReadError};
 use crate::datum::Number;
 use crate::datum::spelling::{CHARACTER_NAMES, MNEMONIC_ESCAPES, is_delimiter};
 
