@@ -1,11 +1,18 @@
 //! Assembles the trampolines once for each strategy, giving them the offsets of `src/layout` as a
-//! header, and stamps the sources.
+//! header, stamps the sources, and indexes the libraries in `src/scheme` for the compiler.
 
 use std::ffi::OsStr;
 use std::fmt::{Debug, Write};
 use std::path::PathBuf;
 use std::{env, fs};
 
+#[cfg(feature = "compiler")]
+#[allow(dead_code, reason = "the index needs only part of the reader")]
+#[path = "build/datum.rs"]
+mod datum;
+#[cfg(feature = "compiler")]
+#[path = "build/indexer.rs"]
+mod indexer;
 #[allow(dead_code, unused_imports, reason = "the trampolines need only part of the layout")]
 #[path = "src/layout/mod.rs"]
 mod layout;
@@ -29,6 +36,14 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         return Ok(());
     }
     let out = PathBuf::from(env::var("OUT_DIR")?);
+    #[cfg(feature = "compiler")]
+    match libraries() {
+        Ok(code) => fs::write(out.join("libraries.rs"), code)?,
+        Err(error) => {
+            println!("cargo::error={error}");
+            return Ok(());
+        }
+    }
     fs::write(out.join("layout.h"), header()?)?;
     fs::write(out.join("stamp"), stamp()?)?;
     for number in 0..Strategy::COUNT {
@@ -58,7 +73,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 }
 
 /// What compiled code and the runtime agree on. Not the manifest, which `cargo package` rewrites.
-const SOURCES: [&str; 3] = ["asm", "build.rs", "src"];
+const SOURCES: [&str; 4] = ["asm", "build", "build.rs", "src"];
 
 /// A hash of the sources, the same for every target and profile.
 fn stamp() -> std::io::Result<[u8; 20]> {
@@ -73,6 +88,27 @@ fn stamp() -> std::io::Result<[u8; 20]> {
         }
     }
     Ok(hash.digest().bytes())
+}
+
+/// The Rust code for `scheme::SOURCES`.
+#[cfg(feature = "compiler")]
+fn libraries() -> Result<String, Box<dyn std::error::Error>> {
+    const FOLDER: &str = "src/scheme/";
+    let mut files = Vec::new();
+    for entry in WalkDir::new(FOLDER).sort_by_file_name() {
+        let path = entry?.into_path();
+        if !path.extension().is_some_and(|it| it == "scm" || it == "sld") || !path.is_file() {
+            continue;
+        }
+        let name = path.strip_prefix(FOLDER)?.display().to_string();
+        let text = fs::read_to_string(&path).map_err(|error| format!("{FOLDER}{name}: {error}"))?;
+        let datum::index::File { path, text, forms, assigned } =
+            indexer::index(name.leak(), text.leak()).map_err(|error| format!("{FOLDER}{error}"))?;
+        files.push(format!(
+            "File {{ path: {path:?}, text: {text:?}, forms: &{forms:?}, assigned: &{assigned:?} }}"
+        ));
+    }
+    Ok(format!("pub static SOURCES: [File; {}] = [\n{}\n];\n", files.len(), files.join(",\n")))
 }
 
 fn header() -> Result<String, std::fmt::Error> {

@@ -7,7 +7,7 @@ use std::path::Path;
 const ROOMS: &[(&str, &[&str])] = &[
     ("layout", &[]),
     ("datum", &["native"]),
-    ("scheme", &[]),
+    ("scheme", &["datum"]),
     ("native", &[]),
     ("ir", &["datum", "layout"]),
     ("syntax", &["datum", "ir", "native"]),

@@ -12,7 +12,7 @@ use std::path::Path;
 use rustc_hash::FxHashMap;
 
 use super::body::Scanned;
-use super::excerpt::{Excerpt, File};
+use super::excerpt::Excerpt;
 use super::form::{Form, Identifier};
 use super::import::modifier;
 use super::include::{file_name, folder_of};
@@ -21,6 +21,7 @@ use super::library::{LibraryName, library_parts};
 use super::namespace::{Entry, NamespaceId, Namespaces, Origin, Role};
 use super::scope::Binding;
 use super::{Expander, Result};
+use crate::datum::reader::index::File;
 use crate::datum::{self, Diagnostic, Source, Symbol};
 use crate::ir::{Global, Linkage, Primitive};
 
@@ -63,7 +64,7 @@ impl Builtins {
     }
 
     fn file(&self, path: &str) -> Option<&'static File> {
-        self.sources.iter().find(|(other, _)| *other == path)
+        self.sources.iter().find(|file| file.path == path)
     }
 }
 
@@ -82,11 +83,11 @@ impl Expander {
         if let Some(&exports) = self.builtins.loaded.get(name) {
             return Ok(exports);
         }
-        let exports = self.builtins.library_file(name).map(|(path, text)| {
+        let exports = self.builtins.library_file(name).map(|file| {
             let is_core = *name == LibraryName::core();
             let namespace =
                 if is_core { NamespaceId::CORE } else { self.namespaces.create(Role::Builtin) };
-            let exports = self.within(namespace, |this| this.load_builtin(path, text))?;
+            let exports = self.within(namespace, |this| this.load_builtin(file))?;
             Ok(if is_core { namespace } else { exports })
         });
         let exports = exports.transpose()?;
@@ -94,10 +95,10 @@ impl Expander {
         Ok(exports)
     }
 
-    fn load_builtin(&mut self, path: &str, text: &str) -> Result<NamespaceId> {
+    fn load_builtin(&mut self, file: &File) -> Result<NamespaceId> {
         let mut contents = Contents::default();
-        self.note_assignments(text);
-        for library in datum::read_all(&Source::builtin(path, text, 0))? {
+        self.note_assignments(file);
+        for library in datum::read_all(&Source::builtin(file.path, file.text, 0))? {
             for declaration in library_parts(&Form::from(&library))?.1 {
                 self.builtin_declaration(declaration, &mut contents)?;
             }
@@ -147,7 +148,7 @@ impl Expander {
             Some(("include-folder", [folder])) => {
                 let folder = file_name(folder)?;
                 for file in self.builtins.sources {
-                    if Path::new(file.0).starts_with(folder) {
+                    if Path::new(file.path).starts_with(folder) {
                         self.include_builtin(file, contents)?;
                     }
                 }
@@ -158,35 +159,32 @@ impl Expander {
     }
 
     fn include_builtin(&mut self, file: &'static File, contents: &mut Contents) -> Result<()> {
-        self.note_assignments(file.1);
+        self.note_assignments(file);
         for excerpt in Excerpt::all_in(file) {
             let Some(name) = excerpt.defined_name() else {
-                contents.definitions.extend(excerpt.read()?);
+                contents.definitions.push(excerpt.read()?);
                 continue;
             };
             let place = self.top_level_place(&Identifier::Written(Symbol::new(name)));
             if self.namespaces.entry(&place).is_some() {
-                self.builtins
-                    .faults
-                    .extend(excerpt.read()?.map(|form| defined_twice(&place, &form)));
+                self.builtins.faults.push(defined_twice(&place, &excerpt.read()?));
             }
             self.namespaces.set(place, Entry::Unread(excerpt));
         }
         Ok(())
     }
 
-    /// Notes the names that follow `set!`. Whether a variable is ever assigned must be known when
+    /// Notes the names that `file` assigns. Whether a variable is ever assigned must be known when
     /// it is compiled, and the code that assigns it may be reached much later.
-    fn note_assignments(&mut self, text: &str) {
-        let targets =
-            text.split("(set! ").skip(1).filter_map(|rest| rest.split_whitespace().next());
-        self.namespaces[self.context.scope.namespace].assigned.extend(targets.map(Symbol::new));
+    fn note_assignments(&mut self, file: &File) {
+        let names = file.assigned.iter().copied().map(Symbol::new);
+        self.namespaces[self.context.scope.namespace].assigned.extend(names);
     }
 
     /// Makes the binding at `place`, if its definition is still unread.
     pub(super) fn read_definition(&mut self, place: &Origin) -> Result<()> {
         let Some(Entry::Unread(excerpt)) = self.namespaces.entry(place) else { return Ok(()) };
-        let Some(form) = excerpt.read()? else { return Ok(()) };
+        let form = excerpt.read()?;
         self.within(place.namespace, |this| this.bind_builtin(&form, Some(place)))
     }
 

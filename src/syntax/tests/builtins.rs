@@ -1,16 +1,16 @@
 //! Segue's own libraries: how they load, and that they are sound.
 
+use super::indexer::index;
 use super::{enter, expander, outcome, printed, read};
 use crate::ir::{self, Item, Unit};
 use crate::syntax::Expander;
-use crate::syntax::builtin::Sources;
 use crate::syntax::library::LibraryName;
 use crate::syntax::namespace::Origin;
 
-const SAMPLE: Sources = &[
+const SAMPLE: &[(&str, &str)] = &[
     ("segue/core.sld", "(define-library (segue core) (include-folder \"core\"))"),
-    ("segue.sld", "(define-library (segue) (re-export (small) (absent) (unreadable)))"),
-    ("unreadable.sld", "("),
+    ("segue.sld", "(define-library (segue) (re-export (small) (absent) (unloadable)))"),
+    ("unloadable.sld", "(no-library)"),
     (
         "small.sld",
         "(define-library (small) (import (segue core))
@@ -29,13 +29,17 @@ const SAMPLE: Sources = &[
     ),
     (
         "core/faulty.scm",
-        "(define (broken) (if))\n(define (stray) nowhere)\n(define twice 1)\n(define twice 2)\n\
-         (define one 1) (define two 2)",
+        "(define (broken) (if))\n(define (stray) nowhere)\n(define twice 1)\n(define twice 2)",
     ),
 ];
 
+fn expander_of(files: impl IntoIterator<Item = (&'static str, &'static str)>) -> Expander {
+    let files = files.into_iter().map(|(path, text)| index(path, text).unwrap());
+    Expander::new(files.collect::<Vec<_>>().leak(), Vec::new())
+}
+
 fn sample() -> Expander {
-    Expander::new(SAMPLE, Vec::new())
+    expander_of(SAMPLE.iter().copied())
 }
 
 fn support(expander: &mut Expander, text: &str) -> String {
@@ -74,14 +78,69 @@ fn a_variable_is_known_to_be_assigned_before_the_assignment_is_reached() {
 }
 
 #[test]
+fn only_a_real_assignment_makes_a_variable_mutable() {
+    let text =
+        "(define a 0)\n(define b 0)\n(define c 0)\n(define d 0)\n(define e 0)\n(define f 0)\n\
+                (define (change!) ; (set! a 1)
+                   #| (set! b 1) |# #;(set! c 1) \"(set! d 1)\"
+                   (set!
+                     e 1)
+                   [ set! ; which?
+                     f(list)])";
+    let mut expander = expander_of([
+        (
+            "segue.sld",
+            "(define-library (segue) (export a b c d e f) (include \"a.scm\")
+                         (import (segue core)))",
+        ),
+        ("segue/core.sld", "(define-library (segue core))"),
+        ("a.scm", text),
+    ]);
+    let is_mutable = |name: &&str| match &enter(&mut expander, name).unwrap().support[..] {
+        [Item::Define(global, _)] => !global.is_fixed(),
+        _ => panic!("`{name}` should need only its own definition"),
+    };
+    let mutable: Vec<_> = ["a", "b", "c", "d", "e", "f"].into_iter().filter(is_mutable).collect();
+    assert_eq!(mutable, ["e", "f"]);
+}
+
+#[test]
+fn the_index_finds_forms_whatever_their_layout() {
+    let text = "; λ\n(define\n(f) \"\n(define no 1)\") ; f\n#|\n(define no 2)\n|#\n\
+                [define-syntax g h]\n(define |a b| 1)\n(define-values (i) 1)";
+    let forms = index("a.scm", text).unwrap().forms.iter().map(|form| {
+        (form.lines_before, form.name.clone().map(|name| &text[name]), &text[form.range.clone()])
+    });
+    let expected = [
+        (1, Some("f"), "(define\n(f) \"\n(define no 1)\")"),
+        (7, Some("g"), "[define-syntax g h]"),
+        (8, None, "(define |a b| 1)"),
+        (9, None, "(define-values (i) 1)"),
+    ];
+    assert_eq!(forms.collect::<Vec<_>>(), expected);
+}
+
+#[test]
+fn the_index_says_where_a_file_is_wrong() {
+    for (text, expected) in [
+        ("(a)\n(b (c)", "a.scm:2:1: this list is never closed: missing `)`"),
+        ("(a\n λ #xZ)", "a.scm:2:4: malformed number `#xz`"),
+        ("(define one 1) (define two 2)", "a.scm:1:16: a built-in definition must start a line"),
+        ("#!fold-case\n(a)", "a.scm:2:1: a built-in file may not use `#!fold-case`"),
+    ] {
+        assert_eq!(index("a.scm", text).err().as_deref(), Some(expected));
+    }
+}
+
+#[test]
 fn a_builtin_macro_takes_the_span_of_its_use() {
     assert_eq!(outcome(enter(&mut sample(), "\n  (where)")), "(lambda () \"test.scm:2:3\")");
 }
 
 /// Everything that is wrong with the built-in libraries, once they are expanded in full.
 fn audit(mut expander: Expander) -> Vec<String> {
-    for (path, _) in expander.builtins.sources {
-        let Some(name) = path.strip_suffix(".sld") else { continue };
+    for file in expander.builtins.sources {
+        let Some(name) = file.path.strip_suffix(".sld") else { continue };
         let name = LibraryName::of(&name.split('/').collect::<Vec<_>>());
         let fault = expander.builtin_library(&name).err();
         expander.builtins.faults.extend(fault);
@@ -121,17 +180,16 @@ fn audit(mut expander: Expander) -> Vec<String> {
 
 #[test]
 fn the_audit_finds_faults() {
-    let sources = SAMPLE.iter().copied().filter(|(path, _)| *path != "unreadable.sld");
+    let sources = SAMPLE.iter().copied().filter(|(path, _)| *path != "unloadable.sld");
     let expected = [
         "(absent) does not exist",
-        "(unreadable) does not exist",
+        "(unloadable) does not exist",
         "core/faulty.scm:1:18: malformed `if`: expected (if test consequent [alternative])",
         "core/faulty.scm:2:17: `nowhere` is defined nowhere",
         "core/faulty.scm:4:1: `twice` is defined twice",
-        "core/faulty.scm:5:16: a built-in definition must start a line",
         "small.sld:2:69: `missing` is exported but not defined",
     ];
-    assert_eq!(audit(Expander::new(sources.collect::<Vec<_>>().leak(), Vec::new())), expected);
+    assert_eq!(audit(expander_of(sources)), expected);
 }
 
 #[test]
@@ -142,7 +200,7 @@ fn the_builtin_libraries_are_sound() {
 
 #[test]
 fn the_builtin_libraries_agree_on_every_name() {
-    let paths = crate::scheme::SOURCES.iter().filter_map(|(path, _)| path.strip_suffix(".sld"));
+    let paths = crate::scheme::SOURCES.iter().filter_map(|file| file.path.strip_suffix(".sld"));
     let public = paths.filter(|path| !path.starts_with("segue/core"));
     let sets: String = public.map(|path| format!("({})", path.replace('/', " "))).collect();
     expander().environment(&read(&sets)).unwrap();

@@ -3,6 +3,8 @@
 mod builtins;
 mod definitions;
 mod forms;
+#[path = "../../../build/indexer.rs"]
+mod indexer;
 mod libraries;
 mod limits;
 mod macros;
