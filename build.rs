@@ -8,10 +8,10 @@ use std::{env, fs};
 
 #[cfg(feature = "compiler")]
 #[allow(dead_code, reason = "the index needs only part of the reader")]
-#[path = "build/datum.rs"]
+#[path = "src/scheme/indexing/datum.rs"]
 mod datum;
 #[cfg(feature = "compiler")]
-#[path = "build/indexer.rs"]
+#[path = "src/scheme/indexing/indexer.rs"]
 mod indexer;
 #[allow(dead_code, unused_imports, reason = "the trampolines need only part of the layout")]
 #[path = "src/layout/mod.rs"]
@@ -73,7 +73,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 }
 
 /// What compiled code and the runtime agree on. Not the manifest, which `cargo package` rewrites.
-const SOURCES: [&str; 4] = ["asm", "build", "build.rs", "src"];
+const SOURCES: [&str; 3] = ["asm", "build.rs", "src"];
 
 /// A hash of the sources, the same for every target and profile.
 fn stamp() -> std::io::Result<[u8; 20]> {

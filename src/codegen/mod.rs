@@ -29,7 +29,7 @@ use liveness::Liveness;
 use lower::{Lowered, Lowering};
 use machine::{Label, Place, Registers, Step, Target};
 use mapping::Mapper;
-pub use slots::Slots;
+pub use slots::{SharedSlots, Slots};
 
 use crate::datum::Site;
 use crate::image::{Architecture, Data, Image, Procedure, Processor};

@@ -4,17 +4,18 @@
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
 
 use super::graph::{Operand, ProcedureId};
 use crate::datum::{Datum, Number, Shape, Symbol};
 use crate::image::Literal;
-use crate::ir::{Constant, Global, Linkage, Primitive};
+use crate::ir::{Constant, Global, GlobalId, Linkage, Primitive};
 use crate::layout::word;
 
 #[derive(Debug, Default)]
 pub struct Slots {
     count: u32,
-    globals: FxHashMap<Global, u32>,
+    globals: FxHashMap<GlobalId, (u32, Symbol)>,
     /// Those of the globals whose definitions may run again.
     redefinable: FxHashSet<u32>,
     symbols: FxHashMap<Symbol, u32>,
@@ -40,14 +41,46 @@ pub struct Checkpoint {
     fresh: Vec<(u32, Literal)>,
 }
 
+/// What later code must share with an image that was compiled in another process. It can have its
+/// own slots for symbols and literals.
+#[derive(Serialize, Deserialize)]
+pub struct SharedSlots {
+    count: u32,
+    /// Each in order, so that a program always builds to the same bytes.
+    globals: Vec<(GlobalId, u32, String)>,
+    primitives: Vec<(usize, u32)>,
+}
+
 impl Slots {
+    pub fn to_shared(&self) -> SharedSlots {
+        let written = self.globals.iter().filter(|(id, _)| matches!(id, GlobalId::Written { .. }));
+        let mut globals: Vec<_> =
+            written.map(|(&id, (slot, name))| (id, *slot, name.to_string())).collect();
+        let mut primitives: Vec<_> =
+            self.primitives.iter().map(|(&primitive, &slot)| (primitive as usize, slot)).collect();
+        globals.sort_unstable();
+        primitives.sort_unstable();
+        SharedSlots { count: self.count, globals, primitives }
+    }
+
+    pub fn from_shared(SharedSlots { count, globals, primitives }: SharedSlots) -> Option<Self> {
+        let globals = globals.into_iter().map(|(id, slot, name)| (id, (slot, Symbol::new(&name))));
+        let primitives =
+            primitives.into_iter().map(|(number, slot)| Some((Primitive::numbered(number)?, slot)));
+        Some(Self {
+            count,
+            globals: globals.collect(),
+            primitives: primitives.collect::<Option<_>>()?,
+            ..Self::default()
+        })
+    }
     pub fn checkpoint(&self) -> Checkpoint {
         Checkpoint { count: self.count, fresh: self.fresh.clone() }
     }
 
     /// Forgets the slots of an image that could not be loaded.
     pub fn roll_back(&mut self, Checkpoint { count, fresh }: Checkpoint) {
-        self.globals.retain(|_, slot| *slot < count);
+        self.globals.retain(|_, (slot, _)| *slot < count);
         self.redefinable.retain(|slot| *slot < count);
         self.symbols.retain(|_, slot| *slot < count);
         self.symbol_slots.retain(|slot| *slot < count);
@@ -66,7 +99,7 @@ impl Slots {
     pub fn global(&mut self, global: &Global) -> u32 {
         self.of_global(global).unwrap_or_else(|| {
             let slot = self.add(if is_root(global) { Literal::Root } else { Literal::Undefined });
-            self.globals.insert(global.clone(), slot);
+            self.globals.insert(global.id(), (slot, global.name().clone()));
             slot
         })
     }
@@ -84,11 +117,11 @@ impl Slots {
     }
 
     pub fn of_global(&self, global: &Global) -> Option<u32> {
-        self.globals.get(global).copied()
+        self.globals.get(&global.id()).map(|&(slot, _)| slot)
     }
 
     pub fn global_names(&self) -> FxHashMap<u32, Symbol> {
-        self.globals.iter().map(|(global, &slot)| (slot, global.name().clone())).collect()
+        self.globals.values().cloned().collect()
     }
 
     pub fn primitive(&mut self, primitive: Primitive) -> u32 {

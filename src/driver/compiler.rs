@@ -92,8 +92,11 @@ impl Compiler {
         self.expander.borrow_mut().suggestion(&global)
     }
 
-    pub(super) fn set_reporter(&mut self, reporter: Reporter) {
-        self.reporter = reporter;
+    /// Takes over from the compiler that made an image of this unit, and left these slots.
+    pub(super) fn recall(&mut self, mut unit: Unit, mut slots: codegen::Slots) {
+        self.optimizer.get_mut().recall(&mut unit);
+        slots.freeze(&unit.frozen);
+        self.slots = slots.into();
     }
 
     /// Reports the optimiser's warnings and `pe-info`s, and returns its explanations.
@@ -151,9 +154,5 @@ impl Compiler {
 
     pub(super) fn run_entry_slot(&self) -> u32 {
         self.slot(&self.run_entry)
-    }
-
-    pub(super) fn global_names(&self) -> FxHashMap<u32, Symbol> {
-        self.slots.borrow().global_names()
     }
 }

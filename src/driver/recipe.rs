@@ -1,25 +1,25 @@
 //! Code that is compiled now and run later, from an executable or an image.
 //!
 //! Code given to `eval` must find the program's libraries and their variables where the compiled
-//! code keeps them. Compilation is deterministic, so nothing of the compiler's state is saved. The
-//! product holds a [`Recipe`], and the first `eval` follows it: compiling the program again, and
-//! dropping the code, leaves a compiler just as it would be under `segue run`.
+//! code keeps them. The product holds a [`Recipe`]: the sources, and the slot of each global. The
+//! first `eval` expands the sources again, for their macros and names, and generates no code.
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
-use std::hash::BuildHasher;
+use std::hash::{Hash, Hasher};
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHasher;
 use serde::{Deserialize, Serialize};
 
 use super::{Compiler, Options, Reporter, try_with_deep_stack};
+use crate::codegen::{SharedSlots, Slots};
 use crate::datum::{self, Datum, Diagnostic, Source};
 use crate::image::executable::{decode, encode};
 use crate::image::{Image, Interface, Processor};
-use crate::ir::Optimizations;
+use crate::ir::{Expr, Global, Item, Optimizations, Unit};
 use crate::runtime::{Failure, Host, Mutator, Uncaught, Value};
 use crate::syntax::{Files, Module, Recording};
 
@@ -38,8 +38,9 @@ struct Recipe {
     optimizations: Optimizations,
     library_path: Vec<PathBuf>,
     files: Recording,
-    /// Of the slots that it must lead to.
+    /// Of the unit that expanding must lead to.
     fingerprint: u64,
+    slots: SharedSlots,
 }
 
 /// A program that is ready to be written.
@@ -60,7 +61,10 @@ impl Compiled {
     ) -> Result<Self, Diagnostic> {
         let compiler = Compiler::new(&options, reporter);
         let recording = Files::Recording(Recording::default());
-        let (image, mut interface, files) = compile(&compiler, product, source, recording)?;
+        let (mut unit, mut interface, files) = expand(&compiler, product, source, recording)?;
+        let fingerprint = fingerprint(&unit);
+        compiler.optimize(&mut unit);
+        let image = compiler.generate(&unit, Processor::Any);
         let inputs = files.paths().map(Path::to_owned).collect();
         let recipe = Recipe {
             product,
@@ -69,23 +73,24 @@ impl Compiled {
             optimizations: options.optimizations,
             library_path: options.library_path,
             files,
-            fingerprint: fingerprint(&compiler, &image),
+            fingerprint,
+            slots: compiler.slots.borrow().to_shared(),
         };
         interface.recipe = encode(&recipe).into();
         Ok(Self { image, interface, inputs })
     }
 }
 
-fn compile(
+fn expand(
     compiler: &Compiler,
     product: Product,
     source: &Rc<Source>,
     files: Files,
-) -> Result<(Image, Interface<'static>, Recording), Diagnostic> {
+) -> Result<(Unit, Interface<'static>, Recording), Diagnostic> {
     let forms = datum::read_all(source)?;
     compiler.expander.borrow_mut().files = files;
     let mut interface = Interface::default();
-    let mut unit = match product {
+    let unit = match product {
         Product::Executable => {
             interface.entries.push(compiler.run_entry_slot());
             compiler.expand_program(&forms)?
@@ -102,14 +107,24 @@ fn compile(
     };
     let files = compiler.expander.borrow_mut().files.finish();
     compiler.remember_unbound(&unit);
-    compiler.optimize(&mut unit);
-    Ok((compiler.generate(&unit, Processor::Any), interface, files))
+    Ok((unit, interface, files))
 }
 
-fn fingerprint(compiler: &Compiler, image: &Image) -> u64 {
-    let names = compiler.global_names();
-    let slots: Vec<_> = image.slots.iter().map(|(slot, _)| names.get(slot)).collect();
-    FxBuildHasher.hash_one(slots)
+/// Covers the identity and the name of every global, in order.
+fn fingerprint(unit: &Unit) -> u64 {
+    let mut hasher = FxHasher::default();
+    let mut add = |global: &Global| (global.id(), global.name()).hash(&mut hasher);
+    for item in unit.support.iter().chain(&unit.body) {
+        if let Item::Define(global, _) = item {
+            add(global);
+        }
+        item.expr().walk(&mut |expr| {
+            if let Expr::Global(global, _) | Expr::SetGlobal(global, ..) = expr {
+                add(global);
+            }
+        });
+    }
+    hasher.finish()
 }
 
 /// A compiler that may have to follow a recipe when it is first needed.
@@ -144,23 +159,24 @@ impl LazyCompiler {
         self.compiler.get()?.as_ref()
     }
 
-    /// Compilation is deterministic. The fingerprint makes sure, since a compiler that disagreed
+    /// Expansion is deterministic. The fingerprint makes sure, since a compiler that disagreed
     /// with the running code about a slot would corrupt it.
     fn follow_recipe(&self) -> Option<Compiler> {
         let recipe: Recipe = decode(&self.recipe)?;
         let mut options = self.options.clone();
         options.optimizations = recipe.optimizations;
         options.library_path.splice(..0, recipe.library_path);
-        // The optimiser had its say when the program was built.
-        let quiet = Reporter { info: |_| {}, warning: |_| {}, ..self.reporter };
-        let mut compiler = Compiler::new(&options, quiet);
+        let mut compiler = Compiler::new(&options, self.reporter);
         let own_files = std::mem::take(&mut compiler.expander.get_mut().files);
         let source = Source::new(recipe.name, recipe.text);
         let files = Files::Replaying(recipe.files);
-        let (image, ..) = compile(&compiler, recipe.product, &source, files).ok()?;
+        let (unit, ..) = expand(&compiler, recipe.product, &source, files).ok()?;
+        if fingerprint(&unit) != recipe.fingerprint {
+            return None;
+        }
         compiler.expander.get_mut().files = own_files;
-        compiler.set_reporter(self.reporter);
-        (fingerprint(&compiler, &image) == recipe.fingerprint).then_some(compiler)
+        compiler.recall(unit, Slots::from_shared(recipe.slots)?);
+        Some(compiler)
     }
 }
 

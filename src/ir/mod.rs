@@ -29,7 +29,7 @@ pub use optimizations::{Optimization, Optimizations};
 pub use print::{print, print_idiomatically};
 pub use traversal::Part;
 pub use tree::{Clause, Constant, Expr, Item, Lambda, Unit};
-pub use variable::{Global, Linkage, Variable};
+pub use variable::{Global, GlobalId, Linkage, Variable};
 pub use verify::verify;
 
 pub use self::core::Core;

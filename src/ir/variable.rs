@@ -4,22 +4,43 @@ use std::cell::Cell;
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
+use serde::{Deserialize, Serialize};
+
 use super::Core;
 use crate::datum::Symbol;
 
 #[derive(Clone, Debug)]
-pub struct Variable(Rc<Facts>);
-
-#[derive(Clone, Debug)]
-pub struct Global(Rc<(Facts, Linkage, Option<Core>)>);
+pub struct Variable(Rc<LocalFacts>);
 
 #[derive(Debug)]
-struct Facts {
+struct LocalFacts {
     name: Symbol,
     assigned: Cell<bool>,
-    redefinable: Cell<bool>,
     unshared: Cell<bool>,
     uses: Cell<u32>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Global(Rc<GlobalFacts>);
+
+#[derive(Debug)]
+struct GlobalFacts {
+    id: GlobalId,
+    name: Symbol,
+    linkage: Linkage,
+    core: Option<Core>,
+    assigned: Cell<bool>,
+    redefinable: Cell<bool>,
+}
+
+/// Tells apart the globals of one compiler. Expanding the same sources gives the same identities
+/// in any process, which is how `eval` finds the variables of a program that was built earlier.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum GlobalId {
+    /// Both are numbered in the order in which the expander meets them.
+    Written { namespace: u32, number: u32 },
+    /// A copy of a procedure that the specialiser has made. No other unit can mention it.
+    Copy(u32),
 }
 
 /// Who can change a global.
@@ -33,16 +54,10 @@ pub enum Linkage {
     Cell,
 }
 
-impl Facts {
-    fn new(name: Symbol) -> Self {
-        let (assigned, redefinable, unshared, uses) = Default::default();
-        Self { name, assigned, redefinable, unshared, uses }
-    }
-}
-
 impl Variable {
     pub fn new(name: Symbol) -> Self {
-        Self(Rc::new(Facts::new(name)))
+        let (assigned, unshared, uses) = Default::default();
+        Self(Rc::new(LocalFacts { name, assigned, unshared, uses }))
     }
 
     pub fn name(&self) -> &Symbol {
@@ -77,40 +92,45 @@ impl Variable {
 }
 
 impl Global {
-    pub fn new(name: Symbol, linkage: Linkage) -> Self {
-        let core = Core::named(name.as_str()).filter(|_| linkage == Linkage::Builtin);
-        Self(Rc::new((Facts::new(name), linkage, core)))
+    pub fn new(id: GlobalId, name: Symbol, linkage: Linkage, core: Option<Core>) -> Self {
+        let (assigned, redefinable) = Default::default();
+        Self(Rc::new(GlobalFacts { id, name, linkage, core, assigned, redefinable }))
     }
 
-    pub fn core(&self) -> Option<Core> {
-        self.0.2
+    pub fn id(&self) -> GlobalId {
+        self.0.id
     }
 
     pub fn name(&self) -> &Symbol {
-        &self.0.0.name
+        &self.0.name
     }
 
     pub fn linkage(&self) -> Linkage {
-        self.0.1
+        self.0.linkage
+    }
+
+    /// Which definition of `(segue core)` it is, if the compiler knows it.
+    pub fn core(&self) -> Option<Core> {
+        self.0.core
     }
 
     /// Whether one definition is all that ever gives it a value.
     pub fn is_fixed(&self) -> bool {
-        self.linkage() != Linkage::Cell && !self.0.0.assigned.get()
+        self.linkage() != Linkage::Cell && !self.0.assigned.get()
     }
 
     /// Records a `set!` or a second definition.
     pub fn mark_assigned(&self) {
-        self.0.0.assigned.set(true);
+        self.0.assigned.set(true);
     }
 
     /// Whether a continuation might run its definition a second time.
     pub fn is_redefinable(&self) -> bool {
-        self.0.0.redefinable.get()
+        self.0.redefinable.get()
     }
 
     pub fn mark_redefinable(&self) {
-        self.0.0.redefinable.set(true);
+        self.0.redefinable.set(true);
     }
 }
 

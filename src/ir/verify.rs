@@ -98,7 +98,7 @@ mod tests {
 
     use super::*;
     use crate::datum::{Site, Source, Span, Symbol};
-    use crate::ir::{Global, Linkage};
+    use crate::ir::{Global, GlobalId, Linkage};
 
     fn span() -> Span {
         Span { source: Source::new("test", ""), start: 0, end: 0 }
@@ -128,7 +128,7 @@ mod tests {
 
     #[test]
     fn finds_changes_to_fixed_globals() {
-        let g = Global::new(Symbol::new("g"), Linkage::Sealed);
+        let g = Global::new(GlobalId::Copy(0), Symbol::new("g"), Linkage::Sealed, None);
         let define = Item::Define(g.clone(), Expr::UNSPECIFIED);
         assert_eq!(complaint(vec![define; 2]), "`g` is defined twice but not marked as assigned");
         let assign = Expr::SetGlobal(g, Box::new(Expr::UNSPECIFIED), Site::new(span(), None));

@@ -40,6 +40,8 @@ pub struct Optimizer {
     enabled: Optimizations,
     library: Library,
     literals: Literals,
+    /// How many top-level copies of procedures the specialiser has made.
+    copies: u32,
     notes: Vec<Note>,
 }
 
@@ -66,7 +68,7 @@ const PIPELINE: &[Pass] = &[
 impl Optimizer {
     pub fn new(enabled: Optimizations) -> Self {
         let (library, literals, notes) = Default::default();
-        Self { enabled, library, literals, notes }
+        Self { enabled, library, literals, copies: 0, notes }
     }
 
     pub fn run(&mut self, unit: &mut Unit) -> Vec<Note> {
@@ -79,6 +81,21 @@ impl Optimizer {
             }
         }
         std::mem::take(&mut self.notes)
+    }
+
+    /// Learns from a unit that was compiled in another process, in place of optimising it.
+    pub fn recall(&mut self, unit: &mut Unit) {
+        definedness::run(unit);
+        self.library.learn(&unit.support);
+        if self.enabled.has(Optimization::Clauses) {
+            clauses::run(unit, self);
+        }
+        if self.enabled.has(Optimization::Specialize) {
+            keep_frames::run(unit, self);
+            specialize::learn(unit, self);
+        }
+        self.library.forget_literals(unit);
+        self.notes.clear();
     }
 
     /// Segue's own libraries need no comment.

@@ -211,7 +211,8 @@ impl Expander {
 
     fn defer(&mut self, definition: Deferred) -> Result<Binding> {
         let name = definition.name.expect_identifier()?.name();
-        let global = Global::new(name.clone(), Linkage::Builtin);
+        let global =
+            self.namespaces[definition.namespace].new_global(name.clone(), Linkage::Builtin);
         if self.namespaces[definition.namespace].assigned.contains(name) {
             global.mark_assigned();
         }

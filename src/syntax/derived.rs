@@ -34,10 +34,6 @@ impl Builder<'_> {
         Form::new(Kind::Atom(Shape::Number(Number::Integer(value as i64))), self.0)
     }
 
-    pub fn string(self, text: &str) -> Form {
-        Form::new(Kind::Atom(Shape::String(text.into())), self.0)
-    }
-
     pub fn unspecified(self) -> Form {
         self.call("begin", [])
     }

@@ -93,7 +93,6 @@ impl Expander {
         match (keyword, keyword.operands(form)?) {
             (Quote, [datum]) => self.quote(datum),
             (Quasiquote, [template]) => self.quasiquote(template),
-            (Here, []) => self.quote(&Builder(form.span()).string(&form.span().to_string())),
             (Set, [target, value]) => self.assignment(target, value),
             (Pack, [values]) => self.expression(values).map(Expr::packed),
             (LetEscape, [name, body @ ..]) => self.let_escape(name, body, form),

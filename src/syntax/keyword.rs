@@ -38,7 +38,6 @@ keywords! {
     DefineValues "define-values" " formals expression",
     Do "do" " ((variable init [step]) ...) (test result ...) command ...",
     Handle "%handle" " body ((operation argument ...) ([continuation]) form ...) ...",
-    Here "%here" "",
     If "if" " test consequent [alternative]",
     Include "include" " \"file\" ...",
     IncludeCi "include-ci" " \"file\" ...",

@@ -12,7 +12,7 @@ use super::library::LibraryName;
 use super::scope::Binding;
 use super::{Expander, Result};
 use crate::datum::Symbol;
-use crate::ir::{Global, Linkage};
+use crate::ir::{Core, Global, GlobalId, Linkage};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct NamespaceId(usize);
@@ -58,13 +58,25 @@ pub struct Namespace {
     /// The names that a built-in library's unread code may assign.
     pub assigned: FxHashSet<Symbol>,
     cells: FxHashMap<Identifier, Global>,
+    id: NamespaceId,
+    /// How many it has made.
+    globals: u32,
 }
 
 impl Namespace {
+    pub fn new_global(&mut self, name: Symbol, linkage: Linkage) -> Global {
+        let id = GlobalId::Written { namespace: self.id.0 as u32, number: self.globals };
+        self.globals += 1;
+        let core = (self.id == NamespaceId::CORE).then(|| Core::named(name.as_str())).flatten();
+        Global::new(id, name, linkage, core)
+    }
     /// The global that `name` refers to before it is defined, and at the REPL afterwards too.
     pub fn cell(&mut self, name: &Identifier) -> Global {
-        let fresh = || Global::new(name.name().clone(), Linkage::Cell);
-        self.cells.entry(name.clone()).or_insert_with(fresh).clone()
+        self.cells.get(name).cloned().unwrap_or_else(|| {
+            let cell = self.new_global(name.name().clone(), Linkage::Cell);
+            self.cells.insert(name.clone(), cell.clone());
+            cell
+        })
     }
 
     /// Makes another namespace's cell the one for its name here.
@@ -85,8 +97,9 @@ pub type Overwritten = Vec<(Origin, Option<Entry>)>;
 impl Namespaces {
     pub fn create(&mut self, role: Role) -> NamespaceId {
         let (names, fallbacks, assigned, cells) = Default::default();
-        self.all.push(Namespace { role, names, fallbacks, assigned, cells });
-        NamespaceId(self.all.len() - 1)
+        let id = NamespaceId(self.all.len());
+        self.all.push(Namespace { role, names, fallbacks, assigned, cells, id, globals: 0 });
+        id
     }
 
     #[cfg(test)]

@@ -103,7 +103,7 @@ impl Expander {
                 global.clone()
             }
             _ if namespace.role == Role::Interactive => namespace.cell(name),
-            _ => Global::new(name.name().clone(), Linkage::Sealed),
+            _ => namespace.new_global(name.name().clone(), Linkage::Sealed),
         })
     }
 

@@ -21,7 +21,8 @@ pub struct Unfinished {
 impl Expander {
     /// The item that must end the body of this namespace.
     pub(super) fn finish_flag(&mut self, namespace: NamespaceId, description: String) -> Item {
-        let flag = Global::new(Symbol::new(&format!("{description} has run")), Linkage::Sealed);
+        let flag = self.namespaces[namespace]
+            .new_global(Symbol::new(&format!("{description} has run")), Linkage::Sealed);
         self.unfinished.push(Unfinished { description, namespace, flag: flag.clone() });
         Item::Define(flag, Expr::Constant(Constant::Boolean(true)))
     }

@@ -1,5 +1,5 @@
 //! What the build script learns by reading a built-in file, so that the expander can read only the
-//! forms that it needs. `build/indexer.rs` makes these.
+//! forms that it needs. `scheme/indexing` makes these.
 
 use std::ops::Range;
 

@@ -2,7 +2,7 @@
 //!
 //! It takes from any [`Input`] and gives to any [`Builder`], so source files, run-time `read` and
 //! the build script share it. The build script includes every file here but `trees`, so the others
-//! may use only the part of `datum` that `build/datum.rs` supplies.
+//! may use only the part of `datum` that `scheme/indexing/datum.rs` supplies.
 
 pub mod index;
 mod lexer;

@@ -11,7 +11,7 @@ use super::fold::Selection;
 use super::handlers::HandlerId;
 use super::value::*;
 use crate::datum::Site;
-use crate::ir::{CallSite, Constant, Global, Linkage, Variable};
+use crate::ir::{CallSite, Constant, Global, GlobalId, Linkage, Variable};
 
 /// Tells known values apart, no less finely than `eq?` does.
 #[derive(PartialEq, Eq, Hash)]
@@ -165,7 +165,13 @@ impl Specializer<'_> {
             Name::Local(variable) => variable.name().clone(),
         };
         let name = if group == TOP_LEVEL {
-            Name::Global(Global::new(name, Linkage::Sealed))
+            self.state.copies += 1;
+            Name::Global(Global::new(
+                GlobalId::Copy(self.state.copies),
+                name,
+                Linkage::Sealed,
+                None,
+            ))
         } else {
             Name::Local(Variable::new(name))
         };

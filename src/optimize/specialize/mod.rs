@@ -73,7 +73,8 @@ struct Unfolding {
     outer: Option<Rc<Unfolding>>,
 }
 
-pub fn run(unit: &mut Unit, state: &mut Optimizer) {
+/// Makes the definitions of the unit ready to be unfolded, in it and in later units.
+pub fn learn(unit: &Unit, state: &mut Optimizer) {
     let defined = unit.body.iter().filter_map(|item| match item {
         Item::Define(global, _) => Some(global.clone()),
         Item::Evaluate(_) => None,
@@ -81,6 +82,10 @@ pub fn run(unit: &mut Unit, state: &mut Optimizer) {
     state.literals.begin_unit(&state.library, defined.collect());
     state.library.learn(&unit.body);
     unit.support.iter().chain(&unit.body).for_each(|item| budget::count_uses(item.expr()));
+}
+
+pub fn run(unit: &mut Unit, state: &mut Optimizer) {
+    learn(unit, state);
     let declarations = directions::declarations(&unit.body);
     let mut specializer = Specializer {
         state,

@@ -3,7 +3,7 @@
 mod builtins;
 mod definitions;
 mod forms;
-#[path = "../../../build/indexer.rs"]
+#[path = "../../scheme/indexing/indexer.rs"]
 mod indexer;
 mod libraries;
 mod limits;

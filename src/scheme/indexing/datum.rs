@@ -1,16 +1,16 @@
 //! The reader of `src/datum`, without the numeric tower, whose crates are slow to build.
 
-#[path = "../src/datum/reader/index.rs"]
+#[path = "../../datum/reader/index.rs"]
 pub mod index;
-#[path = "../src/datum/reader/lexer.rs"]
+#[path = "../../datum/reader/lexer.rs"]
 mod lexer;
-#[path = "../src/datum/reader/numeral.rs"]
+#[path = "../../datum/reader/numeral.rs"]
 mod numeral;
-#[path = "../src/datum/reader/parser.rs"]
+#[path = "../../datum/reader/parser.rs"]
 mod parser;
-#[path = "../src/datum/spelling.rs"]
+#[path = "../../datum/spelling.rs"]
 mod spelling;
-#[path = "../src/datum/reader/text.rs"]
+#[path = "../../datum/reader/text.rs"]
 mod text;
 
 use std::convert::Infallible;
