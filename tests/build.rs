@@ -194,6 +194,21 @@ fn eval_shares_the_programs_libraries() {
 }
 
 #[test]
+fn eval_gets_the_very_literals_that_the_program_has() {
+    let source = r#"(define-library (held) (import (segue))
+                      (export text big alias inner ask asking)
+                      (begin (define text "text") (define big 1e100) (define alias text)
+                             (define (inner) (declare (inline)) (cdr '(1 2)))
+                             (define-effect (ask))
+                             (define (asking) (+ 1 (ask)))))
+                    (import (segue) (held))
+                    (define (run form) (eval form (environment '(segue) '(held))))
+                    (write (map eq? (list text big alias (inner)) (run '(list text big alias (inner)))))
+                    (write (run '(handle (asking) ((ask) k (k 2)))))"#;
+    assert_eq!(as_under_run(&[("main.scm", source)]).output(), "(#t #t #t #t)3");
+}
+
+#[test]
 fn the_optimiser_speaks_when_it_compiles() {
     let source = r#"(pe-info "early" 1) (load "late.scm")"#;
     let built = Built(Folder::with(&[("main.scm", source), ("late.scm", r#"(pe-info "late" 2)"#)]));

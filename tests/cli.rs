@@ -263,6 +263,40 @@ fn dump_prints_only_the_programs_own_definitions() {
 }
 
 #[test]
+fn dump_shows_control_forms_as_they_were_written() {
+    for form in ["(let/ec k (f k))", "(handle (f) ((f) k (k 1)) ((f x y) _ x))"] {
+        let source = format!("(define (g f) {form})\n");
+        assert_eq!(dump("expanded", &[], &source), source);
+    }
+}
+
+#[test]
+fn each_optimisation_can_be_left_out() {
+    let source = "
+        (define-effect (ask))
+        (define (count n) (if (= n 0) 0 (+ (ask) (count (- n 1)))))
+        (define (halves n) (let-values (((a b) (if (odd? n) (values n 1) (values 1 n)))) (- a b)))
+        (define (first-even l)
+          (call/cc (lambda (k) (for-each (lambda (x) (if (even? x) (k x))) l) #f)))
+        (define (merge a b)
+          (cond ((null? a) b) ((null? b) a) ((< (car a) (car b)) (merge (cdr a) b)) (else (merge a (cdr b)))))
+        (define (sums n)
+          (let ((shared 0) (own 0))
+            (do ((i 0 (+ i 1))) ((= i n)) (set! shared (+ shared i)) (set! own (+ own 1)))
+            (list own ((dynamic (lambda () shared))))))
+        (write (list (handle (count 3) ((ask) k (k 2))) (halves 5) (first-even '(1 4))
+                     (merge '(1 5) '(2 3)) (sums 4)))";
+    let help = segue(&["run", "--help"]).output().to_owned();
+    let passes = help.split_once("--without").unwrap().1.split_once("values: ").unwrap().1;
+    let (folder, whole) = (Folder::with(&[("main.scm", source)]), dump("asm", &[], source));
+    for pass in passes.split_once(']').unwrap().0.split(',').map(str::trim) {
+        let output = folder.segue(&["run", "--without", pass, "main.scm"]).output().to_owned();
+        assert_eq!(output, "(6 4 4 (5) (4 6))", "{pass}");
+        assert!(dump("asm", &["--without", pass], source) != whole, "{pass} changes nothing");
+    }
+}
+
+#[test]
 #[cfg(target_arch = "x86_64")]
 fn a_listing_explains_the_code_and_its_data() {
     let source = "(define (f g x . rest)\n  (cons (g 'mark) x))\n(define kept (filter f '()))";

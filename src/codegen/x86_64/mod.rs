@@ -136,7 +136,7 @@ impl Target for Encoder {
             Step::Return => {
                 emit!(self; pop rdx);
                 self.pushed(-(WORD as i32));
-                self.fit_jump(2);
+                self.fit_jump(padding::JUMP_TO_REGISTER);
                 emit!(self; jmp rdx);
             }
             Step::UnlessCount { arity: Arity { least, most }, target } => {
@@ -225,7 +225,7 @@ impl Encoder {
             Callee::Closure => {
                 let code = object::offset(PROCEDURE_TAG, PROCEDURE_CODE) as i8;
                 emit!(self; mov eax, count as i32);
-                self.fit_jump(3);
+                self.fit_jump(padding::JUMP_THROUGH_CLOSURE);
                 emit!(self; jmp QWORD [BYTE rbx + code]);
             }
             Callee::Routine(routine) => {
@@ -326,12 +326,12 @@ impl Encoder {
     }
 
     fn jump(&mut self, target: DynamicLabel) {
-        self.fit_jump(5);
+        self.fit_jump(padding::JUMP);
         emit!(self; jmp =>target);
     }
 
     fn jump_to(&mut self, routine: Routine) {
-        self.fit_jump(7);
+        self.fit_jump(padding::JUMP_THROUGH_CONTEXT);
         emit!(self; jmp QWORD [r14 + routine.offset() as i32]);
     }
 }

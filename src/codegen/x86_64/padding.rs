@@ -10,8 +10,12 @@ use crate::image::Processor;
 
 const WINDOW: usize = 32;
 
-/// The bytes of a conditional jump.
+// The bytes of each kind of jump.
 pub(super) const BRANCH: usize = 6;
+pub(super) const JUMP: usize = 5;
+pub(super) const JUMP_TO_REGISTER: usize = 2;
+pub(super) const JUMP_THROUGH_CLOSURE: usize = 3;
+pub(super) const JUMP_THROUGH_CONTEXT: usize = 7;
 
 /// One instruction that does nothing, for each length from 1.
 const NOPS: [&[u8]; 8] = [
@@ -49,6 +53,9 @@ fn is_skylake(signature: u32) -> bool {
 impl Encoder {
     /// Emits a comparison that the processor joins to the next jump, so the two must fit as one.
     pub(super) fn before_branch<T>(&mut self, compare: impl FnOnce(&mut Self) -> T) -> T {
+        if !self.pads_jumps {
+            return compare(self);
+        }
         std::mem::swap(&mut self.code, &mut self.aside);
         let outcome = compare(self);
         std::mem::swap(&mut self.code, &mut self.aside);

@@ -157,3 +157,9 @@ fn the_exit_status_is_the_low_byte() {
         );
     }
 }
+
+#[test]
+fn no_two_primitives_share_a_name() {
+    let names: std::collections::BTreeSet<_> = Primitive::all().map(Primitive::name).collect();
+    assert_eq!(names.len(), Primitive::ALL.len());
+}

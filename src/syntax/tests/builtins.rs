@@ -193,6 +193,14 @@ fn the_audit_finds_faults() {
 }
 
 #[test]
+fn the_library_defines_all_that_the_compiler_knows() {
+    let mut expander = expander();
+    for &core in ir::Core::ALL {
+        assert_eq!(expander.require(core.name()).core(), Some(core));
+    }
+}
+
+#[test]
 fn the_builtin_libraries_are_sound() {
     let faults = audit(expander());
     assert!(faults.is_empty(), "{}", faults.join("\n"));
