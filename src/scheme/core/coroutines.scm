@@ -1,15 +1,18 @@
-;;; Coroutine generators. One runs above a mark on top of its consumer, and yields by suspending.
+;;; Coroutine generators. A coroutine runs above a mark on top of its consumer, which is the code
+;;; that called the generator. It yields by suspending that mark.
 ;;;
-;;; A `call/cc` inside one captures that consumer too. But by the time that the continuation is
-;;; called, another may have asked for a value, and the next yield must go there:
+;;; A `call/cc` inside a coroutine captures the consumer too. But by the time that the continuation
+;;; is called, another consumer may have asked for a value, and the next yield must go to that
+;;; consumer:
 ;;;
 ;;;   captured            called           result
 ;;;   | first (g)  |      | second (g) |   | second (g) |
 ;;;   | coroutine  |      | coroutine  |   | coroutine  |
 ;;;   | a          |      | b          |   | a          |
 ;;;
-;;; So the jump replaces only what lies above the coroutine's mark. If that is not on the stack, it
-;;; goes back to the latest consumer, which a coroutine remembers from the first such capture on.
+;;; So the jump replaces only what lies above the coroutine's mark. If the mark is not on the stack,
+;;; the jump also reinstates the coroutine's latest consumer. A coroutine starts to remember its
+;;; consumers when a `call/cc` first captures it.
 
 ;; The payload of the mark. The consumer is #f, or the slices below the mark, innermost first.
 (define-record-type coroutine (make-coroutine consumer) coroutine?
@@ -60,13 +63,15 @@
           (when (coroutine? payload) (set-coroutine-consumer! payload below))
           (walk (cdr slices) (cons (car slices) below) (or found? (coroutine? payload)))))))
 
-;; The `coroutine-hook`.
+;; The `coroutine-hook` of `prompts.scm`.
 (define (jump-into-coroutine slices)
   (and (note-coroutines! slices)
        (let ((inward (reverse slices))) (values-lambda (packed) (jump-outward inward packed)))))
 
-;; Goes through the slices from the innermost, and at each coroutine on to its latest consumer.
-;; Two coroutines may each have been the other's consumer, so none is followed twice.
+;; Looks for the mark to jump to, going outward through the slices from the innermost. At a
+;; coroutine that is on the stack, the search ends. At any other, it goes on in that coroutine's
+;; latest consumer. Two coroutines may each have been the other's consumer, so no coroutine is
+;; followed twice.
 (define (jump-outward slices packed)
   (define prompt (prompt-mark default-tag))
   (let gather ((slice (car slices)) (below (cdr slices)) (above '()) (followed '()))
@@ -80,7 +85,7 @@
           (gather (car below) (cdr below) (cons slice above)
                   (if follow? (cons payload followed) followed))))))
 
-;; Its mark, if it is running above the prompt.
+;; The coroutine's mark, if the coroutine is running above `prompt`, or else #f.
 (define (coroutine-mark coroutine prompt)
   (let search ((mark (%top-mark)))
     (cond ((eq? mark prompt) #f)

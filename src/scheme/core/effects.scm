@@ -6,8 +6,8 @@
 
 (define effects-tag (list 'effects))
 
-;; An operation is known by its procedure. Mentioning `name-holder` makes that a new one each time
-;; an internal definition runs.
+;; An operation is identified by its procedure, with `eq?`. The procedure captures the fresh list
+;; `name-holder`, so each run of an internal `define-effect` makes a distinct closure and operation.
 (define-syntax define-effect
   (syntax-rules ()
     ((_ (name argument ...))
@@ -92,7 +92,8 @@
     (else (clause-of-many name count (mark arguments)
             (suspend-at mark (lambda (k arguments) (apply run k arguments)) arguments)))))
 
-;; Makes a clause that does (act mark thunk), where the thunk runs the user's forms.
+;; Makes a clause of `count` arguments whose body is (act mark form). `act` is a macro, and `form`
+;; calls `run`, the user's code for the clause.
 (define-syntax clause-by-count
   (syntax-rules ()
     ((_ name count run act)
@@ -115,14 +116,16 @@
       (unwind-to mark (payload-finder (%mark-payload mark) "the handler that was being left")
                  proceed)))
 
-;;; Direct clauses, which only the optimiser makes. One runs on top of its operation, above a mark
-;;; that hides the handler and all between, and resumes by returning.
+;;; Direct clauses. The optimiser makes a clause direct if it uses its continuation only in tail
+;;; calls. Such a clause captures nothing: it runs on top of its operation, above a hiding mark that
+;;; hides the handler and every newer mark, and it resumes the operation by returning.
 
 (define (direct-clause name count run)
   (declare (inline))
   (clause-by-count name count run as-if-suspended))
 
-;; For one that may resume with several values, or none. They pass the hiding mark as one.
+;; For a direct clause that may resume with several values, or none. A hiding mark accepts only one
+;; value, so the values are packed above the mark and unpacked below it.
 (define (direct-clause-of-values name count run)
   (declare (inline))
   (clause-by-count name count run as-if-suspended-for-values))
@@ -136,14 +139,18 @@
      (begin (when crossing-hook (%seldom) (crossing-hook mark #f))
             (with-hidden mark form)))))
 
-;; What a direct clause does in place of resuming.
+;; Ends a direct clause that does not resume: cuts the handler, and calls the thunk. If a capture
+;; has passed through the clause, `reveal` has cut the handler already and replaced the hiding mark,
+;; so the thunk is returned to `reveal`.
 (define (leave-clause thunk)
   (let ((mark (innermost-mark)))
     (if (eq? (%mark-tag mark) (hiding-tag))
         (%cut (%mark-payload mark) (lambda (thunk) (thunk)) thunk)
         (%escape mark (make-departure thunk)))))
 
-;; For code that the optimiser knows to be directly under `depth` handlers.
+;; Evaluates `form` with `mark` bound to the `depth`th visible `handle` mark, counting from 1 at the
+;; innermost. The optimiser has proved that there are so many, so the search has no test for the
+;; end.
 (define-syntax at-handler
   (syntax-rules ()
     ((_ (mark depth) form)

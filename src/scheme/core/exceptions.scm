@@ -10,7 +10,9 @@
 (define (read-error? object) (error-of-kind? 'read object))
 (define (continuation-violation? object) (error-of-kind? 'violation object))
 
-;; A primitive in an unfolded clause of `handle` says how many handlers that clause must not see.
+;; The optimiser may inline a clause of `handle` at its operation, where that `handle` and any
+;; inside it are still on the stack. When a primitive fails in such a clause, the runtime passes
+;; `hidden`: the number of innermost `handle` marks to hide while the error is raised.
 (define raise-error
   (case-lambda
     ((kind message irritants) (raise (make-error-object kind message irritants)))
@@ -26,7 +28,8 @@
   (if (procedure? object) object (expected who "a procedure" object)))
 
 ;;; A handler is a mark. Its payload is a procedure, or for a `guard` a pair of its clauses and
-;;; whether they end in `else`. While one runs, a mark with the payload #f hides it.
+;;; whether they end in `else`. While a handler runs, a newer handler mark with the payload #f
+;;; cancels it, so that a `raise` inside the handler goes to the next handler out.
 
 (define handler-tag (list 'handler))
 
@@ -64,8 +67,10 @@
      (with-mark handler-tag (cons (lambda (variable reraise) (cond clause ... (else (reraise)))) #f)
        body1 body ...))))
 
-;; Only a guard that may decline needs the way back. After exhaustion there is no room for it,
-;; and interrupted code never goes on.
+;; A guard with no `else` may match nothing, and must then raise again where the object was first
+;; raised. So only such a guard captures the continuation before it unwinds. Even that guard does
+;; not capture after exhaustion, when there is no room, or after an interrupt, which is never
+;; resumed.
 (define (enter-guard mark object)
   (let* ((clauses (car (%mark-payload mark)))
          (total? (cdr (%mark-payload mark)))
@@ -77,7 +82,9 @@
          (lambda (slices)
            (clauses object (lambda () (reraise-within slices object))))))))
 
-;; A slice extended inside itself puts a guard on the stack twice, so this copy gets its own payload.
+;; Gives a procedure that finds this guard's mark again after a cleanup has captured. A slice that
+;; is extended inside itself puts the same payload on the stack twice, so the mark first gets a
+;; fresh one.
 (define (single-out-guard! mark)
   (let ((payload (cons (car (%mark-payload mark)) (cdr (%mark-payload mark)))))
     (%set-mark-payload! mark payload)
@@ -85,7 +92,9 @@
 
 (define spent-winder (make-winder do-nothing do-nothing #f))
 
-;; Goes back to where the object was raised. Cleanups that have run are left out.
+;; Goes back to where the object was raised, and raises it again. The cleanup of each
+;; `unwind-protect` on the way has already run, so its winder is replaced by `spent-winder`, which
+;; does nothing.
 (define (reraise-within slices object)
   (cond ((null? slices) (raise-continuable object))
         ((and (eq? (slice-tag (car slices)) winder-tag) (winder-once? (slice-payload (car slices))))

@@ -14,13 +14,14 @@
 ;;;   (%host-waits? token)            whether it still waits for this callback
 ;;;   (%describe kind message irritants object)   an error with its backtrace, for the host
 ;;;
-;;; The token is a number for a frame on the thread's stack. That is a barrier: no capture may hold
-;;; it, so such frames end in the order of a stack. `runtime/host` is the other side.
+;;; The token says which host frame waits. For a suspendable function it is a pair. For a frame on
+;;; the thread's stack it is a number, and that frame is a barrier: no continuation may capture it,
+;;; so such frames end newest first. `runtime/host` is the Rust side.
 
 (define-record-type host-frame (make-host-frame token captured?) host-frame?
   (token host-frame-token) (captured? host-frame-captured? set-host-frame-captured!))
 
-;; With the token 0, no Scheme is running yet.
+;; The token 0 means that no Scheme code is running yet, so the call is no callback.
 (define call-for-host
   (let ((start (lambda (token thunk)
                  (if (eq? token 0) (%return-to-host 0 (as-program thunk)) (call-back token thunk)))))
@@ -42,8 +43,9 @@
                       (with-mark handler-tag catch-for-host
                         (if (pair? token) (thunk) (call-with-continuation-prompt thunk)))))))
 
-;; An exit that follows a capture, as that of `shift` does, is a pause. If nothing resumes the
-;; frame, the collector finds it.
+;; Leaving this winder tells the host function of an escape, unless its frame has just been
+;; captured, as by `shift`. Then the function only pauses, since the continuation may be resumed. If
+;; it never is, the collector finds the frame unreachable and ends the function.
 (define (host-winder frame)
   (needs interruptions-matter)
   (make-winder (lambda ()
@@ -87,7 +89,8 @@
       (when frame (check-host-frame frame))
       (check-host-frames (cdr slices)))))
 
-;; Returning to a frame that has gone on raises the violation.
+;; A host frame cannot be copied, so each callback returns only once. If the function no longer
+;; waits for this callback, `%return-to-host` is called only to raise the continuation violation.
 (define (check-host-frame frame)
   (let ((token (host-frame-token frame)))
     (unless (%host-waits? token) (%return-to-host token #f))))

@@ -1,11 +1,13 @@
 ;;; Taking marks off the stack to put them back, as a capture or a switch of threads does.
 ;;;
-;;; That takes a step for each mark, and an interrupt can come between any two. It must find every
-;;; winder and handler, so the slices that belong on top of the stack are kept where
-;;; `raise-for-runtime` can put them back first. There are none while a program's own code runs.
+;;; Marks are lifted off and lowered back one at a time, and an interrupt can come between any two
+;;; steps. The interrupt must find every winder and handler. So the slices that belong on top of the
+;;; stack are kept in `lifted`, and `raise-for-runtime` puts them back before it raises. `lifted` is
+;;; empty whenever the program's own code runs.
 ;;;
 ;;; A procedure that `%suspend`, `%cut` or `%call-marked` calls is not interrupted until it makes a
-;;; call of its own. So each brings these two variables up to date before it does anything else.
+;;; call of its own. So each such procedure updates `lifted` and `lowered` before it does anything
+;;; else.
 
 ;; The slices, outermost first, and how many of them are back on the stack.
 (define lifted '())
@@ -26,7 +28,8 @@
                       (if (eq? mark target) (proceed slices x) (lift-to target proceed x))))
                   x))))
 
-;; What comes after pushing the first of the slices.
+;; For when the first of `slices` has just been pushed: records that it is back, and lowers the
+;; others.
 (define-syntax lower-the-rest
   (syntax-rules ()
     ((_ slices proceed x)

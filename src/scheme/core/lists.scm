@@ -83,7 +83,8 @@
      (check-procedures 'assoc same?)
      (search-entries 'assoc same? key entries))))
 
-;;; Mapping. Results wait on the stack, so each run of a continuation conses its own list.
+;;; Mapping. The results wait in frames and nothing is mutated, so if a continuation makes the
+;;; mapped procedure return twice, each return conses a fresh list.
 
 (define map
   (case-lambda

@@ -10,21 +10,24 @@
 ;;;   (%escape mark packed)      drop the mark and all above it; return the values
 ;;;   (%return-into mark frames packed)  put the frames in place of all above the mark, and return
 ;;;
-;;; A mark is known by its address, which is good until the next capture. The oldest mark's previous
-;;; is 0. Some tags are special:
+;;; A mark is known by its address, which is valid until the next capture. The `previous` field of
+;;; the oldest mark is 0. Some tags are special:
 ;;;
-;;;   #f    only joins frames to those below
-;;;   #t    begins a stack segment; any call may push one, and `%suspend` and `%freeze` see through it
-;;;   ()    hides the marks down to the one that is its payload, as if they had been suspended;
-;;;         what returns to it must be one value
+;;;   #f    delimits nothing; the mark only joins captured frames to the frames below it
+;;;   #t    begins a stack segment; any call may push such a mark, and `%suspend` and `%freeze`
+;;;         see through it
+;;;   ()    a hiding mark. Its payload is an older mark, and searches skip that mark and all marks
+;;;         in between, as if they had been suspended. Exactly one value must be returned to it
 
 ;; For a slow path, which is not worth copying into its callers.
 (define-syntax out-of-line (syntax-rules () ((_) (declare (inline #f)))))
 
-;; For one that hardly ever runs, and so should add little to the time that a program takes to start.
+;; For a procedure that hardly ever runs. It is compiled for size, so that compiling it adds little
+;; to the time that a program takes to start.
 (define-syntax seldom-called (syntax-rules () ((_) (begin (out-of-line) (%seldom)))))
 
-;; Only the definitions that a program reaches are compiled and run. This reaches one.
+;; Only the definitions that a program reaches are compiled and run. `(needs name)` mentions `name`
+;; for no other purpose than to have its definition included.
 (define-syntax needs (syntax-rules () ((_ name) name)))
 
 (define-syntax no-frames (syntax-rules () ((_) 0)))
@@ -36,7 +39,10 @@
 
 (define-syntax hiding-tag (syntax-rules () ((_) '())))
 
-;; Straight on top of another hiding mark, this hides more, so one mark serves both.
+;; Evaluates `form` above a hiding mark that hides `mark` and every newer mark. In tail position of
+;; another hiding mark, that mark is reused with `mark` as its payload, so loops run in constant
+;; space. Nothing comes back into view: `mark` was visible, so it is older than all that was hidden
+;; before.
 (define-syntax with-hidden
   (syntax-rules () ((_ mark form) (%call-merged (hiding-tag) mark (no-frames) (lambda () form)))))
 
@@ -63,8 +69,9 @@
   (let ((top (%top-mark)))
     (if (eq? (%mark-tag top) tag) top (find-mark-from top tag #t))))
 
-;; A long search leaves its answer in the top mark, and in the one half way, since the top may soon
-;; be gone. What lies below a mark never changes, so a cache is never stale.
+;; A long search caches its answer in the top mark, and also in the mark half way to the answer,
+;; since the top mark may soon be popped. What lies below a mark never changes, so a cache is never
+;; stale.
 (define (find-mark-from start tag remember?)
   (out-of-line)
   (define (found mark distance)
@@ -79,7 +86,8 @@
                    ((eq? (car (car cache)) tag) (found (cdr (car cache)) distance))
                    (else (consult (cdr cache)))))))))
 
-;; It makes no call and stays in the current segment, which the collector always scans.
+;; Writes the caches with no write barrier. That is safe because this procedure makes no call, which
+;; could start a new segment, and writes only to the current segment, which every collection scans.
 (define (remember-mark! tag answer half-way)
   (let ((entry (cons tag answer)))
     (let walk ((mark (%top-mark)) (steps 0))
@@ -93,7 +101,9 @@
                   (else (measure (cdr cache) (%fixnum+ room -1))))))
         (unless last? (walk (%mark-previous mark) (%fixnum+ steps 1)))))))
 
-;; A procedure that finds a mark again after a capture, by a payload that only its copies have.
+;; Gives a procedure that finds a mark again after a capture may have changed its address. `payload`
+;; must be unique to that mark and to the copies that resuming makes. `what` names the mark in an
+;; error.
 (define (payload-finder payload what)
   (out-of-line)
   (lambda ()
@@ -104,7 +114,9 @@
 
 ;;; Slices of several marks, as lists with the outermost first
 
-;; `host.scm` sets these once a host function has called back. Other programs never reach them.
+;; `host.scm` sets these hooks once a host function has called back, so other programs never compile
+;; the checks. `crossing-hook` checks the host frames that are about to be captured, and
+;; `resuming-hook` checks the host frames in slices that are about to be resumed.
 (define crossing-hook #f)
 (define resuming-hook #f)
 
@@ -120,8 +132,19 @@
              (%suspend (lambda (slice inner) (reveal slice (lambda () (take inner)))) inner))
             (else (%suspend (lambda (slice inner) (take (cons slice inner))) inner))))))
 
-;; A hiding mark holds an address, so no slice may keep it. This does the suspension that it stood
-;; for, puts its frames back as a clause that will resume that, and calls the thunk on top.
+;; Lets a capture pass through a hiding mark, which has just been cut as `slice`. No continuation
+;; may keep that slice, because its payload is the address of another mark.
+;;
+;; A hiding mark lets code, such as a direct clause (see `effects.scm`), run as if the hidden marks
+;; had been suspended. So `reveal` really suspends them, puts the clause's frames back above an
+;; ordinary mark, and calls the thunk on top to go on with the capture. When the clause returns a
+;; value, the suspended marks are resumed with that value.
+;;
+;;   before                        after
+;;   | handler        | <-.        | revealed mark  |     hidden = (handler ... operation)
+;;   | operation      |   |        | clause         |
+;;   | hiding mark    | --'        | thunk          |
+;;   | clause         |
 (define (reveal slice thunk)
   (out-of-line)
   (suspend-to (slice-payload slice)
@@ -133,7 +156,8 @@
 
 (define revealed-tag (list 'revealed))
 
-;; What such a clause returns when it will not resume.
+;; What a revealed clause returns in place of a value when it does not resume its operation.
+;; `reveal` then drops the suspended marks and calls the thunk.
 (define-record-type departure (make-departure thunk) departure? (thunk departure-thunk))
 
 ;; Pushes the slices, and calls the thunk on top of them. With `winds?`, winders run as they go in.
@@ -152,7 +176,8 @@
   (out-of-line)
   (if (eq? frames (no-frames)) (thunk) (%call-merged #f #f frames thunk)))
 
-;;; Continuations. One slice is its own; any other is a wrapper that knows how to enter itself.
+;;; Continuations. A continuation of one slice is that slice itself. Any other is a wrapper, which
+;;; holds the slices and a procedure that pushes them.
 
 ;; `enter` pushes the slices and calls a thunk on top.
 (define (composable slices enter)

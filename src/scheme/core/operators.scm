@@ -1,6 +1,7 @@
 ;;; The four operators, `abort` and `suspend`.
 ;;;
-;;; The tag of a `let/ec` is a fresh pair of its variable's name and position, for violations.
+;;; The tag of a `let/ec` is a fresh pair of its variable's name and source position. The error
+;;; message for an escape whose mark has gone quotes both.
 
 (define-syntax let/ec
   (syntax-rules ()

@@ -1,4 +1,5 @@
-;;; Parameters. A binding is a mark, so a slice keeps those made inside it and no others.
+;;; Parameters. A binding is a mark, so a captured continuation keeps the bindings that were made
+;;; inside its delimiter, and no others.
 ;;;
 ;;; The tag is (global-value parameter-label . converter), and the payload is the bound value.
 

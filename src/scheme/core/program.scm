@@ -8,15 +8,16 @@
   (as-program thunk))
 
 (define (as-program thunk)
-  ;; The last one may have been terminated at any point.
+  ;; The previous program or entry may have been terminated while it had marks lifted.
   (forget-lifted!)
   (with-mark program-tag #f
     (let ((value (%pack (call-with-continuation-prompt thunk))))
       (if first-thread-hook (end-program (lambda () value)) value))))
 
-;; The scheduler sets these once there are threads. Other programs never reach them. Each calls a
-;; thunk: the one after leaving any thread but the first, and the other after putting right whatever
-;; an interrupt has cut short.
+;; The scheduler sets these hooks once there are threads, so other programs never compile its code.
+;; Each hook takes a thunk. `first-thread-hook` unwinds the running thread, unless that is the
+;; first, and calls the thunk in the first thread. `recovery-hook` repairs whatever work of the
+;; scheduler an interrupt has cut short, and then calls the thunk.
 (define first-thread-hook #f)
 (define recovery-hook #f)
 
@@ -27,7 +28,8 @@
 
 (define (through-hook hook thunk) (out-of-line) (if hook (hook thunk) (thunk)))
 
-;; Runs the cleanups of this thread and of the first, and then the thunk, unless a thread has failed.
+;; Runs the cleanups of the running thread and of the first thread. Then calls the thunk, or fails
+;; the program if some thread has failed and was never joined.
 (define (end-program thunk)
   (out-of-line)
   (through-hook first-thread-hook
@@ -53,7 +55,8 @@
                      (else (apply raise-error error))))
              error))
 
-;; Only a program with winders or threads reaches the second definition, and so compiles `quit`.
+;; Evaluating the definition of `interruptions-matter` sets this hook. Only winders and threads say
+;; `(needs interruptions-matter)`, so a program with neither never compiles `quit`.
 (define interruption-hook #f)
 
 (define interruptions-matter

@@ -5,8 +5,8 @@
 ;;;   chained   a thunk that gives another promise
 ;;;   merged    the promise that has taken over this one's work
 ;;;
-;;; A chained promise takes over the work of the one that its thunk gives, so a chain of any
-;;; length is forced in constant space.
+;;; When a chained promise is forced, it takes over the state and content of the promise that its
+;;; thunk gives. So a chain of any length is forced in constant space.
 
 (define-record-type promise
   (new-promise state content)

@@ -4,8 +4,9 @@
 
 (define reset-tag (list 'reset))
 
-;; The payload #t lets `extend` reuse an equal mark, as `%call-merged` does. No program can tell:
-;; whatever cuts a reset puts one back.
+;; The payload #t marks a reset as mergeable: in tail position of one reset, `extend` reuses that
+;; mark instead of pushing another, as `%call-merged` does. No program can tell two adjacent resets
+;; from one, because every operator that cuts a reset pushes a new one.
 (define (call-with-reset thunk) (%call-merged reset-tag #t (no-frames) thunk))
 
 (define (reset-mark)
@@ -44,7 +45,8 @@
 (define default-tag (new-prompt-tag 'default))
 (define (default-continuation-prompt-tag) default-tag)
 
-;; The others are the tags of special marks, and of escapes.
+;; Booleans and () are the tags of the special marks in `marks.scm`, and numbers are the tags of
+;; optimised escapes, so no prompt may use them.
 (define (checked-tag who tag)
   (if (or (boolean? tag) (null? tag) (number? tag)) (expected who "a prompt tag" tag) tag))
 
@@ -89,7 +91,8 @@
 
 ;;; call/cc replaces everything above the nearest default prompt.
 
-;; The wrapper's data are the frames alone when no mark lies between, and else the slices.
+;; The continuation is a wrapper. Its data are just the captured frames if the prompt is the top
+;; mark, and otherwise the list of slices.
 (define (call-with-current-continuation procedure)
   (if (eq? (%mark-tag (%top-mark)) default-tag)
       (%freeze (lambda (frames procedure)
@@ -100,8 +103,9 @@
 
 (define call/cc call-with-current-continuation)
 
-;; `coroutines.scm` sets this once there is a coroutine. It takes the slices of a continuation, and
-;; gives what jumps to them if any is a coroutine's.
+;; `coroutines.scm` sets this hook once there is a coroutine. The hook takes the slices of a
+;; continuation. If one of them is a coroutine's, it gives the procedure that jumps to them, and
+;; otherwise #f.
 (define coroutine-hook #f)
 
 (define (call-across-marks procedure)
@@ -124,9 +128,10 @@
   (out-of-line)
   (travel (prompt-mark default-tag) frames slices packed (jump-to-slices frames slices packed)))
 
-;; Replaces all above the mark `base`, first leaving the winders that the target does not share. The
-;; target's slices, if it has any, begin with that of the mark. If a winder captures, the mark may be
-;; gone, and the jump must `start-over`.
+;; Jumps to a continuation: replaces everything above `mark` with `frames` and `slices`, and returns
+;; the `packed` values there. `slices` is empty, or begins with the slice of `mark` itself. Winders
+;; that are on the stack but not in `slices` are left first. If one of their cleanups captures, the
+;; address `mark` may be stale, so the form `start-over` is evaluated to begin the jump again.
 (define-syntax travel
   (syntax-rules ()
     ((_ mark frames slices packed start-over)
@@ -145,7 +150,9 @@
                ((eq? (slice-payload (car there)) (car here)) (compare (cdr here) (cdr there)))
                (else (leave here there))))))))
 
-;; The slices hold winders that are neither left nor entered, so they are lifted meanwhile.
+;; Replaces everything above `base` with `frames` and `slices`, and calls (proceed x). The jump
+;; neither leaves nor enters the winders in `slices`, so an interrupt half way must still find them.
+;; They are therefore kept in `lifted` while they are off the stack (see `lifting.scm`).
 (define (rebuild base frames slices proceed x)
   (out-of-line)
   (let ((tag (%mark-tag base)))
@@ -159,7 +166,7 @@
 (define (slices-before tail slices)
   (if (eq? slices tail) '() (cons (car slices) (slices-before tail (cdr slices)))))
 
-;; Outermost first.
+;; The payloads of the visible winders above `target`, outermost first.
 (define (winders-above target)
   (let walk ((mark (%top-mark)) (winders '()))
     (cond ((eq? mark target) winders)

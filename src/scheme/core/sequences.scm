@@ -44,8 +44,9 @@
        (do ((index 0 (+ index 1))) ((= index end))
          action)))))
 
-;; The elements wait on the stack. The result is made after the last of them and filled on the way
-;; back, when nothing can capture it, so each run of a continuation gets its own.
+;; The elements are computed on the way down a recursion, and wait in its frames. The result is made
+;; after the last element and filled on the way back, when none of the user's code runs. So if a
+;; continuation makes an element return twice, each return gets a fresh result.
 (define-syntax tabulate
   (syntax-rules ()
     ((_ make store! (index size) element)

@@ -12,7 +12,7 @@
      (case-lambda ((packed) body)
                   (several (let ((packed (%pack (apply values several)))) body))))))
 
-;; Calls a procedure on the values, with no detour for just one.
+;; Calls a procedure on packed values. A single value is passed by a plain call, which is faster.
 (define-syntax call-unpacked
   (syntax-rules ()
     ((_ procedure packed) (if (%tuple? packed) (%apply-values procedure packed) (procedure packed)))))

@@ -12,13 +12,15 @@
       object
       (expected who "a non-negative exact integer" object)))
 
-;; Calling a non-procedure is an error anyway, but one that does not say who was given it.
+;; Calling a non-procedure would fail anyway, but the message would not name `who`, the procedure
+;; that was given the bad argument.
 (define-syntax check-procedures
   (syntax-rules ()
     ((_ who variable ...)
      (begin (unless (procedure? variable) (expected who "a procedure" variable)) ...))))
 
-;; Only a long walk pays to look for a cycle, and only once.
+;; Evaluates `check`, a test for a cycle, at step 10,000 and is true at every other step. So a short
+;; walk never pays for the test, and a long walk pays once.
 (define-syntax unless-long
   (syntax-rules () ((_ steps check) (or (not (eq? steps 10000)) (begin (%seldom) check)))))
 

@@ -5,8 +5,12 @@
 
 (define winder-tag (list 'winder))
 
-;; The kind is #t for an `unwind-protect`, which a `guard` that raises again does not re-enter,
-;; a host frame for the winder that stands for it, `relay` in `unwind-for-good`, and otherwise #f.
+;; The kind is one of:
+;;
+;;   #t            an `unwind-protect`. A `guard` that raises again does not re-enter it
+;;   a host frame  the winder stands for that frame (see `host.scm`)
+;;   relay         made by `unwind-for-good`
+;;   #f            any other winder
 (define-record-type winder (make-winder before after kind) winder?
   (before winder-before) (after winder-after) (kind winder-kind))
 
@@ -14,7 +18,8 @@
 
 (define (do-nothing) #f)
 
-;; The scheduler sets this, to know which threads are in the middle of a cleanup. It calls a thunk.
+;; The scheduler sets this hook, to know which threads are in the middle of a cleanup. The hook is
+;; given a winder's `after` thunk, and must call it.
 (define cleanup-hook #f)
 (define (set-cleanup-hook! procedure) (set! cleanup-hook procedure))
 
@@ -26,12 +31,14 @@
   (out-of-line)
   (needs interruptions-matter)
   (before)
-  ;; Made only now, so that each return from `before` enters a winder of its own.
+  ;; The payload is made after `before` returns. If a continuation makes `before` return twice, each
+  ;; return then enters a distinct winder.
   (with-mark winder-tag (make-winder before after once?)
     (let ((packed (%pack (thunk)))) (return-from-winder (innermost-mark) packed))))
 
-;; A procedure of its own, so that it polls before it cuts. An interrupt that came during the
-;; body's last primitive would otherwise be raised in place of the cleanup.
+;; This is a separate procedure so that it checks for interrupts before it cuts the winder.
+;; Otherwise an interrupt that came during the body's last primitive would be raised after the cut,
+;; and the cleanup would never run.
 (define (return-from-winder mark packed)
   (out-of-line)
   (%cut mark (lambda (winder) (clean-up winder) (%unpack packed)) (%mark-payload mark)))
@@ -58,8 +65,9 @@
           ((eq? (%mark-tag mark) winder-tag) mark)
           (else (search (mark-below mark))))))
 
-;; Cuts a winder, runs its thunk, and calls (proceed moved?). If the thunk has captured anything,
-;; this may now be another place, where the addresses of marks mean nothing.
+;; Cuts a winder, runs its `after` thunk, and calls (proceed moved?). `moved?` is true if the thunk
+;; captured a continuation. The thunk may then have been resumed on another stack of marks, so the
+;; caller must not use any address of a mark that it found earlier.
 (define (leave-winder mark proceed)
   (out-of-line)
   (%cut mark
@@ -94,8 +102,10 @@
                     (unwind-to (find-again) find-again (lambda (payload) (proceed slices)))))
       (suspend-to target proceed)))
 
-;; Runs every cleanup in sight, and then the thunk, whatever those cleanups do. Each runs inside a
-;; relay, a winder that goes on with the rest, so none can escape. What one raises goes to `complain`.
+;; Runs the cleanup of every visible winder, and then the thunk, whatever those cleanups do. Each
+;; cleanup runs inside a relay: an extra winder whose own cleanup goes on with the remaining
+;; winders. So a cleanup that tries to escape only continues the unwinding. An object that a cleanup
+;; raises is passed to `complain`.
 (define (unwind-for-good complain thunk)
   (out-of-line)
   (define (go-on)
