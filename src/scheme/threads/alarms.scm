@@ -1,5 +1,6 @@
-;;; Deadlines, in a binary heap. Every thread that waits for the outside world has one, even if it is
-;;; `never`, so the scheduler has something to wait for exactly while the heap is not empty.
+;;; Alarms, in a binary heap ordered by deadline. Every thread that waits for the outside world has
+;;; an alarm, even if its deadline is `never`. So the scheduler has something to wait for exactly
+;;; while the heap is not empty.
 
 (define alarm-type (%make-record-type 'alarm '(thread deadline serial index)))
 
@@ -9,7 +10,7 @@
   (2 alarm-serial)
   (3 alarm-index set-alarm-index!))
 
-;; An interrupt can leave one in the heap that its thread is not waiting for.
+;; An interrupt can leave an alarm in the heap although its thread no longer waits for it.
 (define (alarm-wanted? alarm) (eq? (thread-wait (alarm-thread alarm)) alarm))
 
 ;; In jiffies, some 30,000 years.

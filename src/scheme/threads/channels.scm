@@ -1,10 +1,11 @@
 ;;; Channels. Getters wait only while the buffer is empty, and putters only while it is full.
 ;;;
-;;; A put or a get that has met its partner returns, even if its thread is cancelled before its turn.
-;;; If an interrupt or the end of the program keeps a getter from returning, the value goes back.
+;;; Once a put and a get have been matched, both return normally, even if one of their threads is
+;;; cancelled before its next turn. If an interrupt or the end of the program keeps a getter from
+;;; returning, `give-back!` puts the value back in the channel.
 
-;; `room` is what is left of the capacity, which is less than none only after a value has gone back.
-;; `last` is the last pair of `buffer`.
+;; `room` is what is left of the capacity. It is negative only after `give-back!` has returned a
+;; value to a full channel. `last` is the last pair of `buffer`.
 (define channel-type (%make-record-type 'channel #f))
 
 (define-fields channel-type
@@ -28,7 +29,9 @@
 
 (define (closed-channel-error) (make-error-object 'general "channel-put!: the channel is closed" '()))
 
-;; `how` is for the field `wait`. No thread waits for a channel with an alarm.
+;; Completes the put or get of a waiting thread, and makes the thread ready. `how` goes in the
+;; thread's `wait` field (see `queues.scm`). A wait for a channel has no deadline, so there is no
+;; alarm to remove.
 (define-syntax serve!
   (syntax-rules ()
     ((_ thread how value)
@@ -72,7 +75,7 @@
   (set-thread-value! current-thread (cdr offer))
   (park-in resume (channel-putters (car offer))))
 
-;; Unfolded into its caller, it adds no frame for a switch to copy.
+;; This is inlined into its caller, so that it adds no frame for a switch of threads to copy.
 (define (channel-get channel)
   (declare (inline))
   (let* ((value (get-or-wait channel)) (thread current-thread))
@@ -89,7 +92,8 @@
           ((channel-closed? channel) (eof-object))
           (else (wait-in (channel-getters channel))))))
 
-;; If the thread holds a value that it will not get, that is the next to come out of its channel.
+;; For a thread whose get will never return. If a channel has already handed the thread a value, the
+;; value goes back, and is the next to come out of that channel.
 (define (give-back! thread)
   (seldom-called)
   (let ((channel (thread-wait thread)))
@@ -103,7 +107,8 @@
                     (set-channel-room! channel (- (channel-room channel) 1))
                     (nothing)))))))
 
-;; A dead pair in the old generation would drag all later ones there, so its link is cut.
+;; Clears the pair that it removes. A dead pair in the old generation would otherwise keep every
+;; later pair of the buffer alive through minor collections, and so have them all promoted.
 (define (unbuffer! channel)
   (let* ((pair (channel-buffer channel)) (value (car pair)))
     (set-channel-buffer! channel (cdr pair))

@@ -1,13 +1,14 @@
 ;;; The threads that have cleanups to run or to finish, so that the end of the program can find them.
 ;;;
-;;; Only one that waits inside a winder or a cleanup is kept track of, until it has left them all.
-;;; Any other can be collected while it waits.
+;;; A thread is tracked only from when it waits inside a winder or a cleanup until it has left them
+;;; all. Any other thread can be collected while it waits.
 
-;; A thread stands in one queue at most, so in this one its badge stands for it. The badge's value is
-;; the thread, and its signal is `stop` if that is due once a cleanup has finished.
+;; A thread can be in only one queue, so this queue holds a dummy thread for each, called its badge.
+;; The badge's `value` is the real thread. The badge's `signal` is `stop` if the thread must be
+;; stopped as soon as its current cleanup finishes.
 (define with-cleanups (make-queue))
 
-;; Of the mark that a cleanup runs above, in any thread but the first.
+;; In any thread but the first, a cleanup runs above a mark with this tag.
 (define cleanup-tag (list 'cleanup))
 
 (define (note-cleanups!)
@@ -30,12 +31,14 @@
                       ((or ending? (find-mark winder-tag)))
                       (else (unlink! badge) (set-thread-badge! thread #f)))))))
 
-;; For a thread that is not running.
+;; Whether a thread, which must not be the running one, is paused in the middle of a cleanup.
 (define (in-cleanup? thread)
   (let search ((slices (thread-resume thread)))
     (and (pair? slices) (or (eq? (slice-tag (car slices)) cleanup-tag) (search (cdr slices))))))
 
-;; A signal that the thread already has in store is kept for a wait outside the cleanup.
+;; Pauses a thread that has a pending signal and is inside a cleanup. The signal is set aside
+;; meanwhile, so that it does not cut the cleanup short, and is raised at a wait outside the
+;; cleanup.
 (define (pause-in-cleanup base park x)
   (out-of-line)
   (let* ((thread current-thread) (signal (thread-signal thread)))

@@ -1,7 +1,8 @@
 ;;; The threads that remain when the program ends.
 ;;;
-;;; Each is stopped: it runs its cleanups and no handler, so it cannot carry on. One that is not in
-;;; `with-cleanups` is stopped only if it comes to get a turn.
+;;; Each such thread is stopped: it runs its cleanups but no exception handler, so it cannot carry
+;;; on. A thread that is not in `with-cleanups` has no cleanup to run, and is stopped only if it
+;;; gets a turn.
 
 (define ending? #f)
 
@@ -31,13 +32,15 @@
   (take-over! (cancellation))
   (resume-watching!)
   (set! ending? #t)
-  ;; A sleeper would hide a deadlock.
+  ;; Stop every thread that has an alarm, since `deadlocked?` is false while any alarm remains.
   (do ((sleeping (vector->list alarms 0 alarm-count) (cdr sleeping))) ((null? sleeping))
     (stop-after-cleanup! (alarm-thread (car sleeping))))
   (stop-all stop-after-cleanup! (+ (current-jiffy) patience)))
 
-;; To stop a thread again ends the cleanup that it waits in, and begins the next. A cleanup can
-;; make more of its kind for ever, so that too has a deadline.
+;; Applies `how` to each thread in `with-cleanups`, and waits for them all to end. After a deadlock
+;; or the deadline, the threads are stopped again, which aborts the cleanup that each waits in and
+;; begins its next. A cleanup can add new cleanups for ever, so this gives up `patience` after the
+;; deadline.
 (define (stop-all how deadline)
   (seldom-called)
   (do ((badge (thread-next with-cleanups) (thread-next badge))) ((eq? badge with-cleanups))

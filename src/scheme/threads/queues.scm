@@ -1,10 +1,12 @@
 ;;; Threads as data, and the queues that they stand in.
 ;;;
-;;; A thread is in at most one queue, so it is its own link, and waiting allocates nothing. A queue
-;;; is a ring through a dummy thread. A thread that is in no queue is a ring of one.
+;;; A thread is in at most one queue, so the links are fields of the thread, and waiting allocates
+;;; nothing. A queue is a ring through a dummy thread. A thread that is in no queue is a ring of
+;;; one.
 ;;;
-;;; An interrupt can be raised at any call of a procedure, and the other threads outlive it. So each
-;;; change that must not stop half way makes no call, and its parts are macros over primitives.
+;;; An interrupt can be raised at any call of a procedure, and the other threads must still work
+;;; afterwards. So a change that must not stop half way makes no call: it is built from macros over
+;;; primitives.
 
 (define-syntax define-fields
   (syntax-rules ()
@@ -17,13 +19,18 @@
          ...)
        ...))))
 
-;; resume   #f while it runs; then its slice, or list of slices; at last `returned` or `raised`
-;; value    what it was woken with, what it offers to a channel, or how it ended
-;; wait     while it waits, its alarm or #t. Otherwise #f, unless a channel has just served it: then
-;;          that channel while `value` is yet to be got, or `taken` if what it offered has been
-;; signal   #f, or what to raise in it when it next gets a turn, or `stop`
-;; joiners  #f, or the queue of those that wait for its end
-;; badge    #f, its stand-in in the queue `with-cleanups`, or #t if it needs none. See `cleanups.scm`
+;; The fields of a thread, after its two links:
+;;
+;; resume   #f while the thread runs. While it is paused, what continues it: a procedure, such as
+;;          its slice, or a list of slices. Once it has ended, the symbol `returned` or `raised`
+;; value    what the thread was woken with, what it offers to a channel, or its result or failure
+;; wait     while the thread waits, its alarm, or #t if it has none. Once a channel has served the
+;;          thread: for a getter, the channel, until the getter takes `value`; for a putter, the
+;;          symbol `taken`. Otherwise #f
+;; signal   #f, or the object to raise in the thread at its next turn, or `stop`
+;; joiners  #f, or the queue of the threads that wait for this one to end
+;; badge    #f, or the dummy that represents the thread in the queue `with-cleanups`, or #t if the
+;;          thread will never need such a dummy. See `cleanups.scm`
 (define thread-type (%make-record-type 'thread #f))
 
 (define-fields thread-type
@@ -67,7 +74,8 @@
        (set-thread-next! thread queue)
        (set-thread-previous! queue thread)))))
 
-;; Closes the thread's queue behind it. Its own links are stale until it is enqueued again.
+;; Removes the thread from its queue, but leaves the thread's own links stale until it is enqueued
+;; again.
 (define-syntax bypass!
   (syntax-rules ()
     ((_ thread)
@@ -84,7 +92,9 @@
 
 (define ready (make-queue))
 
-;; Takes a thread out of its queue, runs the forms, and only then tidies away its alarm.
+;; Takes a thread out of its queue, runs the forms, and only then removes the thread's alarm.
+;; Removing the alarm is a call, so an interrupt could otherwise strand the thread outside every
+;; queue.
 (define-syntax after-waiting
   (syntax-rules ()
     ((_ thread form ...)
@@ -109,10 +119,11 @@
 
 (define (served? thread) (and (thread-wait thread) (not (waiting? thread))))
 
-;; The signal that ends a thread with the program. No other takes its place.
+;; The signal that ends a thread when the program ends. A later signal never replaces it.
 (define stop (list 'stop))
 
-;; One that can run already keeps its place.
+;; Gives the thread a signal, and wakes it if it waits. A thread that is ready keeps its place in
+;; `ready`.
 (define (signal! thread object)
   (out-of-line)
   (unless (eq? (thread-signal thread) stop) (set-thread-signal! thread object))

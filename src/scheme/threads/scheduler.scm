@@ -10,29 +10,32 @@
 ;;;   | default prompt  |                                                      | it is not running
 ;;;   | running thread  |                                                     /
 ;;;
-;;; A switch is then one `%suspend` and a tail call of the next slice. Whatever returns to
-;;; `run-others` ends a thread, or the first thread's wait. Only the first thread belongs to an entry
-;;; of the REPL, so the others live on from one entry to the next.
+;;; A switch is then one `%suspend` and a tail call of the next thread's slice. Control returns to
+;;; `run-others` only when a thread ends or when the first thread's wait is over. Only the first
+;;; thread belongs to an entry of the REPL, so the other threads live on from one entry to the next.
 
 (define first-thread (make-thread #t))
 (define current-thread first-thread)
 
-;; How many of the others have not ended, and the queue of those that wait for that to be none.
+;; How many threads besides the first have not ended, and the queue of the threads that wait for
+;; that count to reach zero.
 (define live-threads 0)
 (define last-standing (make-queue))
 
-;; Returned to `run-others`. `note` is the list of slices where the object was raised, and then, once
-;; the thread has ended, the runtime's note of the failure or #f.
+;; Returned to `run-others` when a thread raises `object` and does not handle it. At first `note` is
+;; the list of slices where the object was raised, for a backtrace. In the failure that an ended
+;; thread keeps, `note` is the runtime's note of the failure (see `noted`), or #f.
 (define-record-type failure (make-failure object note) failure?
   (object failure-object) (note failure-note))
 
-;; Returned to `run-others`, for the first thread to call in place of waiting on.
+;; Returned to `run-others` to make the first thread stop waiting and call the thunk.
 (define-record-type detour (make-detour thunk) detour? (thunk detour-thunk))
 
 ;;; Stopping and going on
 
-;; Takes the current thread off the stack, and calls (park resume x), which must put it in a queue
-;; and go on with another. Returns at the thread's next turn.
+;; Takes the current thread off the stack, and calls (park resume x), where `resume` is what will
+;; continue the thread. `park` must put the thread in a queue and run another thread. `pause`
+;; returns at the thread's next turn.
 (define (pause park x)
   (declare (inline))
   (if (eq? (%mark-payload (%mark-previous (%top-mark))) thread-failed)
@@ -49,7 +52,8 @@
                     (if (and (thread-signal current-thread) (find-mark cleanup-tag))
                         (pause-in-cleanup base park x)
                         (lift-to base park x)))
-              ;; An earlier entry was cut short while that thread ran.
+              ;; `current-thread` is stale: an earlier entry of the REPL was cut short while that
+              ;; thread ran. It is the first thread that is running now.
               (else (take-over! (cancellation)) (run-others park x))))))
 
 ;; The outermost mark of the running thread, or #f if it is the first.
@@ -60,7 +64,8 @@
           ((eq? (%mark-payload mark) thread-failed) base)
           (else (walk (%mark-previous mark) mark)))))
 
-;; A thread with a signal in store does not wait.
+;; Puts the current thread in `queue`. If the thread has a pending signal, it goes to `ready`
+;; instead, so that it gets the signal at its next turn.
 (define-syntax stand-in!
   (syntax-rules ()
     ((_ queue resume wait)
@@ -93,7 +98,9 @@
     (cond ((pair? resume) (set-lifted! resume) (lower resume (lambda (x) x) (nothing)))
           (else (resume (nothing))))))
 
-;; A thread that a channel has served keeps its signal until its next wait.
+;; Gives a turn to a thread that has a pending signal, or to any thread once the program is ending.
+;; If a channel has already completed the thread's put or get, that operation returns normally, and
+;; any signal but `stop` stays pending until the thread's next wait.
 (define (run-signalled thread)
   (seldom-called)
   (when (and ending? (not (thread-badge thread))) (stop! thread))
@@ -122,13 +129,14 @@
   (unless first-thread-hook
     (set-cleanup-hook! run-cleanup)
     (set-thread-hooks! in-first-thread recover))
-  ;; An entry that was cut short may have left it in a queue.
+  ;; An entry of the REPL that was cut short may have left the first thread in a queue.
   (unless (eq? (thread-next first-thread) first-thread) (take-over! (cancellation)))
   (let judge ((value (scheduling (park resume-first x))))
     (cond ((detour? value) (take-over! (cancellation)) ((detour-thunk value)))
           ((failure? value)
            (let ((object (failure-object value)))
-             ;; An interrupt is for the whole program. So is an error in the scheduler itself.
+             ;; An interrupt, or an error in the scheduler itself, concerns the whole program, so it
+             ;; is raised again in the first thread.
              (cond ((or (error-of-kind? 'interrupt object) (not (other-thread-runs?)))
                     (take-over! object)
                     (resume-watching!)
@@ -141,7 +149,8 @@
   (not (or (eq? current-thread first-thread) (eq? current-thread watcher)
            (thread-resume current-thread))))
 
-;; Gives the first thread the turn. Another that had it is off the stack, and ends with the object.
+;; Makes the first thread the current one. If another thread was running, its frames are already
+;; gone from the stack, so it is ended as if it had raised `object`.
 (define (take-over! object)
   (seldom-called)
   (when (other-thread-runs?) (end-thread! 'raised (make-failure object #f)))
@@ -150,7 +159,8 @@
   (set-thread-signal! first-thread #f)
   (set! current-thread first-thread))
 
-;; The `recovery-hook`. An interrupt that comes while no other thread is on the stack is the first's.
+;; The `recovery-hook`. An interrupt that comes while no other thread is on the stack, as between
+;; two turns, is raised in the first thread.
 (define (recover thunk)
   (let ((mark (scheduler-mark)))
     (cond ((eq? mark (innermost-mark)) (%cut mark recover thunk))
@@ -171,7 +181,8 @@
            thread)
     thread))
 
-;; The waking comes first, since an interrupt in it has the thread ended again.
+;; Wakes the waiting threads before it records the end. If an interrupt comes during the waking, the
+;; thread still counts as running, so `take-over!` ends it again and no waiter is missed.
 (define (end-thread! how value)
   (let* ((thread current-thread) (badge (thread-badge thread)))
     (when (thread-joiners thread) (wake-all! (thread-joiners thread) (nothing)))
@@ -183,7 +194,7 @@
 
 (define (wait-for-threads) (unless (eq? live-threads 0) (wait-in last-standing)))
 
-;; The hiding mark of `run-others`, or #f while the first thread is in sight.
+;; The hiding mark of `run-others`, or #f if there is none because the first thread is running.
 (define (scheduler-mark)
   (let walk ((mark (%top-mark)))
     (cond ((no-mark? mark) #f)
@@ -201,7 +212,9 @@
 
 (define (thread-failed object) (with-failure object leave-thread))
 
-;; After exhaustion there is no room to keep the slices, and the scheduler's own errors have none.
+;; Calls (proceed failure), where the failure holds the running thread's slices for a backtrace. It
+;; holds none for a cancellation, which is not reported; after exhaustion, when there is no room; or
+;; for an error in the scheduler itself, when no thread is on the stack.
 (define (with-failure object proceed)
   (out-of-line)
   (let ((base (thread-base)))
@@ -209,7 +222,8 @@
         (proceed (make-failure object '()))
         (capture-to base (lambda (slices) (proceed (make-failure object slices)))))))
 
-;; The runtime reports the failure, unless `join` dismisses its note first.
+;; Tells the runtime of the failure, and gives a failure that holds the runtime's note in place of
+;; the slices. The runtime will report the failure, unless `join` dismisses the note first.
 (define (noted failure)
   (out-of-line)
   (define object (failure-object failure))

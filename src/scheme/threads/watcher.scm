@@ -1,7 +1,9 @@
 ;;; Waiting for the outside world: the clock, and the events of `runtime/port/reactor.rs`.
 ;;;
-;;; While any thread does so, the watcher takes turns as if it were a thread. So busy threads starve
-;;; no one, a switch never looks at the clock, and an empty `ready` queue is a deadlock.
+;;; While any thread waits for the outside world, the watcher stands in the `ready` queue like a
+;;; thread, and on each of its turns wakes the threads whose wait is over. So busy threads cannot
+;;; starve waiting ones, an ordinary switch never reads the clock, and an empty `ready` queue means
+;;; a deadlock.
 
 (define watcher (make-thread #t))
 
@@ -58,7 +60,8 @@
     (wake-all! (event-queue (car events)) #t))
   (set! next-poll (+ (current-jiffy) poll-interval)))
 
-;; An interrupt may have cut the watcher short, with events in hand that will not come again.
+;; Restarts the watcher after an interrupt. The watcher may have been holding events, which the
+;; system will not report again, so every thread that waits for an event is woken to retry.
 (define (resume-watching!)
   (seldom-called)
   (rebuild-alarms!)
