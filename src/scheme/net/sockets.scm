@@ -1,6 +1,8 @@
 ;;; TCP. The procedures on ports know nothing of threads: when a socket is not ready, the runtime
-;;; calls `retry-when-ready` in place of the primitive. The optimiser takes a primitive not to capture,
-;;; and that is as good as true, since a thread's slices are resumed once.
+;;; calls `retry-when-ready` in place of the primitive.
+;;;
+;;; Waiting captures the thread's frames, although the optimiser assumes that no primitive captures.
+;;; That is harmless: a thread's slices are resumed only once, so no frame ever runs twice.
 
 (define (retry-when-ready event primitive arguments)
   (if (wait-until (current-deadline) (event-queue event)) (apply primitive arguments) (time-out)))
