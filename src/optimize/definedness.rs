@@ -7,8 +7,9 @@
 //! Gives:  a unit in which any read of a global that is not wrapped finds a value. So later passes
 //!         may unfold or call a fixed global without reading it. Each global whose definition
 //!         a continuation might run again is marked as redefinable.
-//! Sound:  a procedure defined at top level runs no sooner than the first item that is no
-//!         procedure and can reach its name. What was defined before that item is defined.
+//! Sound:  a procedure defined at top level cannot run before the first item that can reach its
+//!         name and is not itself the definition of a procedure. So the procedure needs no check
+//!         for any global that is defined before that item.
 //! Cost:   two walks.
 
 use rustc_hash::FxHashMap;

@@ -6,8 +6,9 @@
 //! ```
 //!
 //! Gives:  a frame at each such call, so that a backtrace begins at the line that went wrong.
-//! Sound:  the procedure either never returns, or never passes its continuation on to the user's
-//!         code. So no loop goes through it, and there is at most one more frame for each real one.
+//! Sound:  the library procedure either never returns, or never tail-calls the user's code. So no
+//!         loop of tail calls goes through it, and the stack gains at most one extra frame for
+//!         each frame that it would have had anyway.
 
 use std::rc::Rc;
 
@@ -48,7 +49,8 @@ fn keep_in_tails(body: &mut Expr, library: &Library, known: &mut FxHashMap<Globa
     });
 }
 
-/// The most that a procedure does with its continuation, from least to most.
+/// What a procedure's tail positions may do. The variants are in order of generality, and a
+/// procedure gets the most general one among its tails.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Ending {
     OneValue,
@@ -67,7 +69,8 @@ fn ending_of(global: &Global, library: &Library, known: &mut FxHashMap<Global, E
     if let Some(&answer) = known.get(global) {
         return answer;
     }
-    // Recursion through other globals counts against it, which is the safe side.
+    // While the procedure is being examined, a call back to it through another global finds
+    // `UnknownCall`. That is the safe answer, since such a call is left in tail position.
     known.insert(global.clone(), Ending::UnknownCall);
     let mut of_callee = |callee: &Global| {
         if callee == global { Ending::OneValue } else { ending_of(callee, library, known) }
@@ -77,7 +80,8 @@ fn ending_of(global: &Global, library: &Library, known: &mut FxHashMap<Global, E
     answer
 }
 
-/// A tail call of a local procedure does no more than that procedure's own tails.
+/// The most general `Ending` among the tails of `lambda`. The tails of its local procedures are
+/// examined too, so a tail call of a local procedure adds nothing by itself.
 fn most_of_tails(lambda: &Lambda, of_callee: &mut dyn FnMut(&Global) -> Ending) -> Ending {
     let mut pending: Vec<&Expr> = lambda.clauses.iter().map(|clause| &clause.body).collect();
     let (mut local, mut most) = (Vec::new(), Ending::OneValue);

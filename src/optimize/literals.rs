@@ -1,8 +1,11 @@
 //! Which literals the specialiser may read.
 //!
-//! Programs do change quoted data, although they should not, so reading a literal freezes it: an
-//! attempt to change it is then an error. That is too late for one that an earlier unit may have
-//! loaded and changed, and a later unit can reach such a literal only through a known definition.
+//! Programs do change quoted data, although they should not. So when the specialiser reads a
+//! literal it also freezes it, and an attempt to change the literal at run time is then an error.
+//!
+//! A literal that an earlier unit left unfrozen may have been changed already, so it must never be
+//! read. A later unit can reach such a literal only through a known definition, so `begin_unit`
+//! looks for them in the previous unit's definitions.
 
 use std::rc::Rc;
 
@@ -15,16 +18,18 @@ use super::library::Library;
 
 #[derive(Default)]
 pub struct Literals {
-    /// Whether each literal whose fate is settled is frozen. Holding it keeps its address its own.
+    /// For each literal that has been decided: true if it is frozen, and false if it must never be
+    /// read. The `Rc` keeps the literal alive, so that no other datum can take its address.
     settled: FxHashMap<*const Datum, (bool, Rc<Datum>)>,
-    /// Those that this unit has frozen.
+    /// The literals that the current unit has frozen.
     pub frozen: Vec<Rc<Datum>>,
     /// The user's definitions in the last unit.
     last_defined: Vec<Global>,
 }
 
 impl Literals {
-    /// Leaves changeable what the last unit did not freeze. `defined` are the next unit's globals.
+    /// Rules out reading any literal that the previous unit's definitions left unfrozen. `defined`
+    /// lists the globals of the unit that is beginning.
     pub fn begin_unit(&mut self, library: &Library, defined: Vec<Global>) {
         let last = std::mem::replace(&mut self.last_defined, defined);
         for definition in last.iter().filter_map(|global| library.definition(global)) {

@@ -8,7 +8,8 @@
 //! to its use.
 //!
 //! Sound:  an expression moves only past constants and unassigned variables, so nothing is reordered.
-//!         One that may give several values stays where it is an error to.
+//!         An expression that may give several values never moves from a place that refuses them
+//!         to a place that accepts them.
 //! Cost:   two walks. Scopes are cleaned from the inside out, so whole dead chains go at once.
 
 use std::rc::Rc;
@@ -93,7 +94,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// The same, but where the variable is called, finds the whole call.
+    /// As `first_use`, but if that use is a call of the variable, finds the whole call.
     fn first_use_or_call<'e>(&mut self, expr: &'e mut Expr) -> Option<&'e mut Expr> {
         self.stops_at_call = true;
         self.first_use(expr)
@@ -254,7 +255,8 @@ impl Tidier<'_> {
         context: Context,
     ) -> Expr {
         if let [(variable, init)] = &mut bindings[..] {
-            // `or` tests a value and then returns it. A test only needs to know that it was true.
+            // `or` expands to `(let ((t x)) (if t t y))`. Where only the truth of the result
+            // matters, the second `t` can be `#t`, which leaves `t` with one use.
             if let Expr::If(test, yes, _) = &mut body
                 && matches!(context, Context::Test | Context::Effect)
                 && test.is_local(variable)
@@ -283,8 +285,8 @@ impl Tidier<'_> {
         Expr::Let(bindings, Box::new(body))
     }
 
-    /// Keeps the procedures that the body can reach. The specialiser lists each after its first
-    /// user, so one round finds nearly all.
+    /// Keeps the procedures that the body can reach. The specialiser lists each procedure after the
+    /// first one that uses it, so the first round of the loop finds nearly all of them.
     fn procedures(&mut self, mut waiting: Vec<(Variable, Rc<Lambda>)>, mut body: Expr) -> Expr {
         let uses_in_body: usize = waiting.iter().map(|(name, _)| self.uses(name)).sum();
         let entry =
@@ -304,7 +306,8 @@ impl Tidier<'_> {
             }
         }
         let Some(entry) = entry else { return body };
-        // Around their only call, they can be a loop even if the body goes on afterwards.
+        // Move the `Fix` inward to the only use of its procedures. A call there is in tail position
+        // of the `Fix`, so they can become a loop even if the body goes on afterwards.
         if uses_in_body == 1
             && let Some(place) = Search::new(&entry, self.library).first_use_or_call(&mut body)
         {

@@ -15,7 +15,7 @@ type Stretch = usize;
 
 struct Binding {
     stretch: Stretch,
-    /// How many were walked before it.
+    /// How many bindings the walk had met before this one.
     order: usize,
     shared: bool,
 }
@@ -121,7 +121,9 @@ impl<'a> Walk<'a> {
         self.stretch = outer;
     }
 
-    /// In a loop, any call may come before any use of a variable from outside.
+    /// A later turn of a loop puts every call in the loop before every use in it. So if the loop
+    /// has a call that may capture, each variable that is bound outside and used inside needs a
+    /// box.
     fn looping(&mut self, lambdas: impl Iterator<Item = &'a Lambda>, entry: &'a Expr) {
         self.expr(entry);
         let (before, outside, first_use) = (self.stretch, self.bindings.len(), self.uses.len());

@@ -1,5 +1,5 @@
-//! Residual copies of a procedure: one for each set of known arguments and handlers, shared by
-//! all the calls that have that set, the copy's own among them.
+//! Residual copies of a procedure: one for each set of known arguments and handlers. All the calls
+//! with the same set share one copy, including recursive calls inside that copy.
 
 use std::rc::Rc;
 
@@ -50,8 +50,9 @@ impl Specializer<'_> {
         }
     }
 
-    /// Calls a copy of the clause, if it is declared `specialize`, a known handler would serve it,
-    /// or it is a recursion that is passed an escape.
+    /// Calls a specialised copy of the clause in three cases: a parameter that is declared
+    /// `specialize` has a known argument; the procedure may perform an operation of a known
+    /// handler; or the procedure is recursive and is passed an escape.
     pub(super) fn call_copy(
         &mut self,
         id: ClosureId,
@@ -100,7 +101,8 @@ impl Specializer<'_> {
             (id, index, known.iter().map(|value| self.key(value.as_ref())).collect(), handlers);
         let copy = match self.copies.0.get(&key) {
             Some(&copy) => copy,
-            // It makes a new escape each time that it recurs, so a copy would serve once.
+            // The procedure passes itself a new escape at each level of its recursion, so each copy
+            // would be called only once.
             None if has_escape && !staged && self.is_inside(&lambda) => return None,
             None => {
                 let is_paid = if staged {
@@ -143,7 +145,8 @@ impl Specializer<'_> {
         Some(self.leave_call(&Value::Closure(copy), &passed, site))
     }
 
-    /// A copy is defined with the innermost of the procedures, escapes and handlers that it assumes.
+    /// A copy must be in the scope of the original, and of every procedure, escape and handler that
+    /// it assumes. So it is defined in the innermost of their groups.
     fn new_copy(&mut self, id: ClosureId, assumes: Assumptions) -> ClosureId {
         let mut group = self.closures[id]
             .group

@@ -8,7 +8,7 @@ use crate::datum::Symbol;
 use crate::ir::{Expr, Global, Lambda, Variable};
 use crate::optimize::directions::walk_code;
 
-/// Leaves early with an outcome that does not return.
+/// If the outcome is code that never returns, returns that outcome from the enclosing function.
 macro_rules! unless_leaving {
     ($outcome:expr) => {
         match $outcome {
@@ -20,7 +20,7 @@ macro_rules! unless_leaving {
 pub(super) use unless_leaving;
 
 impl Specializer<'_> {
-    /// `is_tail` says whether it is in tail position of the procedure that it is written in.
+    /// `is_tail` says whether `expr` is in tail position of the procedure that it is written in.
     pub(super) fn expression(&mut self, expr: &Expr, is_tail: bool) -> Outcome {
         match expr {
             Expr::Constant(constant) => constant.clone().into(),
@@ -37,7 +37,7 @@ impl Specializer<'_> {
                     Some(Value::Local(location)) => {
                         Outcome::Residual(Expr::SetLocal(location.clone(), value))
                     }
-                    // Only the test of a `declare` can be ahead of a binding.
+                    // Only the test of a `declare` can be evaluated before a variable is bound.
                     _ => Outcome::Residual(*value),
                 }
             }
@@ -105,8 +105,10 @@ impl Specializer<'_> {
         }
     }
 
-    /// Unless its value is known, their scope ends with the body. A loop then stays a loop, since
-    /// no later statement gets between its entry and the end of its scope.
+    /// Evaluates a `Fix`. Unless the body's value is known, the scope of the procedures is closed
+    /// at the end of the body. Otherwise later statements would fall inside that scope, the call
+    /// that enters a loop would no longer be in its tail position, and the loop would become a
+    /// closure.
     fn procedures(
         &mut self,
         bindings: &[(Variable, Rc<Lambda>)],
@@ -116,7 +118,7 @@ impl Specializer<'_> {
         let (statements, outcome) = self.apart(|this| {
             let group = this.open_group();
             for (variable, lambda) in bindings {
-                // Used once, it cannot be both called from outside and recursive.
+                // A procedure with one use cannot be both called from outside and recursive.
                 let recursive =
                     variable.uses() > 1 && mentions(lambda, |expr| expr.is_local(variable));
                 let id = this.closure(lambda, Name::Local(renamed(variable)), group, recursive);
@@ -152,8 +154,8 @@ impl Specializer<'_> {
         }
     }
 
-    /// What a global is known to hold, once it is defined. Any other may change, since a
-    /// continuation can run its definition again.
+    /// What a global is known to hold, once it is defined. `None` means that its value may change,
+    /// as when a continuation runs its definition again.
     pub(super) fn global(&mut self, global: &Global) -> Option<Value> {
         if let Some(value) = self.globals.get(global) {
             return Some(value.clone());
@@ -168,7 +170,7 @@ impl Specializer<'_> {
                     |expr| matches!(expr, Expr::Global(found, _) if found == global),
                 );
                 let id = self.closure(&lambda, Name::Global(global.clone()), TOP_LEVEL, recursive);
-                // Its own item leaves its code.
+                // The global's own definition emits the code, so no use of it has to.
                 self.closures[id] = Closure {
                     scope: None,
                     needed: true,
@@ -224,7 +226,8 @@ impl Specializer<'_> {
         let arms = [yes, no].map(|arm| self.apart(|this| this.expression(arm, is_tail)));
         let leaves = [0, 1].map(|index| matches!(arms[index].1, Outcome::Leaves(_)));
         let [yes, no] = arms;
-        // When only one arm goes on, what it knows holds for all that follows.
+        // When one arm never returns, the `if` becomes a guard and the other arm follows it. What
+        // is known in that other arm then stays known in all the later code.
         let (guard, (statements, outcome)) = match leaves {
             [true, false] => (
                 Expr::If(test, Box::new(self.close(yes.0, yes.1)), Box::new(Expr::UNSPECIFIED)),

@@ -1,4 +1,4 @@
-//! Computes primitives whose operands are known. Whatever would raise is left to do so.
+//! Computes primitives whose operands are known. A call that would raise is left for run time.
 
 use std::cmp::Ordering;
 use std::rc::Rc;
@@ -16,7 +16,7 @@ const MOST_BITS: usize = 4096;
 /// Each `cdr` copies the rest of a list, so walking a longer one is left for run time.
 const MOST_ELEMENTS: usize = 1_000;
 
-/// Whether `eq?` on it is decided by how it is written.
+/// Whether the datum has no parts, so that it can be copied out of its quotation as a constant.
 pub fn is_atom(datum: &Datum) -> bool {
     match &datum.shape {
         Shape::Boolean(_) | Shape::Character(_) | Shape::Symbol(_) | Shape::Number(_) => true,
@@ -234,7 +234,8 @@ impl Specializer<'_> {
         }
     }
 
-    /// Reading freezes the literal, so only what the programmer has staged does it.
+    /// Reading a part of a literal at compile time freezes the literal (see `optimize::literals`),
+    /// which a program can notice. So that happens only in code that the programmer has staged.
     fn read_literal(
         &mut self,
         select: Select,

@@ -4,10 +4,11 @@
 //! be the innermost mark. An operation then needs no search: a direct clause is unfolded in its
 //! place, an aborting one is a cut, and any other is one `%suspend`.
 //!
-//! Sound:  the mark is still pushed, for unknown code. A slice that holds specialised frames also
-//!         holds the handlers that they assume, since an outer handler stays known only through
-//!         inner ones that never hand out a continuation. Any other mark ends the knowledge: the
-//!         code above it is a procedure that is passed, not called.
+//! Sound:  the mark is still pushed, so unknown code can find the handler. A slice that holds
+//!         specialised frames also holds the handlers that those frames assume, because an outer
+//!         handler stays known only inside handlers that never capture a continuation. Under any
+//!         other kind of mark no handler is known: the code that runs there is a procedure that is
+//!         passed to the primitive that pushes the mark, and so is specialised with no handlers.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -27,10 +28,11 @@ pub struct Handler {
     clauses: Vec<KnownClause>,
     /// The next mark, if it is a known handler too.
     outer: Option<HandlerId>,
-    /// Where copies that assume it are defined.
+    /// The group in which the copies that are specialised to this handler are defined.
     pub group: GroupId,
     site: CallSite,
-    /// The `handle` whose copies this one was met in.
+    /// The `handle` whose body or copies were being specialised when this one was met. The chain
+    /// keeps a recursion through a `handle` from being specialised for ever.
     ancestor: Option<HandlerId>,
     performers: FxHashMap<ClosureId, bool>,
 }
@@ -62,7 +64,7 @@ impl Specializer<'_> {
             let (maker, [name, count]) = clause.maker();
             let maker = self.core(maker);
             let arguments = [Value::Constant(name), Value::Constant(count), Value::Closure(run)];
-            // Making a clause looks at no mark.
+            // The procedure that makes a clause never searches the marks, so nothing needs hiding.
             let made = self.at(Context { hidden: 0, ..self.context.clone() }, |this| {
                 this.call(&maker, &arguments, site)
             });
@@ -71,7 +73,8 @@ impl Specializer<'_> {
         let payload = self.call(&Value::Primitive(Primitive::List), &payload, site);
         let payload = self.name(payload, None);
 
-        // Inside the body, a copy that is called once can be a loop in its frame.
+        // The copies are defined inside the body, so that a copy with one caller can become a loop
+        // in the body's frame.
         let group = self.groups.len();
         self.groups.push(Vec::new());
         let body = self.lambda(&form.body);
@@ -145,7 +148,8 @@ impl Specializer<'_> {
             ClauseKind::Direct | ClauseKind::DirectOfValues
                 if self.budget.afford_large(&lambda.clauses[0].body) =>
             {
-                // The handler's mark holds the clause too.
+                // The clause is also in the payload of the handler's mark, so this unfolding is a
+                // copy.
                 self.closures[clause.run].shared = true;
                 let context = Context { handlers: outer, hidden: depth, ..self.context.clone() };
                 let resumed = self.unfold(clause.run, &lambda.clauses[0], arguments, site, context);
@@ -170,8 +174,9 @@ impl Specializer<'_> {
         Some(outcome)
     }
 
-    /// Gives an operation the values of its unfolded clause. A wrong number is the clause's error
-    /// if that is `single`, and otherwise the error of the code around the operation.
+    /// Makes the values of an unfolded clause the result of its operation. With `single`, the
+    /// clause must give exactly one value, and is to blame if it does not. Otherwise any number of
+    /// values are passed on, for the code around the operation to accept or refuse.
     fn resume_with(&mut self, values: Outcome, single: bool, site: &CallSite) -> Outcome {
         match unless_leaving!(values) {
             Outcome::Residual(code) if code.is_single() => Outcome::Residual(code),
@@ -195,8 +200,9 @@ impl Specializer<'_> {
         Outcome::Leaves(self.state.library.call(Core::LeaveHandler, operands, site))
     }
 
-    /// Runs the call above a hiding mark, if it is in an unfolded clause. Its values must pass that
-    /// mark as one.
+    /// In an unfolded clause, wraps the call so that it runs above a hiding mark. That mark accepts
+    /// only one value, so the call's values are packed above it and unpacked below, unless the call
+    /// `leaves` and never returns.
     pub(super) fn outside_hidden_handlers(
         &self,
         call: Expr,
@@ -219,7 +225,8 @@ impl Specializer<'_> {
         if let Some(&answer) = self.handlers[handlers].performers.get(&start) {
             return answer;
         }
-        // A procedure that holds the `handle` pushes another as it recurs, so a copy would serve once.
+        // If the procedure contains the `handle` form, each recursive call pushes a new handler, so
+        // a copy for this handler would be called only once.
         if self.closures[start].lambda.span.encloses(self.handlers[handlers].site.span()) {
             return false;
         }

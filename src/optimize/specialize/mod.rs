@@ -1,8 +1,10 @@
 //! The specialiser: an online partial evaluator, in the manner of Waddell and Dybvig's inliner.
 //!
-//! It runs the program on what is known, and emits a statement for each step that is not. It works
-//! on the lexically scoped tree, and unfolding a call walks the callee's whole body. So code after
-//! a call is copied with the body that it is written in, whichever variables it mentions.
+//! It runs the program on the values that are known at compile time, and emits a statement for each
+//! step that needs an unknown value. The emitted code is called residual, and to unfold a call is
+//! to inline it. The specialiser works on the lexically scoped tree, and unfolding walks the
+//! callee's whole body. So code after a call is copied with the body that it is written in,
+//! whichever variables it mentions.
 //!
 //! Takes:  a unit in which `definedness` has wrapped every read of a global that could fail.
 //! Gives:  a unit that names every intermediate value, for `tidy` to clean up.
@@ -44,7 +46,7 @@ struct Specializer<'a> {
     statements: Vec<Statement>,
     context: Context,
     budget: Budget,
-    /// Stands in where an expression has no site of its own.
+    /// Some site that has been seen, for an emitted read of a global, which has no site of its own.
     any_site: Option<Site>,
 }
 
@@ -57,7 +59,8 @@ struct Context {
     /// The handlers that are known to be the innermost marks.
     handlers: Option<HandlerId>,
     ancestry: Option<HandlerId>,
-    /// Inside an unfolded clause of a handler: how many handlers it must not see.
+    /// Inside an unfolded clause of a handler: how many of the innermost handlers are still on the
+    /// stack but must be hidden from the clause. Otherwise 0.
     hidden: usize,
     /// Inside an unfolding that the programmer asked for.
     staged: bool,
@@ -73,7 +76,7 @@ struct Unfolding {
     outer: Option<Rc<Unfolding>>,
 }
 
-/// Makes the definitions of the unit ready to be unfolded, in it and in later units.
+/// Records the unit's definitions, so that calls of them can be unfolded in this and later units.
 pub fn learn(unit: &Unit, state: &mut Optimizer) {
     let defined = unit.body.iter().filter_map(|item| match item {
         Item::Define(global, _) => Some(global.clone()),
@@ -119,7 +122,8 @@ fn position(span: &Span) -> (*const Source, u32) {
 }
 
 impl Specializer<'_> {
-    /// The item, after any copies of top-level procedures that it is the first to need.
+    /// Specialises a top-level item. The result lists the definitions of any copies of top-level
+    /// procedures that this item is the first to need, and then the item itself.
     fn item(&mut self, mut item: Item) -> Vec<Item> {
         let source = item.expr_mut().take();
         let (first_closure, first_note) = (self.closures.len(), self.state.notes.len());
@@ -179,7 +183,7 @@ impl Specializer<'_> {
         self.scopes_from(scope).find_map(|scope| scope.values.get(variable))
     }
 
-    /// Runs `work` somewhere else, and comes back.
+    /// Runs `work` in `context`, and then restores the current context.
     fn at<T>(&mut self, context: Context, work: impl FnOnce(&mut Self) -> T) -> T {
         let outer = std::mem::replace(&mut self.context, context);
         let result = work(self);
@@ -187,7 +191,8 @@ impl Specializer<'_> {
         result
     }
 
-    /// Runs `work`, and gives what it emitted instead of keeping that.
+    /// Runs `work`, and returns the statements that it emits instead of adding them to the current
+    /// scope.
     fn apart(&mut self, work: impl FnOnce(&mut Self) -> Outcome) -> (Vec<Statement>, Outcome) {
         let outer = std::mem::take(&mut self.statements);
         let outcome = work(self);
@@ -200,8 +205,9 @@ impl Specializer<'_> {
         self.close(statements, outcome)
     }
 
-    /// Wraps the statements around the outcome. Going backwards, every use of a procedure has been
-    /// seen by the time that its definition is reached.
+    /// Builds one expression from the statements and the outcome, last statement first. In that
+    /// order, every use of a procedure has been seen before its definition, which is kept only if
+    /// needed.
     fn close(&mut self, mut statements: Vec<Statement>, outcome: Outcome) -> Expr {
         let mut code = self.code_for(outcome);
         while let Some(statement) = statements.pop() {
@@ -302,7 +308,8 @@ impl Specializer<'_> {
         Clause { required: parameters, rest, body }
     }
 
-    /// Gives a source variable its value. An assigned one gets a location of its own.
+    /// Gives a source variable its value. A variable that is assigned gets a residual variable of
+    /// its own.
     fn bind(&mut self, source: &Variable, mut value: Value) {
         if let Value::Closure(id) = value {
             self.closures[id].shared |= source.uses() > 1;
@@ -315,7 +322,8 @@ impl Specializer<'_> {
         self.scopes[self.context.scope].values.insert(source.clone(), value);
     }
 
-    /// Emits the outcome, and gives a value that stands for it. `like` lends its name.
+    /// Emits the outcome, and gives a value that stands for it. A new variable is named after
+    /// `like`.
     fn name(&mut self, outcome: Outcome, like: Option<&Variable>) -> Value {
         match outcome {
             Outcome::Known(value) => value,
@@ -341,7 +349,8 @@ impl Specializer<'_> {
         }
     }
 
-    /// The code that mentions a value. A closure that is mentioned is needed.
+    /// The residual code that refers to a value. Referring to a closure marks it as needed, so that
+    /// its code is emitted.
     fn residual(&mut self, value: &Value) -> Expr {
         let name = match value {
             Value::Constant(constant) => return Expr::Constant(constant.clone()),
@@ -356,7 +365,8 @@ impl Specializer<'_> {
             Value::Global(global) => Name::Global(global.clone()),
             Value::Closure(id) => {
                 let closure = &mut self.closures[*id];
-                // A second user may pass it something other than an escape.
+                // If the closure was needed already, this is a second use, which may pass it an
+                // argument that is not an escape.
                 closure.assumes.binds_escape &= !closure.needed;
                 if !self.context.testing && !std::mem::replace(&mut closure.needed, true) {
                     self.groups[closure.group].push(*id);
@@ -372,7 +382,7 @@ impl Specializer<'_> {
         }
     }
 
-    /// A site of the source, as it is in the unfolded code.
+    /// The site for a residual call: `source`, together with the calls that it was unfolded into.
     fn site(&self, source: &Site, is_tail: bool) -> CallSite {
         let caller = self.context.unfolding.as_ref().and_then(|unfolding| unfolding.call.as_ref());
         CallSite {

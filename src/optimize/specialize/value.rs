@@ -1,4 +1,4 @@
-//! What the specialiser knows about values, and the code that it has decided to leave.
+//! What the specialiser knows about values, and the residual code that it leaves for run time.
 
 use std::rc::Rc;
 
@@ -11,7 +11,8 @@ use crate::ir::{CallSite, Constant, Expr, Global, Lambda, Primitive, Variable};
 
 pub type ClosureId = usize;
 pub type ScopeId = usize;
-/// Groups are numbered as they are opened, so of two in scope the inner has the larger number.
+/// A group is a place in the residual code where procedures can be defined, as one `Fix`. Groups
+/// are numbered as they are opened, so of two groups in scope the inner has the larger number.
 pub type GroupId = usize;
 
 /// The group of the procedures that are defined at top level.
@@ -25,10 +26,11 @@ pub enum Value {
     Part(Rc<Datum>, Rc<Expr>),
     Primitive(Primitive),
     Closure(ClosureId),
-    /// Values that have been packed, and unless there is just one, the variable of their tuple.
+    /// The values that have been packed, and the variable that holds their tuple. A single value
+    /// needs no tuple, and has no such variable.
     Packed(Rc<[Value]>, Option<Variable>),
-    /// The variable of a `let/ec` or a `call/cc`. Calling it does not return. The group is that
-    /// of the copies that assume it.
+    /// The variable of a `let/ec` or a `call/cc`. Calling it does not return. Copies of procedures
+    /// that are specialised to this escape are defined in the group.
     Escape(Variable, GroupId),
     /// Unknown, but unchanging.
     Global(Global),
@@ -38,25 +40,27 @@ pub enum Value {
 /// What an expression comes to, once the statements that it needs have been emitted.
 pub enum Outcome {
     Known(Value),
-    /// Several values, or none, and where an error would be raised if they are refused.
+    /// Several values, or none, and the site to blame if their receiver takes exactly one.
     Several(Rc<[Value]>, CallSite),
     /// Code that must be placed next, exactly once.
     Residual(Expr),
-    /// The same, and it does not return.
+    /// As `Residual`, for code that never returns.
     Leaves(Expr),
 }
 
 pub enum Statement {
     Bind(Variable, Expr),
     Effect(Expr),
-    /// Stands for those of a group's procedures that turn out to be needed.
+    /// A placeholder for the definitions of whichever procedures of the group turn out to be
+    /// needed.
     Procedures(GroupId),
 }
 
-/// The variables of one run of one clause.
+/// The variables of one clause, for one of the times that the specialiser walks it.
 pub struct Scope {
     pub parent: Option<ScopeId>,
-    /// The clause is being copied, so each mention of an outer variable is one of several.
+    /// The clause may be walked more than once, so a variable from outside it may have more uses in
+    /// the residual code than it has in the source.
     pub is_copy: bool,
     /// An assigned variable maps to the `Local` that replaces it.
     pub values: FxHashMap<Variable, Value>,
@@ -90,12 +94,15 @@ pub struct Assumptions {
     pub handlers: Option<HandlerId>,
     /// The `handle` forms whose specialisation led to this copy.
     pub ancestry: Option<HandlerId>,
-    /// The group that its body begins with: that of the copies for a handler.
+    /// For the body of a `handle`: the group to open at the start of the body, in which the copies
+    /// that are specialised to the handler are defined.
     pub opens: Option<GroupId>,
-    /// The unfoldings that the `lambda` was met in. Its code must not start those again.
+    /// The calls that were being unfolded where the `lambda` was met. They must not be unfolded
+    /// again inside its code, or a recursion would unfold for ever.
     pub made_in: Option<Rc<Unfolding>>,
     pub binds_escape: bool,
-    /// The programmer asked for it.
+    /// The programmer asked for this copy, or for an unfolding around it, with `declare` or
+    /// `inline`.
     pub staged: bool,
 }
 
