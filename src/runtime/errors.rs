@@ -15,7 +15,7 @@ pub struct Uncaught {
     pub backtrace: Backtrace,
     /// The name that is defined nowhere, if that is the error.
     pub unbound: Option<String>,
-    /// Only those that the host tells apart. The rest are `General`.
+    /// Only the kinds that the host tells apart are kept. Any other becomes `General`.
     pub kind: ErrorKind,
     /// The object, and the string that its message was made from.
     pub raised: Option<Held>,
@@ -39,8 +39,9 @@ pub struct Backtrace {
     pub is_partial: bool,
 }
 
-/// The calls that a person wrote, with those that were unfolded. Adjacent calls that one use of a
-/// macro made count once, unless one of them comes round again.
+/// The calls in the user's source, including inlined ones. One use of a macro may expand to several
+/// nested calls at one position. They count once, unless the same call appears again, which means
+/// recursion.
 fn written<'a>(sites: impl Iterator<Item = &'a Site>) -> impl Iterator<Item = &'a Site> {
     let mut run: Vec<&Site> = Vec::new();
     sites.flat_map(Site::chain).filter(|site| !site.span().source.builtin).filter(move |&site| {
@@ -67,7 +68,7 @@ impl Backtrace {
         let sites = written(sites).skip_while(is_generated).enumerate();
         // Where the error is, even a tail call is worth showing.
         for (_, site) in sites.filter(|(index, site)| *index == 0 || !site.is_tail()) {
-            // Looking back this far also folds mutual recursion.
+            // Merging with any recent call, not just the last, also shortens a mutual recursion.
             let mut recent = trace.calls.iter_mut().rev().take(Self::OUTERMOST);
             match recent.find(|(earlier, _)| earlier.is_at(site)) {
                 Some((_, count)) => *count += 1,
@@ -193,7 +194,8 @@ impl Mutator {
         if !self.ports.stdout_at_line_start() && io::stdout().is_terminal() {
             self.ports.write_stdout("\n").ok();
         }
-        // What the program printed comes first. If that fails, so will the last flush, which says so.
+        // The program's output comes before the report. An error here can be ignored, since the
+        // final flush will fail too and report it.
         self.ports.flush(&self.heap).ok();
         self.host.report(error);
     }

@@ -1,7 +1,8 @@
 //! The failures of threads that have not been joined.
 //!
-//! A thread holds the note of its failure, and `join` dismisses it. Any other is reported when its
-//! thread is collected, when the program is about to block, or when it ends.
+//! A failed thread holds a note of its failure, and `join` dismisses the note. A note that is not
+//! dismissed is reported when its thread is collected, when the program is about to block, or when
+//! the program ends.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -12,7 +13,7 @@ use super::{Backtrace, Host, Uncaught};
 pub struct Note {
     /// None once it has been reported or dismissed.
     report: Cell<Option<Uncaught>>,
-    /// The count that includes it, until it is dismissed.
+    /// The tally that counts this failure, until the note is dismissed.
     tally: Cell<Option<Tally>>,
 }
 
@@ -35,7 +36,7 @@ impl FailedThreads {
         self.report(self.unreported.take());
     }
 
-    /// In a flood of failures, only the first from each place in turn comes with its backtrace.
+    /// When consecutive failures have the same backtrace, only the first of them shows it.
     fn report(&self, notes: Vec<Rc<Note>>) {
         let mut shown = Backtrace::default();
         for mut error in notes.into_iter().filter_map(|note| note.report.take()) {

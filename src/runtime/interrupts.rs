@@ -1,12 +1,14 @@
-//! Stopping a running program from outside. Its stack checks double as the poll.
+//! Stopping a running program from outside. A request sets a flag and raises the stack limit, so
+//! the program's next stack check fails and notices the flag.
 
 use std::sync::atomic::{AtomicBool, Ordering, fence};
 
 use super::memory::SharedContext;
 use super::{ErrorKind, Failure, Stop};
 
-// The bits of `Context::interrupt`. Compiled code polls the low byte, and never comes back from a
-// poll that fails. So while the word is held, requests gather in the byte above.
+// The bits of `Context::interrupt`. Compiled code polls the low byte, and cannot resume after a
+// poll that finds a request. So while `HELD` is set, requests gather in the next byte up, where no
+// poll sees them, until `release` makes them again.
 const RAISE: u64 = 1;
 const TERMINATE: u64 = 2;
 const QUIT: u64 = 4;
@@ -23,7 +25,8 @@ pub(super) fn check_quit() -> Result<(), Failure> {
 
 /// Stops an engine's Scheme code. It may be used on any thread, or in a signal handler.
 ///
-/// A request waits for a host function to return, and if no Scheme is running, for the next call.
+/// If a host function is running, the request takes effect when that function returns. If no Scheme
+/// code is running, it takes effect in the next call.
 ///
 /// ```
 /// # use segue::{Engine, ErrorKind};
@@ -76,7 +79,7 @@ impl Interrupter {
     fn request(&self, bits: u64) {
         let shift = |word| if word & HELD == 0 { 0 } else { WAITING_SHIFT };
         self.0.interrupt.update(|word| word | bits << shift(word));
-        // Whoever sees the limit must also see the flag.
+        // Code whose stack check fails on the new limit must also see the request's flag.
         fence(Ordering::SeqCst);
         self.0.stack_limit.set(u64::MAX);
         if let Some(waker) = self.0.waker.get() {

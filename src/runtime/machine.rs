@@ -101,8 +101,8 @@ impl Runtime {
 
     #[inline]
     pub(super) fn procedure(&self) -> Value {
-        // SAFETY: a service that asks is one whose caller has put a value there, and `collect_call` keeps
-        // it current.
+        // SAFETY: only services whose caller has put a value in the closure register call this, and
+        // `collect_call` keeps that value current.
         unsafe { Value::from_word(self.context.procedure.get()) }
     }
 
@@ -310,9 +310,9 @@ impl Runtime {
         }
     }
 
-    /// The service for a tuple that the next frame refuses, or that must first pass marks. Whoever
-    /// returns a tuple looks at the descriptor of the frame that will get it, so a return of one
-    /// value, and the code that receives it, check nothing.
+    /// The service for returning a tuple of several values, when the next frame refuses it or a
+    /// mark lies in between. The code that returns a tuple checks the descriptor of the receiving
+    /// frame, so neither a return of one value nor its receiver needs any check.
     fn return_values(&mut self) -> Result<Next, Failure> {
         let Some(receiver) = self.stack.taker_of_one_value() else { return Ok(RETURN) };
         // The error belongs to the receiver, outside any handler that the values have left.

@@ -88,8 +88,8 @@ impl Runtime {
         })
     }
 
-    /// Collects garbage. Fails when the live data pass the limit, once: the handler then has a
-    /// reserve.
+    /// Collects garbage. Fails when the live data first pass the limit. The program may then use a
+    /// reserve beyond the limit, so that its handler has room to run.
     ///
     /// # Safety
     ///

@@ -49,7 +49,8 @@ impl Heap {
             || self.resources.want_major_collection();
 
         let from_space = if major { self.old.evacuate() } else { Vec::new() };
-        // From the end of the frozen literals, all the way round to their start.
+        // Every address but those of the frozen literals, as one range that starts at their end and
+        // wraps around.
         let all_but_frozen =
             (self.frozen.region().end.bits(), u64::MAX - self.frozen.bytes() as u64);
         let condemned = if major { all_but_frozen } else { (self.nursery.start(), NURSERY_SPAN) };
@@ -182,8 +183,9 @@ impl Tracer<'_> {
 
     /// Copies a run of frames, as far as its link or the first frame that has moved already.
     ///
-    /// A moved frame begins with the complement of its forwarding word. That is negative, like a
-    /// link, but no complement of a value.
+    /// In a frame that has moved, the return address is replaced by the complement of a forwarding
+    /// word. That is negative, as a link is. But a link is the complement of a value, and no value
+    /// looks like a forwarding word, so the two can be told apart.
     #[inline(never)]
     fn copy_frames(&mut self, frames: Value) -> Value {
         let is_moved = |word| is_link(word) && link(word) as u8 == Kind::Forwarded as u8;
@@ -204,7 +206,8 @@ impl Tracer<'_> {
             let to = hunk.plus(CONTENTS);
             first.copy_to(to, words + 1);
             if is_moved(end.get(0)) {
-                // Link to its old place: scanning this hunk will follow that to the new one.
+                // The next frame has moved already. Link to its old address, which the scan of this
+                // hunk will forward to the new one.
                 to.set(words, link(Value::pointer(end, FRAMES_TAG).word()));
             }
             let mut offset = 0;
@@ -224,7 +227,8 @@ impl Tracer<'_> {
         }
     }
 
-    /// Every word is a value but headers, and what a header says is not.
+    /// Traces every word as a value, except headers and the words that a header says are not
+    /// values.
     ///
     /// # Safety
     ///

@@ -1,8 +1,9 @@
 //! Literals that no program may change: those of Segue's own libraries, and those whose contents
 //! the optimiser has built into code.
 //!
-//! A pair has no header to say so. They all lie in one range of addresses instead, which whatever
-//! changes an object compares it with. The collector leaves that range alone.
+//! A pair has no header in which to flag it as frozen. Instead all frozen literals lie in one range
+//! of addresses, and every operation that changes an object checks its address against that range.
+//! The collector leaves the range alone.
 
 use std::ops::Range;
 

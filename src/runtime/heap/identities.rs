@@ -12,7 +12,8 @@ use crate::runtime::Value;
 /// Objects this close together share an entry, so a run of them misses the cache once.
 const BLOCK_BYTES: u64 = 1024;
 
-/// For each block, its objects' words less its address, in order, with their numbers.
+/// For each block, a sorted list of its objects: each object's tagged address as an offset into the
+/// block, and the object's number.
 #[derive(Default)]
 struct Table(FxHashMap<u64, SmallVec<[(u16, u32); 2]>>);
 

@@ -22,7 +22,8 @@ use crate::native::{Room, room, within_room};
 use crate::runtime::machine::{Next, RETURN};
 use crate::runtime::{ErrorKind, Failure, Heap, Mutator, Runtime, Stop, Uncaught, Value};
 
-/// An error is described again at each host frame that it passes, which takes quadratic time.
+/// The limit on nested calls from the host. An error is described again at each host frame that it
+/// passes, so the time to unwind is quadratic in the depth.
 const MOST_NESTED: usize = 200;
 
 pub type Panic = Box<dyn Any + Send>;
@@ -112,7 +113,8 @@ impl Calls {
     }
 }
 
-/// The resource of one call of a suspendable function. A token is a pair of it and a turn.
+/// One call of a suspendable function, as a heap resource. The token for a callback is a pair of
+/// this resource and the value of `turn`, so a second return from the same callback is detected.
 #[derive(Default)]
 struct Parked {
     frame: RefCell<Option<Box<dyn HostFrame>>>,
@@ -202,8 +204,9 @@ impl Runtime {
 
     /// The value for the call from the host that was made at this depth.
     ///
-    /// A newer one can be waiting only if an interrupt or an overflow was raised in the few
-    /// instructions between its host function and its handler. Nothing can return to that now.
+    /// A newer call from the host can still be waiting only if an interrupt or an overflow was
+    /// raised in the few instructions before its callback had pushed a handler. Nothing can return
+    /// to that call now, so the whole run is terminated.
     #[inline]
     pub(in crate::runtime) fn return_at(
         &mut self,

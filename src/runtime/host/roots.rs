@@ -13,11 +13,13 @@ pub struct Roots(RefCell<Table>);
 struct Table {
     values: Vec<Value>,
     free: Vec<usize>,
-    /// Covers those added since the last collection, which are all that a minor one visits.
+    /// A range that covers the roots added since the last collection. A minor collection visits no
+    /// others.
     recent: Option<Range<usize>>,
 }
 
-/// A value that stays good. It may outlive its runtime, but only that runtime can open it.
+/// A value that stays valid across collections. It may outlive its runtime, but only that runtime
+/// can open it.
 ///
 /// It is two plain words rather than an enum, so that Rust passes it in registers.
 #[derive(Debug)]

@@ -17,8 +17,9 @@ use super::{Connection, explain};
 
 /// A peer that takes nothing for this long has stalled.
 pub const STALL: Duration = Duration::from_secs(10);
-/// How long to stay once leaving loses nothing: a silent peer, which resets nothing, has yet to
-/// acknowledge the output, or one that answers has yet to close.
+/// How long to keep a socket open once closing it would lose nothing. That is so in two cases: the
+/// peer has yet to acknowledge the output, but sends no input that could cause a reset; or the peer
+/// has acknowledged everything, but still sends input and has yet to close.
 const COURTESY: Duration = Duration::from_secs(1);
 /// No event reports an acknowledgement, so a wait for one looks again after this long.
 pub const TICK: Duration = Duration::from_millis(10);
@@ -111,7 +112,8 @@ impl Delivery {
         if Rc::strong_count(connection) == 1 {
             self.expects_input = connection.discard_input();
             self.peer_talks |= self.expects_input;
-            // The peer may wait for the end of its input, or have gone with all that it wanted.
+            // The peer may be waiting for the end of its input, so send that. If the peer has
+            // already gone, there is nothing left to do.
             if self.unsent.is_empty() && !connection.end_output() {
                 return Ok(true);
             }

@@ -19,10 +19,12 @@ use crate::runtime::{ErrorKind, Failure};
 
 const CHUNK: usize = 8 << 10;
 
-/// Reads as U+FFFD, and is as long, but is in no valid text.
+/// Stands in the buffer for bytes that are not text. It reads as U+FFFD and has the same length,
+/// but occurs in no valid UTF-8.
 const MALFORMED: [u8; 3] = [0xe0, 0xff, 0xff];
 
-/// The methods that fetch take `room`, the memory that what they see may fill once in the heap.
+/// The methods that fetch take `room`: how many bytes the fetched input may fill once it has been
+/// copied to the heap.
 #[derive(Default)]
 pub struct Input {
     buffer: Vec<u8>,
@@ -272,7 +274,7 @@ impl Source {
                 Stream::Standard(console) => {
                     !console.has_buffered_input() && is_silent(io::stdin())
                 }
-                // Only trying tells, and that never waits.
+                // Only a read can tell whether a socket is ready, and that read never waits.
                 Stream::Socket(_) => false,
             }
     }

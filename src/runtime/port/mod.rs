@@ -56,7 +56,7 @@ impl Ports {
     }
 }
 
-/// The heap has gone first, and with it every port.
+/// The heap, and so every port, has already been dropped when this runs.
 impl Drop for Ports {
     fn drop(&mut self) {
         self.drain().ok();
@@ -160,7 +160,7 @@ impl Ports {
                 Direction::Input(input) => drop(input.take()),
                 Direction::Output(output) => output.borrow_mut().disconnect(),
             }
-            // The system may still hold some, even if the port did not.
+            // The kernel may still hold undelivered output, even if the port's buffer was empty.
             if Rc::strong_count(&connection) == 1 {
                 reactor.drain.add(connection, Default::default());
             }
@@ -241,7 +241,8 @@ pub fn cannot_open(error: io::Error) -> Failure {
     file_error(error).in_opening()
 }
 
-/// Finds out by trying, because neither a name lookup nor the expander passes the reason on.
+/// Whether the process has run out of file descriptors. Finds out by opening a file, because
+/// neither a name lookup nor the expander passes on why it failed.
 pub fn lacks_descriptors() -> bool {
     let code = File::open("/dev/null").err().and_then(|error| error.raw_os_error());
     matches!(code, Some(libc::EMFILE | libc::ENFILE))

@@ -98,7 +98,8 @@ impl Output {
         Err(failure)
     }
 
-    /// The buffer, if it takes the whole of an operation before anything leaves it.
+    /// The buffer, if a whole write goes into it before any byte is sent on, so that a failed write
+    /// can be taken back.
     fn retractable(&mut self) -> Option<&mut Vec<u8>> {
         match &mut self.0 {
             Sink::Memory(bytes, _) => Some(bytes),

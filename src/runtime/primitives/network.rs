@@ -91,7 +91,7 @@ fn close(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     let port = mutator.heap.resource_of::<Port>(args[0]).ok_or_else(unsuitable)?;
     if port.is_open() {
         port.connection().ok_or_else(unsuitable)?.close();
-        // That can only complain of the output that is being dropped.
+        // Closing can fail only over unsent output, which is being dropped on purpose.
         port.close().ok();
     }
     Ok(Value::UNSPECIFIED)

@@ -194,7 +194,8 @@ struct Lookahead<'a> {
 impl reader::Input for &mut Lookahead<'_> {
     #[inline]
     fn peek(&mut self) -> Option<char> {
-        // Bytes fetched after a socket has blocked would leave its thread waiting for them.
+        // Fetch nothing after a failure. If the socket has blocked, its thread is about to wait for
+        // more bytes, and would miss any that had been fetched meanwhile.
         if self.failure.is_some() {
             return None;
         }

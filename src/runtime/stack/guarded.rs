@@ -7,8 +7,8 @@ use crate::layout::WORD;
 use crate::native::{GUARD_BYTES, install_guard};
 use crate::runtime::memory::{Address, Mapping};
 
-/// Zeroed memory with a guard below it. Compiled code checks for room itself, but a signal handler
-/// that outgrew its share would write on whatever lay below.
+/// Zeroed memory with a guard below it. Compiled code checks for room itself. The guard is for a
+/// signal handler that outgrows the spare room under the limit, and would write on other memory.
 pub struct Guarded(Mapping);
 
 impl Guarded {

@@ -35,7 +35,7 @@ impl<'segment> Mark<'segment> {
         self.slot(MARK_TAG)
     }
 
-    /// That of a pseudo-mark is an aligned address, which passes for a fixnum.
+    /// The payload of a pseudo-mark is an aligned address, which looks like a fixnum.
     pub fn payload(self) -> &'segment Slot {
         self.slot(MARK_PAYLOAD)
     }

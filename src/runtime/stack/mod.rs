@@ -46,8 +46,8 @@ const SPARE_BYTES: usize = (64 << 10) + 4 * SMALL_FRAME + SHIFTS * SHIFT_BYTES;
 const FIRST_SEGMENT: usize = 64 << 10;
 /// A minor collection rescans the current segment, so doubling stops here.
 const LARGEST_SEGMENT: usize = 1 << 20;
-/// A guard may cost two of a process's 65,530 mappings, so a size that was asked for holds only for
-/// this many segments.
+/// A segment with its guard may cost two of a process's 65,530 mappings. So a fixed
+/// `Limits::segment_size` applies only to this many segments.
 const MOST_FIXED_SEGMENTS: usize = 8192;
 /// How much of an abandoned stack is kept for the next deep recursion.
 const MOST_SPARE_BYTES: usize = 32 << 20;
@@ -57,8 +57,9 @@ const RESERVE_BYTES: usize = 2 * LARGEST_SEGMENT;
 /// An overflow takes this much of the newest frames along. A loop that calls across the boundary
 /// then moves to the new segment, and does not cross again on every turn.
 const CARRIED_BYTES: usize = 512;
-/// Marks cannot be carried, so a loop that pushes one on each turn may still cross each time. The
-/// limit of a segment that keeps overflowing therefore shifts, in a cycle of a few steps.
+/// Marks cannot be carried, so a loop that pushes a mark on each turn may still overflow on each
+/// turn. After this many overflows a segment's limit therefore moves, to take the boundary out of
+/// the loop. It cycles through `SHIFTS` positions, `SHIFT_BYTES` apart.
 const OVERFLOWS_PER_SHIFT: usize = 8;
 const SHIFTS: usize = 8;
 const SHIFT_BYTES: usize = 1024;
@@ -163,7 +164,8 @@ impl Stack {
         self.push_segment(0)
     }
 
-    /// Ends a run. One that has left only the first mark keeps its segment for the next.
+    /// Ends a run. If only the first mark is left on the stack, its segment is kept for the next
+    /// run.
     #[inline]
     pub fn rewind(&mut self) {
         let is_bare = |first: &Segment| {
@@ -299,15 +301,17 @@ impl Stack {
         }
     }
 
-    /// Points the context at the current segment, which also ends a poll that an interrupt began.
+    /// Points the context at the current segment. This also restores the stack limit that an
+    /// interrupt has raised, unless the interrupt is still pending.
     pub fn enter_segment(&mut self) {
         let Some(segment) = self.segments.last_mut() else { return };
         segment.clean = false;
         self.context.segment_start.set(segment.memory.start().bits());
         self.context.segment_bytes.set(segment.memory.bytes() as u64);
         self.context.stack_limit.set(segment.limit().bits());
-        // That may have overwritten an interrupt's own write to the limit. The fence pairs with the
-        // interrupter's: either this sees its flag, or its write comes last.
+        // The store above may have overwritten an interrupter's write to the limit. This fence
+        // pairs with the one in `Interrupter::request`: either the test below sees the request's
+        // flag, or the interrupter's write to the limit comes last.
         fence(Ordering::SeqCst);
         if self.context.is_interrupted() {
             self.context.stack_limit.set(u64::MAX);

@@ -14,7 +14,7 @@ const END_BYTES: usize = 8 << 20;
 pub struct Stretch<'segment> {
     /// The index of its segment, from the oldest.
     pub segment: usize,
-    /// Those of the frames.
+    /// The words of the frames.
     pub words: &'segment [Cell<u64>],
     pub mark: Mark<'segment>,
     pub(super) reader: Reader,
@@ -37,7 +37,7 @@ impl Stretch<'_> {
         })
     }
 
-    /// The same, and then the captured frames that lie logically between those and the mark.
+    /// The frames on the stack, and then the captured frames in the mark's `rest`.
     pub(super) fn frames_and_rest(self) -> impl Iterator<Item = Frame> {
         self.frames().chain(self.reader.chain(self.mark.rest().get()))
     }

@@ -25,7 +25,8 @@ pub(super) struct Recorder {
     /// Oldest first.
     kept: Vec<Kept>,
     doomed: Option<Doomed>,
-    /// The call that captured last, and how many of the marks that it took are still off.
+    /// The call that captured last, and how many of the marks that it cut have not been pushed
+    /// again.
     taken: (u64, usize),
     /// The stack's counters of overflows and of carried bytes, as last seen.
     growth: (u64, u64),

@@ -23,8 +23,9 @@ use crate::layout::object::{self, CONTENTS, Kind, PROCEDURE_CAPTURES, PROCEDURE_
 use crate::layout::stack::*;
 use crate::layout::word::*;
 
-/// How many bytes of heap and stack a collection pays to have read. A program's first collections
-/// pay much, so a small one is read whole each time, and the rest little, so a long one still ends.
+/// Each collection adds this many bytes to an allowance, and a check of the whole heap and stack
+/// spends its size. The first `EARLY_COLLECTIONS` add much, so that a small program is checked
+/// every time. Later ones add little, so that a long program still ends.
 const EARLY_ALLOWANCE: usize = 32 << 10;
 const LATE_ALLOWANCE: usize = 128;
 const EARLY_COLLECTIONS: u64 = 2000;
@@ -44,7 +45,7 @@ pub enum Moment {
 
 #[derive(Default)]
 pub struct Verifier {
-    /// Those that earlier passes have looked up.
+    /// The addresses that earlier passes have already found to be valid.
     return_addresses: FxHashSet<u64>,
     entries: FxHashSet<u64>,
     allowance: usize,
@@ -155,7 +156,8 @@ impl<'a> Pass<'a> {
         }
     }
 
-    /// Before a collection there is no list of targets, so what the pointer leads to must do.
+    /// Before a collection there is no list of the objects, so a pointer is judged by the words
+    /// that it leads to.
     fn unlisted_pointer(&mut self, address: u64, tag: u64) -> Checked {
         let heap = &self.runtime.heap;
         let find_in = |region: Words<'a>| {

@@ -127,7 +127,7 @@ fn extreme(
     integers: impl Fn(i64, i64) -> i64,
     numbers: fn(&Number, &Number) -> Computed,
 ) -> Outcome {
-    // A lone argument meets itself, which checks that it is real.
+    // A lone argument is compared with itself, which checks that it is real.
     let args = if let [only] = args { &[*only; 2] } else { args };
     fold(mutator, args, |a, b| Some(integers(a, b)), no_floats, numbers)
 }
@@ -192,7 +192,8 @@ fn modulo(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     fold(mutator, args, integers, no_floats, |a, b| a.floor_divide(b).map(|[_, r]| r))
 }
 
-/// A result is computed outside the heap, so one that dwarfs its operands must be known to fit.
+/// A result is computed outside the heap, where no limit applies. So if it may be far larger than
+/// its operands, this checks beforehand that the heap has room for it.
 fn check_growth(
     mutator: &Mutator,
     operand: Value,
@@ -202,7 +203,7 @@ fn check_growth(
     let Some(count) = count.filter(|&count| count >= 64 || operand.is_pointer()) else {
         return Ok(());
     };
-    // One that is too large for any heap is for the operation itself to refuse.
+    // If the result is too large for any heap, `bits` fails, and the operation itself will refuse.
     mutator.heap.check_room(bits(&number(operand)?, count).unwrap_or(0) / 8)
 }
 
