@@ -1,5 +1,5 @@
-//! How the rest of the API reaches the runtime. None of the host's code runs while it is held, but
-//! for destructors, which find the engine busy.
+//! How the rest of the API reaches the runtime. While the runtime is borrowed, none of the host's
+//! code runs except destructors, and a destructor that uses the engine finds it busy.
 
 use std::fmt::Display;
 use std::io;
@@ -66,7 +66,8 @@ impl Engine {
         Held::immediate(value).map_or_else(|| self.make(|_| Ok(value)), |held| Ok(Value(held)))
     }
 
-    /// Allocates. A host may do nothing else for long, so this collects when that is due.
+    /// Allocates, and collects when a collection is due, since a host may make many values without
+    /// ever running Scheme code.
     pub(super) fn make(
         &self,
         build: impl Fn(&mut Mutator) -> Result<runtime::Value, Failure>,
@@ -163,7 +164,8 @@ impl Engine {
     pub(super) fn run_unit(&self, support: &Value, is_first: bool) -> Result<Value> {
         self.with(|runtime| runtime.interrupts.hold())?;
         let body = if is_first {
-            // This support is what defines the hooks for a call from the host.
+            // `Engine::call` cannot be used yet: the first unit's support defines the Scheme
+            // procedures that it relies on.
             self.attempt(|runtime| {
                 let body = runtime.call(runtime.open(&support.0), &[])?;
                 Ok(Value(runtime.hold(body)))

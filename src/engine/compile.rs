@@ -104,7 +104,8 @@ impl Engine {
         compiled?.map_err(Error::rejected)
     }
 
-    /// A name that no code has used yet is compiled, which also gives the error if it is unbound.
+    /// If no code has used the name yet, evaluates it as an expression, which also gives the usual
+    /// error if it is unbound.
     pub(super) fn get_interactive(&self, name: &str) -> Result<Value> {
         let known = self.attempt(|runtime| {
             let slot = self.shared.compiler.wake()?.variable(runtime, name);

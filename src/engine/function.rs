@@ -25,7 +25,7 @@ impl Engine {
     /// # Ok::<(), segue::Error>(())
     /// ```
     ///
-    /// The engine keeps the closure, so that cannot borrow.
+    /// The engine keeps the closure, so the closure cannot borrow a local variable.
     ///
     /// ```compile_fail,E0373
     /// let (engine, local) = (segue::Engine::new()?, 5);
@@ -108,7 +108,8 @@ impl Engine {
                     ErrorKind::Interrupted => runtime::ErrorKind::Interrupt,
                     _ => runtime::ErrorKind::General,
                 };
-                // A message too long for the heap gives way to the name alone, which is a symbol.
+                // If the heap has no room for the message, use the function's name alone. That is a
+                // symbol, so it needs no object on the heap.
                 let message = self.value(format!("{name}: {error}"));
                 let message = message.or_else(|_| self.value(super::Symbol(name.into())));
                 let message = message.map_or(Held::UNSPECIFIED, |message| message.0);

@@ -70,7 +70,8 @@ use crate::runtime::{self, Runtime};
 /// ```
 pub struct Engine {
     shared: Rc<Shared>,
-    /// The others are those that host functions see, and the runtime owns them.
+    /// Whether dropping this `Engine` frees the runtime. It is false for the views that host
+    /// functions get, which the runtime itself owns.
     is_owner: bool,
 }
 
@@ -301,7 +302,8 @@ impl Engine {
         self.shared.interrupter.get().expect("`assemble` has set it").clone()
     }
 
-    /// Whether the compiler has been started. Before that, an image's own tables give its names.
+    /// Whether the compiler has been started. Until then, `get` and `define` look names up in the
+    /// image's own tables, so that they need not start it.
     #[cfg(feature = "compiler")]
     fn has_compiled(&self) -> bool {
         self.shared.compiler.if_awake().is_some()
@@ -318,7 +320,8 @@ impl Engine {
         Err(Error::of(ErrorKind::Raised, unbound(name)))
     }
 
-    /// No code can ever see a name that the image does not use.
+    /// Does nothing: without a compiler, no code can ever refer to a name that the image does not
+    /// use.
     fn define_interactive(&self, _: &str, _: &Value) -> Result<()> {
         Ok(())
     }

@@ -22,7 +22,7 @@ type Resumption = Option<Reply>;
 
 /// What a suspendable function calls Scheme with. See [`Engine::suspendable`].
 ///
-/// It cannot leave that call of the function.
+/// A `Caller` cannot outlive the call of the function that it was passed to.
 ///
 /// ```compile_fail,E0521
 /// # use std::{cell::Cell, rc::Rc};
@@ -205,7 +205,8 @@ impl Engine {
         self.define(name, self.suspendable(name, body)?)
     }
 
-    /// If there is no room for another, abandoned functions may be holding it.
+    /// A stack for one call. If there is no room, collects and tries again, since the collector
+    /// frees the stacks of abandoned functions.
     fn stack(&self, runtime: &mut Runtime) -> Result<Stack> {
         let most = runtime.limits.max_memory / CHARGE_BYTES;
         let attempt = || {
