@@ -92,7 +92,8 @@ impl Compiler {
         self.expander.borrow_mut().suggestion(&global)
     }
 
-    /// Takes over from the compiler that made an image of this unit, and left these slots.
+    /// Puts this compiler in the state of the one that compiled `unit` into an image. `slots` is
+    /// the numbering that the earlier compiler ended with.
     pub(super) fn recall(&mut self, mut unit: Unit, mut slots: codegen::Slots) {
         self.optimizer.get_mut().recall(&mut unit);
         slots.freeze(&unit.frozen);
@@ -144,7 +145,7 @@ impl Compiler {
             .extend(unbound.into_iter().map(|(global, _)| (global.name().clone(), global.clone())));
     }
 
-    /// Its support must have run.
+    /// The procedure `run-entry`. The support that defines it must have run.
     pub(super) fn run_entry(&self, mutator: &Mutator) -> Value {
         match &self.interpreter {
             Some(interpreter) => interpreter.global(&self.run_entry),

@@ -35,12 +35,13 @@ pub fn with_usual_stack<T>(work: impl FnOnce() -> T) -> T {
     on_stack(USUAL_STACK_BYTES, work).unwrap_or_else(throw)
 }
 
-/// For a command, which cannot go on without it. It throws as the collector does.
+/// Runs `work` on the compiler's stack, for a command, which cannot go on without that stack. If
+/// the stack cannot be mapped, this unwinds, as the collector does when memory runs out.
 pub fn with_deep_stack<T>(work: impl FnOnce() -> T) -> T {
     run(work).unwrap_or_else(throw)
 }
 
-/// For a program or an engine, which can.
+/// As `with_deep_stack`, for a running program or an engine, which can survive the failure.
 pub fn try_with_deep_stack<T>(work: impl FnOnce() -> T) -> Result<T, Failure> {
     run(work).map_err(|cause| {
         let message = format!("out of memory: cannot map the compiler's stack: {cause}");

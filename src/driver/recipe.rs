@@ -130,7 +130,7 @@ fn fingerprint(unit: &Unit) -> u64 {
 /// A compiler that may have to follow a recipe when it is first needed.
 pub struct LazyCompiler {
     recipe: Cow<'static, [u8]>,
-    /// None if the recipe led elsewhere.
+    /// Holds `None` if expanding the recipe's sources again did not give the same unit.
     compiler: OnceCell<Option<Compiler>>,
     options: Options,
     reporter: Reporter,
@@ -183,7 +183,8 @@ impl LazyCompiler {
 impl Drop for LazyCompiler {
     fn drop(&mut self) {
         if let Some(compiler) = self.compiler.take().map(ManuallyDrop::new) {
-            // Without the stack to drop it on, it leaks.
+            // Dropping the compiler needs the deep stack. If that cannot be mapped, the compiler
+            // leaks.
             try_with_deep_stack(|| drop(ManuallyDrop::into_inner(compiler))).ok();
         }
     }
