@@ -33,7 +33,7 @@ pub struct Builtins {
     loaded: FxHashMap<LibraryName, Option<NamespaceId>>,
     /// The variables that no unit has defined yet.
     pub deferred: FxHashMap<Global, Deferred>,
-    /// Those that the next unit must define, whether it uses them or not.
+    /// The variables that the next unit must define, whether it uses them or not.
     pub required: Vec<Global>,
     /// Mistakes that do not stop a library from loading. A test looks at them.
     pub faults: Vec<Diagnostic>,
@@ -73,7 +73,7 @@ impl Builtins {
 struct Contents {
     exports: Vec<Form>,
     re_exports: Vec<LibraryName>,
-    /// Those that must be scanned to learn what they define.
+    /// The definitions that must be scanned to learn which names they define.
     definitions: Vec<Form>,
 }
 

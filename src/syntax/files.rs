@@ -52,7 +52,8 @@ impl Files {
         Ok(bytes)
     }
 
-    /// The one name of a file that has several, for finding cycles. A recording has none.
+    /// The canonical path of a file, for finding cycles of inclusion. `None` in a sandbox, or when
+    /// a recording is being replayed.
     pub(super) fn identity(&self, path: &Path) -> Option<PathBuf> {
         if matches!(self, Self::Replaying(_) | Self::Denied) {
             None

@@ -173,7 +173,8 @@ impl Expander {
         let Some(last) = names.iter().position(|other| other == name) else {
             return Err(mention.error(format!("{} does not define {name}", path.display())));
         };
-        // The libraries before it in its file are for it to import.
+        // Also define the libraries that come earlier in the file, since the wanted one may import
+        // them.
         for (form, name) in definitions[..=last].iter().zip(&names) {
             if self.libraries.named(name).is_none() && !self.libraries.expanding.contains(name) {
                 self.define_library(form, true)?;

@@ -46,7 +46,7 @@ pub enum Entry {
     Defined(Binding),
     /// A built-in definition that nothing has asked about yet.
     Unread(Excerpt),
-    /// From where it is defined, however many libraries passed it on.
+    /// Names the place of the definition itself, however many libraries re-exported it on the way.
     Imported(Origin),
 }
 
@@ -59,7 +59,7 @@ pub struct Namespace {
     pub assigned: FxHashSet<Symbol>,
     cells: FxHashMap<Identifier, Global>,
     id: NamespaceId,
-    /// How many it has made.
+    /// How many globals this namespace has made.
     globals: u32,
 }
 

@@ -54,7 +54,8 @@ fn is_quotation(items: &[Datum]) -> bool {
     matches!(items, [Datum { shape: Shape::Symbol(head), .. }, _] if head.as_str() == "quote")
 }
 
-/// Whether it can be changed, so that sharing it shows. Any other datum loses its label, so `#0=#f` is plainly false.
+/// Whether a datum of this kind can be mutated, so that a program can tell if it is shared. Any
+/// other datum loses its label, so `#0=#f` is plainly false.
 fn has_identity(kind: &Kind) -> bool {
     match kind {
         Kind::Identifier(_) => false,

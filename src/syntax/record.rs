@@ -21,7 +21,8 @@ struct RecordType<'a> {
     indices: FxHashMap<&'a Identifier, usize>,
 }
 
-/// If the type's name is `redefinable`, the procedures must not reach the type through it.
+/// If the type's name is `redefinable`, the record's procedures reach the type through a hidden
+/// variable, so that they still work after the name is redefined.
 pub fn definitions(form: &Form, redefinable: bool) -> Result<Form> {
     let keyword = Keyword::DefineRecordType;
     let [name, constructor, predicate, fields @ ..] = keyword.operands(form)? else {

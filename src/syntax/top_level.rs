@@ -23,7 +23,7 @@ enum Task {
 #[derive(Default)]
 struct Agenda {
     tasks: Vec<Task>,
-    /// Of the names that `Rebind` changes.
+    /// The first meaning of each name that a `Rebind` changes.
     first_meanings: FxHashMap<Identifier, Binding>,
     /// The names that the forms visibly define.
     own_names: FxHashSet<Identifier>,
@@ -82,8 +82,8 @@ impl Expander {
             && matches!(self.binding_at(&place)?, Some(Binding::Macro(_))))
     }
 
-    /// `import` or `define-library`, if `form` starts with one. They are not bindings, so that
-    /// every program has them, unless it binds the name.
+    /// `import` or `define-library`, if `form` starts with one. These two words are not bindings,
+    /// so a program can use them without importing them, unless it binds the name itself.
     pub(super) fn library_word<'a>(&self, form: &'a Form) -> Option<&'a str> {
         let head = form.head()?;
         let word = head.name().as_str();

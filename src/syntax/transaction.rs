@@ -9,7 +9,8 @@ use super::quotation::Quoted;
 use super::{Expander, Result};
 use crate::ir::{Expr, Global, Item, Unit};
 
-/// What the expander was like before a change. Built-in libraries may stay loaded: nothing shows.
+/// What the expander was like before a change. Built-in libraries that the change loaded may stay
+/// loaded, since no program can tell.
 pub struct Undo {
     units: u64,
     /// The libraries that `environment` had left for the next unit.

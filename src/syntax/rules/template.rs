@@ -17,7 +17,7 @@ use crate::syntax::{Expander, Result};
 
 pub struct Template {
     root: Piece,
-    /// The number of the pattern variable at each of their occurrences.
+    /// For each occurrence of a pattern variable in the template, the number of that variable.
     occurrences: Vec<usize>,
     /// The other identifiers, each once.
     introduced: Vec<Identifier>,
@@ -85,7 +85,8 @@ impl Template {
 struct Occurrence<'a> {
     form: Form,
     variable: usize,
-    /// The ellipses of the pattern that none in the template answers yet.
+    /// The ellipses over this variable in the pattern that no ellipsis of the template has been
+    /// matched with yet.
     owed: &'a [usize],
 }
 
