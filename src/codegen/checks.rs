@@ -35,7 +35,9 @@ impl TailCalls {
         self.goes_forward.push(false);
     }
 
-    /// A cycle that goes forward must come back, and somewhere turn forward again.
+    /// A cycle of several procedures has one with the lowest id, which is entered by a backward
+    /// call and left by a forward call. So it is enough to poll at a backward call of a procedure
+    /// that calls forward, and at a call of a procedure by itself.
     fn must_poll(&mut self, callee: ProcedureId) -> bool {
         let (callee, current) = (callee as usize, self.goes_forward.len() - 1);
         self.goes_forward[current] |= callee > current;

@@ -58,7 +58,8 @@ fn target(step: &mut Step) -> Option<&mut Label> {
     }
 }
 
-/// A loop that ends in a poll goes round by the poll's own branch.
+/// Rewrites "if interrupted go to the slow path; jump to the header" as "unless interrupted go to
+/// the header; jump to the slow path", so that a turn of the loop runs only one jump.
 fn poll_last(kept: &mut [Step]) {
     if let [.., Step::Branch { test, when: when @ false, target, .. }, Step::Jump(header)] = kept
         && matches!(test, Test::NoInterrupt | Test::StackRoom(_))

@@ -32,7 +32,8 @@ pub struct Mapper {
     sites: Vec<(u32, Option<Site>)>,
     /// For each local label, the depth and the site at the first jump to it.
     arrivals: Vec<Option<(i32, Option<Site>)>>,
-    /// Where the steps begin that lead straight to the next one with a site, and count as its own.
+    /// Where the current run of steps with no site begins. If the run leads straight to a step that
+    /// has a site, it is attributed to that site.
     lead_in: u32,
 }
 

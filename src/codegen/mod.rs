@@ -94,7 +94,8 @@ pub fn compile(
     Image { code: target.finish(), slots: slots.take_fresh(), map, ..image }
 }
 
-/// A tail call leaves no frame to say where an operator was used, so each call says so itself.
+/// For a trace, puts a `Step::NoteCall` before each call in the user's code. A tail call leaves no
+/// frame, so the stack alone could not say where a control operator was used.
 fn noting_calls(steps: Vec<Step>) -> Vec<Step> {
     let note = |step: &Step| match step {
         Step::Call { site: Some(site), .. } => {

@@ -16,21 +16,22 @@ use crate::layout::word;
 pub struct Slots {
     count: u32,
     globals: FxHashMap<GlobalId, (u32, Symbol)>,
-    /// Those of the globals whose definitions may run again.
+    /// The slots of the globals whose definitions may run again.
     redefinable: FxHashSet<u32>,
     symbols: FxHashMap<Symbol, u32>,
     symbol_slots: FxHashSet<u32>,
     primitives: FxHashMap<Primitive, u32>,
-    /// Holding each datum keeps its address its own.
+    /// The `Rc` keeps each datum alive, so that no other datum can take its address.
     data: FxHashMap<*const Datum, (u32, Rc<Datum>)>,
     frozen: FxHashMap<*const Datum, Rc<Datum>>,
     floats: FxHashMap<u32, f64>,
-    /// Those that the image being compiled is the first to use.
+    /// The slots that the image being compiled is the first to use.
     fresh: Vec<(u32, Literal)>,
 }
 
-/// The libraries' own variables are few, and each switch or capture assigns some. Looking at them
-/// all in every collection costs less than a write barrier would.
+/// Whether every collection scans this global, so that assigning it needs no write barrier. The
+/// built-in libraries have few assigned variables, and each capture or switch of threads assigns
+/// some, so the scan costs less than the barrier would.
 pub fn is_root(global: &Global) -> bool {
     global.linkage() == Linkage::Builtin && !global.is_fixed()
 }

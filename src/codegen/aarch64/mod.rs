@@ -189,7 +189,8 @@ impl Encoder {
         let [resume, link, go] = [(); 3].map(|()| self.code.new_dynamic_label());
         emit!(self; adr x30, =>resume; str x30, [sp]);
         if self.strategy.call_and_ret {
-            // Only `bl` teaches the predictor a return address, and it must be just before that.
+            // Only `bl` tells the return predictor of a return address, and that address is the one
+            // just after the `bl`.
             emit!(self; b =>link; =>go);
         }
         self.go_to(callee, count, false);

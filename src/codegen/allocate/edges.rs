@@ -71,8 +71,9 @@ impl Allocator<'_> {
         self.steps.push(Step::Jump(yes));
     }
 
-    /// Whether a checked sum should go where its first operand is, as a loop's counter should.
-    /// Only the slow path needs the old value, and it can work that out.
+    /// Whether an overflow-checked sum should overwrite the register of its first operand, as suits
+    /// a loop's counter. Only the overflow path needs the old value, and gets it back by undoing
+    /// the operation.
     fn may_overwrite(&self, operands: &[Operand], result: Option<Temp>, yes: BlockId) -> bool {
         let (&[Operand::Temp(first), second], Some(result)) = (operands, result) else {
             return false;

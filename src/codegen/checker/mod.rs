@@ -244,8 +244,9 @@ impl<'a> Checker<'a> {
         let mut step = self.advance()?;
         for Instruction { action, result, operands, .. } in &block.instructions {
             match (action, step) {
-                // These have no step of their own. The moves that they need have run already,
-                // which is the same, since a move copies all the names of a value.
+                // These two actions have no step of their own. Any move that they need has been run
+                // already. Its place in the order does not matter, since a move copies every fact
+                // about its source.
                 (Action::Move, _) => {
                     self.state.assign(result.as_slice(), operands);
                     continue;

@@ -97,7 +97,8 @@ impl Builder<'_, '_> {
 
     fn tail_call(&mut self, call: Call, operands: &[Operand]) {
         match self.own {
-            // A procedure's name, inside it, is its own closure.
+            // A tail call of the current clause is a jump. Inside a procedure its name always means
+            // the running closure, so the closure need not be passed.
             Some((id, clause, start)) if call.callee == Callee::Direct(id, clause as u32) => {
                 let count = self.graph.blocks[start].parameters.len();
                 self.end(Exit::Jump(start), &operands[..count]);
@@ -219,14 +220,14 @@ impl Builder<'_, '_> {
         Some(Prepared::Call { call, operands, may_be_tail: true })
     }
 
-    /// A variable that no other operand can assign is not copied, so what a check finds out holds
-    /// for its later uses too.
+    /// A variable that no other operand can assign is used in place, not copied to a temporary.
+    /// What a type check learns about it then holds for its later uses too.
     fn primitive_operands(&mut self, primitive: Primitive, operands: &[Expr]) -> Vec<Operand> {
         let in_place =
             operands.iter().all(|operand| matches!(operand, Expr::Local(_) | Expr::Constant(_)));
         let lower = |(position, operand): (usize, &Expr)| match operand {
             Expr::Global(global, _) if global.is_fixed() => match (primitive, position) {
-                // `versions` knows a record's type again by its slot.
+                // Pass the type as its slot, by which `versions` recognises a repeated check.
                 (Primitive::Record, 0)
                 | (
                     Primitive::IsRecord
@@ -249,12 +250,13 @@ impl Builder<'_, '_> {
         operands.iter().enumerate().map(lower).collect()
     }
 
-    /// Not even if a continuation runs the definition again.
+    /// Whether a fixed global keeps its value even if a continuation runs its definition again.
     fn never_changes(&self, fixed: &Global) -> bool {
         fixed.linkage() == Linkage::Builtin || self.unit.known_globals.contains_key(fixed)
     }
 
-    /// Ends the block after an operation whose paths differ by type, so that they can meet again.
+    /// Ends the block after a numeric operation, so that its fixnum, flonum and slow paths have a
+    /// block in which to meet again.
     fn numeric(&mut self, inlined: Inlined, operands: &[Operand]) -> Operand {
         let value = self.perform(Action::Inline(inlined), operands);
         let next = self.graph.block();

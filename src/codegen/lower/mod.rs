@@ -58,7 +58,8 @@ enum Passing {
     InClosure,
     /// The closure register holds the only captured value.
     AsClosure,
-    /// As its arguments. It has none of its own.
+    /// The captured values are passed as arguments, to a procedure that has no parameters of its
+    /// own.
     AsArguments,
 }
 

@@ -7,7 +7,8 @@ use crate::ir::{CallSite, Expr, Primitive};
 use crate::layout::context::Routine;
 
 impl Destination {
-    /// A return may too, but only the caller's descriptor can say so.
+    /// Whether this destination is known to accept several values. `Return` may accept them too,
+    /// but only the caller's descriptor can say so, at run time.
     pub(super) fn takes_several(self) -> bool {
         matches!(self, Self::Packed(_) | Self::Effect(_))
     }
@@ -43,7 +44,8 @@ impl Builder<'_, '_> {
         self.deliver_tuple(packed, site, destination);
     }
 
-    /// Where one value is needed, the tuple is returned to a call that refuses it.
+    /// Sends several values to `destination`. If that needs exactly one, the tuple is passed
+    /// through `Routine::ReturnValues` by a call that takes one value, which raises the error.
     pub(super) fn deliver_tuple(
         &mut self,
         tuple: Operand,

@@ -31,7 +31,8 @@ impl Encoder {
         target: DynamicLabel,
     ) {
         let (flags, holds) = match test {
-            // The processor joins none of these to its jump.
+            // The processor fuses none of these tests with its jump, so only the jump must fit in a
+            // window.
             Test::Floats(_) | Test::Fits(_) | Test::NoInterrupt => {
                 let outcome = self.test(test, result, operands);
                 self.fit_jump(BRANCH);

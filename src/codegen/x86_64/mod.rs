@@ -61,7 +61,8 @@ pub struct Encoder {
     strategy: Strategy,
     pads_jumps: bool,
     code: VecAssembler<X64Relocation>,
-    /// Where a comparison waits until its length has decided its place. Otherwise empty.
+    /// A comparison is encoded here first, since its length decides how much padding goes before
+    /// it. Otherwise empty.
     aside: VecAssembler<X64Relocation>,
     labels: Labels,
     depths: Depths,
@@ -257,7 +258,8 @@ impl Encoder {
         }
         let bytes = descriptor.encode();
         if let Some(padding) = WORD.checked_sub(bytes.len()) {
-            // As the constant of a `movabs rdx`, it costs no jump.
+            // The descriptor is the constant of a harmless `movabs rdx`, so no jump over it is
+            // needed.
             self.code.extend([0x48, 0xba].into_iter().chain(std::iter::repeat_n(0, padding)));
             self.code.extend(bytes);
         } else {
