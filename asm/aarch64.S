@@ -236,7 +236,8 @@ routine remember
         b.ne    \target
 .endm
 
-// Whether x0 has the tag that a tuple has, and then whether it is one.
+// Two tests: whether x0 has the tag that tuples share with other objects, and then whether such an
+// object is a tuple.
 .macro if_object target
         sub     x15, x0, #OBJECT_TAG
         tst     x15, #TAG_MASK
@@ -275,7 +276,7 @@ routine return_values
         mov     x21, sp
 .endm
 
-// Goes on, with the top mark's tag in x15, only in tail position of that mark.
+// Falls through, with the top mark's tag in x15, only if the call is in tail position of that mark.
 .macro unless_at_empty_mark otherwise
         cmp     sp, x21
         b.ne    \otherwise
@@ -323,7 +324,7 @@ routine call_marked
         ldur    w8, [x30, #-FRAME_SIZE_BEFORE - DESCRIPTOR_GAP]
 .endm
 
-// Then gives the next frame, through a link if one follows.
+// After the macro above: gives the next frame, through a link if one follows.
 .macro older result, frame
         ldr     x9, [x7, x8]
         add     \result, \frame, x8
@@ -331,7 +332,7 @@ routine call_marked
         csinv   \result, \result, x9, ge
 .endm
 
-// Then copies it to x12, which moves on to `end`.
+// After the macros above: copies the frame to the address in x12, and advances x12 to `end`.
 .macro copy_frame end
 8:      ldp     x10, x11, [x7], #16
         stp     x10, x11, [x12], #16

@@ -78,7 +78,8 @@ segue_\name:
 
 // ---- Changes of stack
 
-// An expression cannot name an address, but each segment's pseudo-mark holds one nearby.
+// A DWARF expression cannot refer to a label. But each segment's pseudo-mark holds the address of
+// `segue_segment_underflow`, so labels are reached as offsets from that address.
 #define SEGMENT_UNDERFLOW \
         FIELD(SEGMENT_START), FIELD(SEGMENT_BYTES), PLUS, NUMBER(MARK_BYTES), MINUS, FETCH
 #define BACK_TO(label)  NUMBER(segue_segment_underflow - label)
@@ -109,7 +110,7 @@ segue_\name:
 // compiled code are passed over. It is not:
 // - in the service of an outer run, whose frames have been shown with those of the inner one;
 // - once the run has ended, and the pointer is 0 or Rust's own;
-// - under `remember`, which has pushed registers. It is known by its count of arguments.
+// - under `remember`, which has pushed registers. REMEMBER_COUNT in the count register shows this.
 #define IS_INNERMOST    REGISTER(DWARF_SP), FIELD(HOST_STACK), EQUAL
 #define IS_RUNNING \
         FIELD(STACK_POINTER), SMALL(0), UNEQUAL, FIELD(STACK_POINTER), FIELD(HOST_STACK), UNEQUAL, AND

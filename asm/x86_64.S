@@ -6,8 +6,9 @@
 //   eax                    their count     r15  allocation pointer
 //   rbx                    closure         r13  top mark               the result goes in rdi
 //
-// Every other register is free. Each has a fast path, and for the rest asks Rust to put things
-// right and starts again. Pictures have higher addresses on top. `src/layout` has the offsets.
+// Every other register is free. Each trampoline has a fast path. In any other case it asks Rust for
+// a service that puts things right, and starts again. Pictures have higher addresses on top.
+// `src/layout` has the offsets.
 //
 // This is assembled once for each `Strategy`. By default CALL_AND_RET, COPY_ALL and TRACED are 0.
 
@@ -151,7 +152,8 @@ resume:
 routine call_host
         ask     SERVICE_CALL_HOST
 
-// A fixnum as the token stands for the caller of `segue_enter`, which needs no service to go on.
+// If the token is a fixnum, the host frame is the caller of `segue_enter`, so returning to it needs
+// no service.
 routine return_to_host
         test    dil, TAG_MASK
         jz      1f
@@ -226,7 +228,8 @@ routine remember
         jnz     \target
 .endm
 
-// Whether rdi has the tag that a tuple has, and then whether it is one. Changes rdx.
+// `if_object` jumps if rdi has the tag that tuples share with other objects, and changes rdx. For
+// such an object, `unless_tuple` jumps if it is not a tuple.
 .macro if_object target
         lea     edx, [rdi - OBJECT_TAG]
         test    dl, TAG_MASK
@@ -266,9 +269,9 @@ routine return_values
         mov     r13, rsp
 .endm
 
-// (%call-merged tag payload frames thunk): as `%call-marked`, but where the call is the tail of a
-// mark that has this tag, that mark takes the payload and serves. With the tag #f, any mark serves
-// as it is. So loops stay in constant space.
+// (%call-merged tag payload frames thunk): as `%call-marked`, but if the call is in tail position
+// of a mark with the same tag, that mark is reused, with the new payload. If `tag` is #f, any such
+// mark is reused, and keeps its own tag and payload. So loops stay in constant space.
 routine call_merged
         cmp     rsp, r13
         jne     segue_call_marked
@@ -462,8 +465,9 @@ routine enter_mark
         jmp     rdx
 #endif
 
-// Where the frame above a mark returns to: on into the mark's `rest`, or through the mark.
-// The return has popped the mark's first word, which is needed again. The red zone keeps it.
+// Where the frame above a mark returns to. Copies back the next frame of the mark's `rest`, or pops
+// the mark if there is none. The return has popped the mark's first word, which is needed again.
+// That word is still intact, because it lies in the red zone, where no signal handler writes.
 next_function segue_mark
         returns_at DWARF_SP, (MARK_BYTES - POPPED)
 #if CALL_AND_RET
@@ -507,7 +511,8 @@ return_point segment_underflow
 // ---- Capturing
 
 // Copies the frames above the top mark to the nursery, links them to its `rest`, and leaves the
-// whole chain in r8. What is deep, or spans segments, Rust first moves into `rest`.
+// whole chain in r8. If the frames are too large or span segments, or the nursery is full, jumps to
+// `slow`, where Rust first moves them into `rest`.
 .macro capture slow
         mov     rcx, r13
         sub     rcx, rsp
