@@ -209,6 +209,24 @@ fn eval_gets_the_very_literals_that_the_program_has() {
 }
 
 #[test]
+fn eval_stages_the_programs_libraries_as_a_run_does() {
+    let source = r#"(define-library (sums) (import (segue)) (export sum read-early read-late)
+                      (begin (define (sum l)
+                               (declare (inline (known? l)))
+                               (cond ((null? l) 0) ((pair? l) (+ (car l) (sum (cdr l)))) (else (error "bad"))))
+                             (define read-early '(1 2))
+                             (define read-late '(3 4))))
+                    (import (segue) (sums))
+                    (define (run form)
+                      (guard (e (#t 'frozen)) (eval form (environment '(segue) '(sums)))))
+                    (write (list (sum read-early)
+                                 (run '(let ((l '(1 2))) (sum l) (set-car! l 5) l))
+                                 (run '(set-car! read-early 5))
+                                 (run '(begin (set-car! read-late 5) (sum read-late)))))"#;
+    assert_eq!(as_under_run(&[("main.scm", source)]).output(), "(3 frozen frozen 9)");
+}
+
+#[test]
 fn the_optimiser_speaks_when_it_compiles() {
     let source = r#"(pe-info "early" 1) (load "late.scm")"#;
     let built = Built(Folder::with(&[("main.scm", source), ("late.scm", r#"(pe-info "late" 2)"#)]));

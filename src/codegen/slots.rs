@@ -42,18 +42,21 @@ pub struct Checkpoint {
     fresh: Vec<(u32, Literal)>,
 }
 
-/// What later code must share with an image that was compiled in another process. It can have its
-/// own slots for symbols and literals.
+/// What later code must share with an image that was compiled in another process. A symbol is the
+/// same object in any slot, so those are left out.
 #[derive(Serialize, Deserialize)]
 pub struct SharedSlots {
     count: u32,
     /// Each in order, so that a program always builds to the same bytes.
     globals: Vec<(GlobalId, u32, String)>,
     primitives: Vec<(usize, u32)>,
+    /// For each literal of the unit as it was written: its slot, and whether it is frozen.
+    literals: Vec<(Option<u32>, bool)>,
 }
 
 impl Slots {
-    pub fn to_shared(&self) -> SharedSlots {
+    /// `literals` are those of the unit before it was optimised, in order.
+    pub fn to_shared(&self, literals: &[Rc<Datum>]) -> SharedSlots {
         let written = self.globals.iter().filter(|(id, _)| matches!(id, GlobalId::Written { .. }));
         let mut globals: Vec<_> =
             written.map(|(&id, (slot, name))| (id, *slot, name.to_string())).collect();
@@ -61,19 +64,33 @@ impl Slots {
             self.primitives.iter().map(|(&primitive, &slot)| (primitive as usize, slot)).collect();
         globals.sort_unstable();
         primitives.sort_unstable();
-        SharedSlots { count: self.count, globals, primitives }
+        let fate = |address| {
+            (self.data.get(&address).map(|&(slot, _)| slot), self.frozen.contains_key(&address))
+        };
+        let literals = literals.iter().map(Rc::as_ptr).map(fate).collect();
+        SharedSlots { count: self.count, globals, primitives, literals }
     }
 
-    pub fn from_shared(SharedSlots { count, globals, primitives }: SharedSlots) -> Option<Self> {
+    pub fn from_shared(shared: SharedSlots, written: &[Rc<Datum>]) -> Option<Self> {
+        let SharedSlots { count, globals, primitives, literals } = shared;
         let globals = globals.into_iter().map(|(id, slot, name)| (id, (slot, Symbol::new(&name))));
         let primitives =
             primitives.into_iter().map(|(number, slot)| Some((Primitive::numbered(number)?, slot)));
-        Some(Self {
+        let mut slots = Self {
             count,
             globals: globals.collect(),
             primitives: primitives.collect::<Option<_>>()?,
             ..Self::default()
-        })
+        };
+        for (datum, &(slot, is_frozen)) in written.iter().zip(&literals) {
+            slot.inspect(|&slot| slots.note_datum(datum, slot));
+            slots.frozen.extend(is_frozen.then(|| (Rc::as_ptr(datum), datum.clone())));
+        }
+        (written.len() == literals.len()).then_some(slots)
+    }
+
+    pub fn is_frozen(&self, literal: &Rc<Datum>) -> bool {
+        self.frozen.contains_key(&Rc::as_ptr(literal))
     }
     pub fn checkpoint(&self) -> Checkpoint {
         Checkpoint { count: self.count, fresh: self.fresh.clone() }
@@ -152,15 +169,18 @@ impl Slots {
 
     fn datum(&mut self, datum: &Rc<Datum>) -> u32 {
         self.data.get(&Rc::as_ptr(datum)).map(|&(slot, _)| slot).unwrap_or_else(|| {
-            let is_frozen = self.frozen.contains_key(&Rc::as_ptr(datum));
-            let literal = if is_frozen { Literal::Frozen } else { Literal::Datum };
+            let literal = if self.is_frozen(datum) { Literal::Frozen } else { Literal::Datum };
             let slot = self.add(literal(datum.clone()));
-            self.data.insert(Rc::as_ptr(datum), (slot, datum.clone()));
-            if let Shape::Number(Number::Float(value)) = datum.shape {
-                self.floats.insert(slot, value);
-            }
+            self.note_datum(datum, slot);
             slot
         })
+    }
+
+    fn note_datum(&mut self, datum: &Rc<Datum>, slot: u32) {
+        self.data.insert(Rc::as_ptr(datum), (slot, datum.clone()));
+        if let Shape::Number(Number::Float(value)) = datum.shape {
+            self.floats.insert(slot, value);
+        }
     }
 
     pub fn constant(&mut self, constant: &Constant) -> Operand {

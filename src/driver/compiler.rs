@@ -94,9 +94,8 @@ impl Compiler {
 
     /// Puts this compiler in the state of the one that compiled `unit` into an image. `slots` is
     /// the numbering that the earlier compiler ended with.
-    pub(super) fn recall(&mut self, mut unit: Unit, mut slots: codegen::Slots) {
+    pub(super) fn recall(&mut self, mut unit: Unit, slots: codegen::Slots) {
         self.optimizer.get_mut().recall(&mut unit);
-        slots.freeze(&unit.frozen);
         self.slots = slots.into();
     }
 

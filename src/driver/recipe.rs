@@ -1,8 +1,9 @@
 //! Code that is compiled now and run later, from an executable or an image.
 //!
 //! Code given to `eval` must find the program's libraries and their variables where the compiled
-//! code keeps them. The product holds a [`Recipe`]: the sources, and the slot of each global. The
-//! first `eval` expands the sources again, for their macros and names, and generates no code.
+//! code keeps them. The product holds a [`Recipe`]: the sources, and the slot of each global and
+//! literal. The first `eval` expands the sources again, for their macros and names, and generates
+//! no code.
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
@@ -19,7 +20,7 @@ use crate::codegen::{SharedSlots, Slots};
 use crate::datum::{self, Datum, Diagnostic, Source};
 use crate::image::executable::{decode, encode};
 use crate::image::{Image, Interface, Processor};
-use crate::ir::{Expr, Global, Item, Optimizations, Unit};
+use crate::ir::{Constant, Expr, Global, Item, Optimizations, Unit};
 use crate::runtime::{Failure, Host, Mutator, Uncaught, Value};
 use crate::syntax::{Files, Module, Recording};
 
@@ -62,7 +63,7 @@ impl Compiled {
         let compiler = Compiler::new(&options, reporter);
         let recording = Files::Recording(Recording::default());
         let (mut unit, mut interface, files) = expand(&compiler, product, source, recording)?;
-        let fingerprint = fingerprint(&unit);
+        let (fingerprint, literals) = (fingerprint(&unit), literals(&unit));
         compiler.optimize(&mut unit);
         let image = compiler.generate(&unit, Processor::Any);
         let inputs = files.paths().map(Path::to_owned).collect();
@@ -74,7 +75,7 @@ impl Compiled {
             library_path: options.library_path,
             files,
             fingerprint,
-            slots: compiler.slots.borrow().to_shared(),
+            slots: compiler.slots.borrow().to_shared(&literals),
         };
         interface.recipe = encode(&recipe).into();
         Ok(Self { image, interface, inputs })
@@ -108,6 +109,19 @@ fn expand(
     let files = compiler.expander.borrow_mut().files.finish();
     compiler.remember_unbound(&unit);
     Ok((unit, interface, files))
+}
+
+/// In written order, which is what identifies a literal from one process to another.
+fn literals(unit: &Unit) -> Vec<Rc<Datum>> {
+    let mut literals = Vec::new();
+    for item in unit.support.iter().chain(&unit.body) {
+        item.expr().walk(&mut |expr| {
+            if let Expr::Constant(Constant::Datum(datum)) = expr {
+                literals.push(datum.clone());
+            }
+        });
+    }
+    literals
 }
 
 /// Covers the identity and the name of every global, in order.
@@ -170,12 +184,15 @@ impl LazyCompiler {
         let own_files = std::mem::take(&mut compiler.expander.get_mut().files);
         let source = Source::new(recipe.name, recipe.text);
         let files = Files::Replaying(recipe.files);
-        let (unit, ..) = expand(&compiler, recipe.product, &source, files).ok()?;
+        let (mut unit, ..) = expand(&compiler, recipe.product, &source, files).ok()?;
         if fingerprint(&unit) != recipe.fingerprint {
             return None;
         }
         compiler.expander.get_mut().files = own_files;
-        compiler.recall(unit, Slots::from_shared(recipe.slots)?);
+        let literals = literals(&unit);
+        let slots = Slots::from_shared(recipe.slots, &literals)?;
+        unit.frozen = literals.into_iter().filter(|literal| slots.is_frozen(literal)).collect();
+        compiler.recall(unit, slots);
         Some(compiler)
     }
 }

@@ -18,8 +18,8 @@ impl Error {
 }
 
 pub(super) fn collect(runtime: &mut Runtime, major: bool) -> Result<(), Failure> {
-    // SAFETY: the engine has bare values only in closures that get a `Mutator`, which cannot call this.
-    // It keeps all others as `Held`s, which are roots.
+    // SAFETY: the engine turns each value that it keeps into a `Held`, which is a root, before it
+    // calls this. The code that it lends bare values to gets a `Mutator`, which cannot call it.
     unsafe { runtime.collect(major, |_| {}) }
 }
 

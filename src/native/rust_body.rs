@@ -1,4 +1,4 @@
-//! The [registry](super::registry)'s record of a body that is a Rust closure.
+//! The [registry]'s record of a body that is a Rust closure.
 
 use std::cell::Cell;
 use std::ops::Range;

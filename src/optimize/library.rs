@@ -2,25 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::datum::Shape;
-use crate::ir::{CallSite, Constant, Core, Expr, Global, Item, Linkage, Primitive, Unit};
+use crate::ir::{CallSite, Core, Expr, Global, Item, Linkage, Primitive};
 
 #[derive(Default)]
 pub struct Library {
     definitions: FxHashMap<Global, Expr>,
     core: FxHashMap<Core, Global>,
-}
-
-/// Whether it is a literal that `eq?` can tell from a copy.
-fn is_object(expr: &Expr) -> bool {
-    match expr {
-        Expr::Constant(Constant::Datum(datum)) => match &datum.shape {
-            Shape::Symbol(_) | Shape::Character(_) => false,
-            Shape::List(elements) => !elements.is_empty(),
-            _ => true,
-        },
-        _ => false,
-    }
 }
 
 impl Library {
@@ -40,22 +27,6 @@ impl Library {
             };
             if telling && global.is_fixed() {
                 self.definitions.insert(global.clone(), expr.clone());
-            }
-        }
-    }
-
-    /// For a unit whose literals were loaded without this compiler. Unfolding a definition would make
-    /// a second object for each literal in it. That is harmless only inside the library's procedures,
-    /// whose literals cannot be changed and are never compared.
-    pub fn forget_literals(&mut self, unit: &Unit) {
-        let is_procedure = |item: &&Item| matches!(item.expr(), Expr::Lambda(_));
-        for item in unit.support.iter().filter(|item| !is_procedure(item)).chain(&unit.body) {
-            let mut has_object = false;
-            item.expr().walk(&mut |expr| has_object |= is_object(expr));
-            if let (Item::Define(global, Expr::Lambda(_) | Expr::Constant(_)), true) =
-                (item, has_object)
-            {
-                self.definitions.remove(global);
             }
         }
     }

@@ -83,7 +83,8 @@ impl Optimizer {
         std::mem::take(&mut self.notes)
     }
 
-    /// Learns from a unit that was compiled in another process, in place of optimising it.
+    /// Learns from a unit that was compiled in another process, in place of optimising it. Its
+    /// `frozen` must be as optimising left it.
     pub fn recall(&mut self, unit: &mut Unit) {
         definedness::run(unit);
         self.library.learn(&unit.support);
@@ -94,7 +95,9 @@ impl Optimizer {
             keep_frames::run(unit, self);
             specialize::learn(unit, self);
         }
-        self.library.forget_literals(unit);
+        // They have been loaded as frozen, so the next unit must not report them again.
+        unit.frozen.iter().for_each(|literal| self.literals.freeze(literal));
+        self.literals.frozen.clear();
         self.notes.clear();
     }
 

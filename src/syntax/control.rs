@@ -10,7 +10,7 @@ use crate::ir::{ClauseKind, EscapeTag, Expr, Handle, HandlerClause, Lambda, LetE
 
 impl Expander {
     pub(super) fn let_escape(&mut self, name: &Form, body: &[Form], form: &Form) -> Result<Expr> {
-        let body = Rc::new(self.anonymous(std::slice::from_ref(name), body, form)?);
+        let body = Rc::new(self.anonymous(1, std::slice::from_ref(name), body, form)?);
         let site = self.context.site(form).into();
         Ok(Expr::LetEscape(LetEscape { body, tag: EscapeTag::Object }, site))
     }
@@ -18,7 +18,7 @@ impl Expander {
     pub(super) fn handle(&mut self, body: &Form, clauses: &[Form], form: &Form) -> Result<Expr> {
         let clauses = clauses.iter().map(|clause| self.handler_clause(clause, form));
         let clauses = clauses.collect::<Result<_>>()?;
-        let body = Rc::new(self.anonymous(&[], std::slice::from_ref(body), form)?);
+        let body = Rc::new(self.anonymous(1, &[], std::slice::from_ref(body), form)?);
         Ok(Expr::Handle(Box::new(Handle { clauses, body }), self.context.site(form).into()))
     }
 
@@ -30,7 +30,7 @@ impl Expander {
             return Err(malformed());
         };
         let operation = self.expression(name)?;
-        let mut procedure = self.anonymous(&[continuation, arguments].concat(), body, form)?;
+        let mut procedure = self.anonymous(3, &[continuation, arguments].concat(), body, form)?;
         let kind =
             if continuation.is_empty() { ClauseKind::Aborting } else { ClauseKind::Suspending };
         if kind == ClauseKind::Suspending && arguments.is_empty() {
@@ -47,8 +47,16 @@ impl Expander {
         })
     }
 
-    fn anonymous(&mut self, parameters: &[Form], body: &[Form], form: &Form) -> Result<Lambda> {
-        let clauses = vec![self.clause(None, (parameters, None), body, form)?];
+    /// Once the form has been lowered, the body lies this many `levels` below it in the tree.
+    fn anonymous(
+        &mut self,
+        levels: usize,
+        parameters: &[Form],
+        body: &[Form],
+        form: &Form,
+    ) -> Result<Lambda> {
+        let expand = |this: &mut Self| this.clause(None, (parameters, None), body, form);
+        let clauses = vec![self.nested(levels, form.span(), expand)?];
         Ok(Lambda { name: None, clauses, span: form.span().clone() })
     }
 }
