@@ -205,22 +205,6 @@ fn a_chain_of_small_procedures_unfolds_only_so_far_through_their_marks() {
 }
 
 #[test]
-#[cfg(target_arch = "x86_64")]
-fn a_turn_that_leaves_the_first_test_alone_skips_it() {
-    let returns_to_test = |next: &str| {
-        let source = format!(
-            "(define (foo a b) (cond ((null? a) b) ((pair? b) (foo {next} (cdr b))) (else a)))"
-        );
-        let code = machine_code(&source);
-        let at = |line: &String| line.split_whitespace().next().unwrap().to_owned();
-        let test = at(code.iter().find(|line| line.ends_with(", 0x37")).unwrap());
-        code.iter().any(|line| line.ends_with(&format!(" {test}")))
-    };
-    assert!(returns_to_test("b"));
-    assert!(!returns_to_test("a"));
-}
-
-#[test]
 fn the_warning_gives_the_chain_of_unfoldings() {
     let source = "(define (up n) (declare (inline (known? n))) (if (dynamic #t) n (up (+ n 1))))
                   (up 0)";

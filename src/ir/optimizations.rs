@@ -34,8 +34,6 @@ optimizations! {
     Unshared "unshared",
     Mirror "mirror",
     Versions "versions",
-    /// The part of `Versions` that skips a loop's first test.
-    Verdicts "verdicts",
 }
 
 /// Those that are switched on.

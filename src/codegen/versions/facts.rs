@@ -37,18 +37,10 @@ impl Type {
     }
 }
 
-/// How the test that begins a loop came out. Its operands have not changed since.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Verdict {
-    pub header: u32,
-    pub holds: bool,
-}
-
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Facts {
     /// Sorted by temporary.
     types: SmallVec<[(Temp, Type); 6]>,
-    pub verdict: Option<Verdict>,
 }
 
 /// The derived one would copy element by element.
@@ -97,12 +89,11 @@ impl Facts {
             self.get(temp)
                 .is_some_and(|known| known == assumed || known.is_float() && assumed.is_float())
         };
-        (other.verdict.is_none() || other.verdict == self.verdict) && other.iter().all(has_type)
+        other.iter().all(has_type)
     }
 
     /// Keeps what also holds in `other`.
     pub fn meet(&mut self, other: &Self) {
-        self.verdict.take_if(|verdict| other.verdict != Some(*verdict));
         self.types.retain(|(temp, known)| match other.get(*temp) {
             Some(theirs) if theirs != *known && theirs.is_float() && known.is_float() => {
                 *known = Type::Unboxed;

@@ -15,7 +15,6 @@ mod facts;
 mod objects;
 mod path;
 mod predicates;
-mod verdicts;
 
 use std::collections::BTreeMap;
 
@@ -54,8 +53,6 @@ struct Versioner<'a> {
     liveness: Liveness,
     position: Vec<usize>,
     is_loop_header: Vec<bool>,
-    /// The loop headers whose test some turn may skip.
-    keeps_verdict: Vec<bool>,
     most_versions: usize,
     /// By position, so that a block's turn comes after that of all its forward predecessors.
     arrivals: BTreeMap<usize, (BlockId, Vec<Arrival>)>,
@@ -69,14 +66,10 @@ pub fn expand(source: &Graph, slots: &Slots, enabled: Optimizations) -> Graph {
     let order = order::reverse_postorder(source);
     let position = order::positions(source, &order);
     let mut is_loop_header = vec![false; source.blocks.len()];
-    let mut keeps_verdict = is_loop_header.clone();
     for &id in &order {
         let block = &source.blocks[id];
         for next in block.successors().into_iter().filter(|&next| position[next] <= position[id]) {
             is_loop_header[next] = true;
-            keeps_verdict[next] |= optimize
-                && enabled.has(Optimization::Verdicts)
-                && verdicts::may_stand(&source.blocks[next], &block.exit_operands);
         }
     }
     let mut versioner = Versioner {
@@ -84,7 +77,6 @@ pub fn expand(source: &Graph, slots: &Slots, enabled: Optimizations) -> Graph {
         liveness: Liveness::of(source, &order),
         position,
         is_loop_header,
-        keeps_verdict,
         most_versions: if optimize { MOST_VERSIONS } else { 0 },
         arrivals: BTreeMap::new(),
         versions: source.blocks.iter().map(|_| Vec::new()).collect(),
@@ -116,7 +108,6 @@ impl Versioner<'_> {
 
     fn instruction(&mut self, instruction: &Instruction, mut path: Path, paths: &mut Vec<Path>) {
         let Instruction { action, result, operands, .. } = instruction;
-        result.inspect(|&result| self.void_verdict(&mut path.facts, result));
         if let (Action::Inline(inlined), Some(result)) = (action, *result) {
             return paths.extend(expansion::value(&mut self.out, path, inlined, operands, result));
         }
@@ -184,16 +175,12 @@ impl Versioner<'_> {
                 return self.out.graph.end(path.block, leaving.clone(), &operands);
             }
         };
-        for (mut path, holds) in outcomes {
-            self.note_verdict(&mut path.facts, id, holds);
+        for (path, holds) in outcomes {
             self.arrive(if holds { yes } else { no }, path, &[]);
         }
     }
 
     fn arrive(&mut self, id: BlockId, mut path: Path, arguments: &[Operand]) {
-        if let Some(next) = self.skip_test(&mut path, id, arguments) {
-            return self.arrive(next, path, &[]);
-        }
         if let Some(next) = self.foregone_branch(id, arguments) {
             self.out.copy(&mut path, self.source.blocks[id].parameters[0], arguments[0]);
             return self.arrive(next, path, &[]);
