@@ -38,7 +38,7 @@ mod driver;
 #[cfg(feature = "runtime")]
 mod engine;
 /// cbindgen:ignore
-#[cfg(all(feature = "compiler", any(fuzzing, test)))]
+#[cfg(all(feature = "compiler", any(test, feature = "fuzzing")))]
 #[doc(hidden)]
 pub mod fuzzing;
 /// cbindgen:ignore

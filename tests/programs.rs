@@ -3,6 +3,9 @@
 //!
 //! A program that is too long for a slow mode says so in a line such as `;; Sits out: stress`, and
 //! one that needs more options in a line such as `;; Options: --max-stack 1M`.
+//!
+//! Each is also compiled for the other target, so that the compiler's own checks see that back end
+//! without an emulator.
 
 #[allow(dead_code, reason = "most of it is for the other tests")]
 mod common;
@@ -11,7 +14,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use common::{Folder, Run};
+use common::{Folder, OTHER_TARGET, Run};
 use libtest_mimic::{Arguments, Failed, Trial};
 use walkdir::WalkDir;
 
@@ -24,7 +27,7 @@ const MODES: [(&str, &[&str]); 4] = [
 
 /// For the programs about control, so that every combination of strategies gives the same results.
 const STRATEGIES: [(&str, &[&str]); 4] = [
-    ("ret", &["--calls", "ret"]),
+    ("ret-copy-frame", &["--calls", "ret"]),
     ("copy-all", &["--copy-back", "all"]),
     ("ret-copy-all", &["--calls", "ret", "--copy-back", "all"]),
     (
@@ -49,12 +52,26 @@ fn trials(root: &Path, program: PathBuf) -> impl Iterator<Item = Trial> {
     let sat_out = modes_sat_out(&program);
     let is_control = CONTROL_FOLDERS.iter().any(|folder| name.starts_with(folder));
     let modes = MODES.into_iter().chain(STRATEGIES.into_iter().filter(move |_| is_control));
+    let cross = Trial::test(format!("{name}::cross"), {
+        let program = program.clone();
+        move || compile_for_other_target(&program)
+    });
     modes
         .filter(move |(mode, _)| !sat_out.iter().any(|word| mode.rsplit('-').next() == Some(word)))
         .map(move |(mode, options)| {
             let program = program.clone();
             Trial::test(format!("{name}::{mode}"), move || check(&program, options))
         })
+        .chain([cross])
+}
+
+fn compile_for_other_target(program: &Path) -> Result<(), Failed> {
+    let folder = Folder::with(&[]);
+    for level in [None, Some("-O0")] {
+        let mut command = folder.command(&["build", "--image", "-o", "image", "--target"]);
+        Run::of(command.arg(OTHER_TARGET).args(level).arg(program), "").output();
+    }
+    Ok(())
 }
 
 fn modes_sat_out(program: &Path) -> Vec<&'static str> {

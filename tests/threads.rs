@@ -84,7 +84,7 @@ fn a_server_outlives_300_000_failed_threads() {
 }
 
 #[test]
-#[ignore = "takes a minute in a debug build, so `.ci/run` gives it a release build"]
+#[ignore = "takes a minute, so only `.ci/run` runs it"]
 fn an_interpreted_server_outlives_300_000_failed_threads() {
     outlive_300_000_failed_threads("--interpret");
 }

@@ -4,20 +4,22 @@
 #   make check       run both in BUILD, and compare what they print with NAME.out
 #   make valgrind    the same under Valgrind, where an error or a leak fails
 #
-# NAMES selects programs. For another architecture, set CC, and RUNNER to its emulator.
+# NAMES selects programs, and KINDS libraries. For another architecture, set CC, and RUNNER to its
+# emulator.
 
 CFLAGS ?= -std=c11 -O2 -g -Wall -Wextra -Wpedantic -Werror
 PKG_CONFIG ?= pkg-config
 SEGUE ?= segue
 RUNNER ?=
 BUILD ?= build
+KINDS ?= static shared
 NAMES ?= $(basename $(wildcard *.c))
 
 here := $(dir $(abspath $(lastword $(MAKEFILE_LIST))))
 libdir := $(shell $(PKG_CONFIG) --variable=libdir segue)
 architecture := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 compile = $(CC) $(CFLAGS) $(shell $(PKG_CONFIG) --cflags segue) $< -o $@ $(LDFLAGS)
-programs := $(foreach kind,static shared,$(NAMES:%=$(BUILD)/%.$(kind)))
+programs := $(foreach kind,$(KINDS),$(NAMES:%=$(BUILD)/%.$(kind)))
 images := $(patsubst %.scm,$(BUILD)/%.image,$(wildcard $(NAMES:%=%.scm)))
 
 .PHONY: all check valgrind clean

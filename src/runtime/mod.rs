@@ -33,7 +33,7 @@ mod procedures;
 mod program;
 mod stack;
 
-#[cfg(any(test, fuzzing))]
+#[cfg(any(test, feature = "fuzzing"))]
 mod testing;
 pub mod trace;
 mod trampolines;

@@ -12,6 +12,8 @@ use std::{env, fs, thread};
 
 use tempfile::TempDir;
 
+pub const OTHER_TARGET: &str = if cfg!(target_arch = "aarch64") { "x86_64" } else { "aarch64" };
+
 /// Cargo's runner, if the tests were cross-compiled.
 fn runner() -> Option<String> {
     let runner = env::var("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER");

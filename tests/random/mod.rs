@@ -10,7 +10,7 @@ use std::env;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, Output};
 
-use crate::common::{self, Folder};
+use crate::common::{self, Folder, OTHER_TARGET};
 use batch::{Batch, Batches};
 use proptest::test_runner::{
     Config, RngSeed, TestCaseError, TestCaseResult, TestError, TestRunner, contextualize_config,
@@ -67,10 +67,13 @@ fn printed_by(name: &str, run: &Output) -> Result<String, TestCaseError> {
     }
 }
 
+fn folder_with(batch: &Batch) -> Folder {
+    Folder::with(&[("main.scm", &format!("{}{batch:?}", include_str!("prelude.scm")))])
+}
+
 /// Runs the batch in the interpreter, which prints a line for each program, and in the others.
 fn compare(batch: &Batch, others: impl IntoIterator<Item = Command>) -> TestCaseResult {
-    let folder =
-        Folder::with(&[("main.scm", &format!("{}{batch:?}", include_str!("prelude.scm")))]);
+    let folder = folder_with(batch);
     let oracle = run(segue("run --interpret main.scm"), &folder, 10);
     // A rare program doubles its work with each resumption.
     if oracle.status.signal() == Some(libc::SIGXCPU) {
@@ -125,6 +128,17 @@ fn every_way_to_run_a_program_agrees() {
     if let Err(TestError::Fail(reason, batch)) = &outcome {
         panic!("{reason}\nfor tests/random/prelude.scm followed by:{batch:?}");
     }
+    outcome.unwrap();
+}
+
+/// With debug assertions, the compiler checks its own work.
+#[test]
+fn programs_compile_for_the_other_target() {
+    let command = format!("build --image --target {OTHER_TARGET} main.scm -o image");
+    let outcome = TestRunner::new(contextualize_config(config()))
+        .run(&Batches(PROGRAMS_PER_FILE), |batch| {
+            printed_by(&command, &run(segue(&command), &folder_with(&batch), 120)).map(drop)
+        });
     outcome.unwrap();
 }
 

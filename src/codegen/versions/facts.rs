@@ -46,7 +46,7 @@ pub struct Facts {
 /// The derived one would copy element by element.
 impl Clone for Facts {
     fn clone(&self) -> Self {
-        Self { types: SmallVec::from_slice(&self.types), ..*self }
+        Self { types: SmallVec::from_slice(&self.types) }
     }
 }
 

@@ -14,6 +14,6 @@ mod text;
 mod trees;
 
 pub use parser::{Atom, Builder, Built, Extent, Input, Items, ReadError, Reader};
-#[cfg(any(test, fuzzing))]
+#[cfg(any(test, feature = "fuzzing"))]
 pub use text::Text;
 pub use trees::{read_all, read_all_folded};
