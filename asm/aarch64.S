@@ -410,6 +410,12 @@ routine call_marked
 .endm
 #endif
 
+.macro if_bundle target
+        ldur    x2, [x6, #SLICE_TAG]
+        cmp     x2, #BUNDLE_TAG
+        b.eq    \target
+.endm
+
 // The code of a slice, in x6.
 routine extend
         cmp     x17, #1
@@ -428,7 +434,8 @@ routine extend
         returns_at DWARF_SP, 0
 1:      ask     SERVICE_PACK_VALUES, .Lextend_with_tuple
 2:      ask     SERVICE_NEW_SEGMENT, segue_extend
-3:      probe   PROBE_EXTEND
+3:      if_bundle .Lextend_bundle
+        probe   PROBE_EXTEND
         return
 9:      unless_at_empty_mark 4b
         cmp     x15, x2
@@ -440,15 +447,23 @@ routine extend
 .Lextend_with_tuple:
         ldur    x1, [x6, #SLICE_FRAMES]
         cbnz    x1, 1f
+        if_bundle .Lextend_bundle
         probe   PROBE_EXTEND
         b       segue_return_values
 1:      ldur    x30, [x1, #-FRAMES_TAG]
         if_takes_several x30, segue_extend
+.Lextend_bundle:                                // or a slice whose frame will refuse the values
+        unless_stack_room 2f
+        ldur    x1, [x6, #SLICE_FRAMES]
         ldur    x2, [x6, #SLICE_TAG]
         ldur    x3, [x6, #SLICE_PAYLOAD]
         push_mark x2, x3, x1
         probe   PROBE_EXTEND
+        if_object 4f
+3:      return
+4:      unless_tuple 3b
         b       segue_return_values
+2:      ask     SERVICE_NEW_SEGMENT, .Lextend_bundle
 
 // In: x16 = the code to run above a mark that has just been pushed.
 routine enter_mark
@@ -477,11 +492,28 @@ return_point underflow
         restore
         returns_at DWARF_SP, MARK_BYTES
 1:      probe   PROBE_RETURNING
+        ldp     x15, x1, [sp, #MARK_TAG]
+        cmp     x15, #BUNDLE_TAG
+        b.eq    2f
         ldr     x21, [sp, #MARK_PREVIOUS]
         add     sp, sp, #MARK_BYTES
         returns_at DWARF_SP, 0
         probe   PROBE_RETURN
         return
+        returns_at DWARF_MARK, MARK_BYTES
+2:      ldur    x2, [x1, #NODE_FRAMES]
+        ldur    x1, [x1, #NODE_NEXT]
+        sub     x3, x1, #PROCEDURE_TAG
+        tst     x3, #TAG_MASK
+        b.ne    3f
+        ldur    x15, [x1, #SLICE_TAG]
+        ldur    x1, [x1, #SLICE_PAYLOAD]
+3:      str     x2, [x21, #MARK_REST]
+        stp     x15, x1, [x21, #MARK_TAG]
+        mov     x15, #EMPTY_LIST
+        str     x15, [x21, #MARK_CACHE]
+        probe   PROBE_RETURN
+        b       segue_underflow
 
 next_function restore_slowly
         str     x1, [x21, #MARK_REST]
@@ -603,6 +635,21 @@ routine return_into
         b       segue_underflow
 4:      unless_tuple segue_underflow
         b       segue_return_values
+1:      ask     SERVICE_FIND_SEGMENT, 2b
+
+// (%replace mark tag payload frames procedure x)
+routine replace
+        probe   PROBE_CUTTING
+2:      unless_in_segment x0, 1f
+        mov     x21, x0
+        mov     sp, x0
+        stp     x1, x2, [x21, #MARK_TAG]
+        str     x3, [x21, #MARK_REST]
+        mov     x15, #EMPTY_LIST
+        str     x15, [x21, #MARK_CACHE]
+        mov     x0, x5
+        probe   PROBE_CUT
+        tail_call x4, 1
 1:      ask     SERVICE_FIND_SEGMENT, 2b
 
 #include "routines.S"

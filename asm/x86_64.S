@@ -427,7 +427,9 @@ routine extend
         returns_at DWARF_SP, 0
 1:      ask     SERVICE_PACK_VALUES, .Lextend_with_tuple
 2:      ask     SERVICE_NEW_SEGMENT, segue_extend
-3:      probe   PROBE_EXTEND
+3:      cmp     qword ptr [rbx + SLICE_TAG], BUNDLE_TAG         // which may have frames further down
+        je      .Lextend_bundle
+        probe   PROBE_EXTEND
         return
 9:      mov     rdx, [rbx + SLICE_TAG]          // as in `call_merged`
         cmp     rsp, r13
@@ -444,13 +446,22 @@ routine extend
         mov     rsi, [rbx + SLICE_FRAMES]
         test    rsi, rsi
         jnz     1f
+        cmp     qword ptr [rbx + SLICE_TAG], BUNDLE_TAG
+        je      .Lextend_bundle
         probe   PROBE_EXTEND
         jmp     segue_return_values
 1:      mov     rdx, [rsi - FRAMES_TAG]
         if_takes_several rdx, segue_extend
-        push_mark [rbx+SLICE_TAG], [rbx+SLICE_PAYLOAD], rsi     // the error is raised in the slice
+.Lextend_bundle:                                // or a slice whose frame will refuse the values
+        cmp     rsp, [r14 + CONTEXT_STACK_LIMIT]
+        jb      2f
+        push_mark [rbx+SLICE_TAG], [rbx+SLICE_PAYLOAD], [rbx+SLICE_FRAMES]
         probe   PROBE_EXTEND
+        if_object 4f
+3:      return
+4:      unless_tuple 3b
         jmp     segue_return_values
+2:      ask     SERVICE_NEW_SEGMENT, .Lextend_bundle
 
 // Runs the code at rdx above a mark that has just been pushed. The default strategy only jumps.
 routine enter_mark
@@ -487,11 +498,29 @@ return_point underflow
         mov     rsp, r13
         probe   PROBE_RETURNING
 #endif
+        cmp     qword ptr [r13 + MARK_TAG], BUNDLE_TAG
+        je      2f
         lea     rsp, [r13 + MARK_BYTES]
         returns_at DWARF_SP, 0
         mov     r13, [r13 + MARK_PREVIOUS]
         probe   PROBE_RETURN
         return
+// A bundle pops only its newest mark. With one left, it becomes that mark.
+        returns_at DWARF_MARK, MARK_BYTES
+2:      mov     rsi, [r13 + MARK_PAYLOAD]
+        mov     rdx, [rsi + NODE_FRAMES]
+        mov     [r13 + MARK_REST], rdx
+        mov     rsi, [rsi + NODE_NEXT]
+        lea     edx, [rsi - PROCEDURE_TAG]
+        test    dl, TAG_MASK
+        jnz     3f
+        mov     rdx, [rsi + SLICE_TAG]
+        mov     [r13 + MARK_TAG], rdx
+        mov     rsi, [rsi + SLICE_PAYLOAD]
+3:      mov     [r13 + MARK_PAYLOAD], rsi
+        mov     qword ptr [r13 + MARK_CACHE], EMPTY_LIST
+        probe   PROBE_RETURN
+        jmp     segue_underflow
 
 next_function restore_slowly
         returns_at DWARF_MARK, 0
@@ -635,6 +664,22 @@ routine return_into
 4:      unless_tuple segue_underflow
         mov     rsp, r13
         jmp     segue_return_values
+1:      ask     SERVICE_FIND_SEGMENT, 2b
+
+// (%replace mark tag payload frames procedure x): drops all that is above the mark, gives the mark
+// these contents, and calls (procedure x).
+routine replace
+        probe   PROBE_CUTTING
+2:      unless_in_segment rdi, 1f
+        mov     r13, rdi
+        mov     rsp, rdi
+        mov     [r13 + MARK_TAG], rsi
+        mov     [r13 + MARK_PAYLOAD], rcx
+        mov     [r13 + MARK_REST], r8
+        mov     qword ptr [r13 + MARK_CACHE], EMPTY_LIST
+        mov     rdi, r10
+        probe   PROBE_CUT
+        tail_call r9, 1
 1:      ask     SERVICE_FIND_SEGMENT, 2b
 
         .att_syntax

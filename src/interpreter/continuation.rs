@@ -12,7 +12,7 @@ use std::iter::successors;
 
 use super::environment::Environment;
 use super::program::NodeId;
-use crate::runtime::{Heap, Slot, Tracer, Value};
+use crate::runtime::{Contents, Heap, Slot, Tracer, Value};
 
 #[derive(Clone, Copy)]
 pub struct Frames(pub Value);
@@ -91,6 +91,14 @@ impl Mark {
             .is_pointer()
             .then_some(Continuation { frames: Frames(frames), mark: Self(previous) })
     }
+
+    /// Changes the mark, and gives what is left when all above it is replaced too.
+    pub fn replaced(self, heap: &mut Heap, contents: Contents) -> Continuation {
+        heap.store(self.slot(MarkField::Tag), contents.tag);
+        heap.store(self.slot(MarkField::Payload), contents.payload);
+        heap.store(self.slot(MarkField::Cache), Value::NULL);
+        Continuation { frames: Frames(contents.frames), mark: self }
+    }
 }
 
 impl Continuation {
@@ -125,9 +133,22 @@ impl Continuation {
         }
     }
 
+    fn contents(self) -> Contents {
+        let [tag, payload] = [MarkField::Tag, MarkField::Payload].map(|field| self.mark.get(field));
+        Contents { tag, payload, frames: self.frames.0 }
+    }
+
+    /// What is left after a return through the newest mark, which may be one of a bundle.
+    pub fn popped(self, heap: &mut Heap) -> Option<Self> {
+        let in_bundle = self.contents().popped().map(|rest| self.mark.replaced(heap, rest));
+        in_bundle.or_else(|| self.mark.below())
+    }
+
     /// The node of every frame, innermost first.
     pub fn nodes(self) -> impl Iterator<Item = NodeId> {
-        successors(Some(self), |inner| inner.mark.below()).flat_map(|each| each.frames.nodes())
+        successors(Some(self), |inner| inner.mark.below())
+            .flat_map(|each| each.contents().unbundled())
+            .flat_map(|mark| Frames(mark.frames).nodes())
     }
 
     pub fn trace(&mut self, tracer: &mut Tracer<'_>) {

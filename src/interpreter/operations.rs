@@ -5,9 +5,9 @@ use smallvec::SmallVec;
 
 use super::continuation::{Frames, Mark, MarkField};
 use super::machine::{Machine, State};
-use crate::primitive::family::{Control, Process, Stack};
+use crate::primitive::family::{Control, Process, Slices, Stack};
 use crate::primitive::{Family, Primitive};
-use crate::runtime::{Backtrace, Failure, Value};
+use crate::runtime::{Backtrace, Contents, Failure, Value};
 
 #[derive(Clone, Copy)]
 pub enum Operation {
@@ -17,7 +17,7 @@ pub enum Operation {
     Unpack,
     TopMark,
     ReadMark(MarkField),
-    WriteMark(MarkField),
+    SetMarkCache,
     CallMarked,
     CallMerged,
     Suspend,
@@ -25,6 +25,7 @@ pub enum Operation {
     Cut,
     Escape,
     ReturnInto,
+    Replace,
     Backtrace,
     Report,
     NoteFailure,
@@ -43,7 +44,6 @@ impl Operation {
                 Stack::MarkPayload => Self::ReadMark(MarkField::Payload),
                 Stack::MarkPrevious => Self::ReadMark(MarkField::Previous),
                 Stack::MarkCache => Self::ReadMark(MarkField::Cache),
-                Stack::SetMarkCache => Self::WriteMark(MarkField::Cache),
                 Stack::CallMarked => Self::CallMarked,
                 Stack::CallMerged => Self::CallMerged,
                 Stack::Suspend => Self::Suspend,
@@ -51,11 +51,12 @@ impl Operation {
                 Stack::Cut => Self::Cut,
                 Stack::Escape => Self::Escape,
                 Stack::ReturnInto => Self::ReturnInto,
+                Stack::Replace => Self::Replace,
                 // An engine never interprets, so there is no host to return to.
                 Stack::ReturnToHost => return None,
             },
             // The Rust definitions of these look at the stack of compiled code.
-            Family::Control(Control::SetMarkPayload) => Self::WriteMark(MarkField::Payload),
+            Family::Slices(Slices::SetMarkCache) => Self::SetMarkCache,
             Family::Control(Control::Backtrace) => Self::Backtrace,
             Family::Control(Control::Report) => Self::Report,
             Family::Process(Process::NoteFailure) => Self::NoteFailure,
@@ -66,7 +67,7 @@ impl Operation {
     /// Whether the procedure that it calls begins with no chance of an interrupt or an overflow
     /// between, as in compiled code. `scheme/core/lifting.scm` counts on that.
     pub fn joins_its_callee(self) -> bool {
-        matches!(self, Self::Suspend | Self::Cut | Self::CallMarked | Self::CallMerged)
+        matches!(self, Self::Suspend | Self::Cut | Self::Replace | Self::CallMarked | Self::CallMerged)
     }
 }
 
@@ -87,8 +88,8 @@ impl Machine<'_> {
             (Operation::Unpack, &[packed]) => State::return_packed(packed),
             (Operation::TopMark, []) => State::Return(here.mark.0),
             (Operation::ReadMark(field), &[mark]) => State::Return(Mark(mark).get(field)),
-            (Operation::WriteMark(field), &[mark, value]) => {
-                heap.store(Mark(mark).slot(field), value);
+            (Operation::SetMarkCache, &[mark, value]) => {
+                heap.store(Mark(mark).slot(MarkField::Cache), value);
                 State::Return(Value::UNSPECIFIED)
             }
             (Operation::CallMarked, &[tag, payload, frames, thunk]) => {
@@ -122,6 +123,10 @@ impl Machine<'_> {
             (Operation::ReturnInto, &[mark, frames, value]) => {
                 (self.continuation.mark, self.continuation.frames) = (Mark(mark), Frames(frames));
                 State::return_packed(value)
+            }
+            (Operation::Replace, &[mark, tag, payload, frames, procedure, extra]) => {
+                self.continuation = Mark(mark).replaced(heap, Contents { tag, payload, frames });
+                self.call(procedure, &[extra])
             }
             (Operation::Backtrace, frames) => {
                 let program = self.program.borrow();

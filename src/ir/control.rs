@@ -97,6 +97,7 @@ impl Expr {
                 LeaveClause,
                 LeaveHandler,
                 CallOutsideHandlers,
+                SuspendToHandler,
             ],
             _ if self.as_core() == Some(CallCc) => &[NextEscapeNumber, EscapeToNumber],
             _ => &[],

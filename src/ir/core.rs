@@ -61,6 +61,7 @@ core! {
     LeaveClause                "leave-clause"                   NeverReturns,
     LeaveHandler               "leave-handler"                  NeverReturns,
     CallOutsideHandlers        "call-outside-handlers"          Ordinary,
+    SuspendToHandler           "suspend-to-handler"             Ordinary,
     Unhandled                  "unhandled"                      NeverReturns,
     ClauseMismatch             "clause-mismatch"                NeverReturns,
 }

@@ -149,6 +149,7 @@ numbered! {
         Cut,
         Escape,
         ReturnInto,
+        Replace,
         GrowStack,
         Collect,
         Remember,

@@ -26,7 +26,7 @@
 //! Word 0 is the return address, and its bit says that any number of values may be returned to it.
 
 use super::WORD;
-use super::object::PROCEDURE_CAPTURES;
+use super::object::{CONTENTS, PROCEDURE_CAPTURES};
 
 /// How far before a return address its frame's size is.
 pub const FRAME_SIZE_BEFORE: usize = 4;
@@ -60,6 +60,10 @@ pub const SEGMENT_TAG: u64 = super::word::TRUE;
 /// The tag of a mark that hides others. It stands for `(k x)` in a clause, so it takes one value.
 pub const HIDING_TAG: u64 = super::word::NULL;
 
+/// The tag of a bundle: a mark that stands for several captured ones, as a `rest` stands for
+/// captured frames. Its payload is the node of the newest. No program can get hold of this value.
+pub const BUNDLE_TAG: u64 = super::word::UNDEFINED;
+
 /// The payload of a mark that an extended slice may share, if it is pushed straight onto it.
 pub const MERGEABLE: u64 = super::word::TRUE;
 
@@ -82,8 +86,22 @@ pub const SLICE_PAYLOAD: usize = PROCEDURE_CAPTURES + 1;
 pub const SLICE_FRAMES: usize = PROCEDURE_CAPTURES + 2;
 pub const SLICE_WORDS: usize = PROCEDURE_CAPTURES + 3;
 
+// A node is one mark of a bundle. It is a vector, which `%node` makes of these fields in this order.
+pub const NODE_TAG: usize = CONTENTS;
+pub const NODE_PAYLOAD: usize = CONTENTS + 1;
+/// The frames that this mark returns to.
+pub const NODE_FRAMES: usize = CONTENTS + 2;
+/// The node of the next older mark, or the base.
+pub const NODE_NEXT: usize = CONTENTS + 3;
+/// The slice of the bundle's oldest mark.
+pub const NODE_BASE: usize = CONTENTS + 4;
+/// The winders from this mark down to the base.
+pub const NODE_WINDERS: usize = CONTENTS + 5;
+/// What lookups from here have found in the bundle. No other field ever changes.
+pub const NODE_CACHE: usize = CONTENTS + 6;
+
 /// A wrapper is a procedure that calls another, and carries a label and data for the libraries.
-/// Escapes, parameters and continuations of several slices are wrappers.
+/// Escapes, parameters and continuations that must do more than extend a slice are wrappers.
 pub const WRAPPER_PROCEDURE: usize = PROCEDURE_CAPTURES;
 pub const WRAPPER_LABEL: usize = PROCEDURE_CAPTURES + 1;
 pub const WRAPPER_DATA: usize = PROCEDURE_CAPTURES + 2;

@@ -32,7 +32,8 @@ pub enum Access {
     ByteRef,
     ByteSet,
     CodePoint,
-    Eof,
+    /// Gives this very word.
+    Word(u64),
     Record,
     RecordRef,
     RecordSet,
@@ -41,7 +42,8 @@ pub enum Access {
     Values,
     ExpectValues,
     ValuesRef,
-    Wrap,
+    /// Makes a procedure whose code is this trampoline.
+    Procedure(Routine),
     Captured,
     FixnumAdd,
     KnownPair,
@@ -51,6 +53,10 @@ pub enum Access {
     /// Reads this field of a mark.
     Mark(usize),
     SetMarkCache,
+    /// Reads this field of a node.
+    Node(usize),
+    SetNodeCache,
+    CaptureClock,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

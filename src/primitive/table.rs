@@ -17,7 +17,7 @@ use super::{Capability, Effect, Row, folding, inlining};
 use crate::layout::Arity;
 use crate::layout::context::Routine::{self, Extend, Wrapper};
 use crate::layout::object::Kind::{Bytevector, String, Tuple, Vector};
-use crate::layout::stack::{MARK_CACHE, MARK_PAYLOAD, MARK_PREVIOUS, MARK_TAG};
+use crate::layout::stack::*;
 use crate::layout::word::{EOF, NULL};
 
 primitives! {
@@ -38,7 +38,6 @@ primitives! {
         MarkPayload  "%mark-payload"    (1)     None    Nothing, inline Access::Mark(MARK_PAYLOAD);
         MarkPrevious "%mark-previous"   (1)     None    Nothing, inline Access::Mark(MARK_PREVIOUS);
         MarkCache    "%mark-cache"      (1)     None    Nothing, inline Access::Mark(MARK_CACHE);
-        SetMarkCache "%set-mark-cache!" (2)     Writes  Nothing, inline Access::SetMarkCache;
         CallMarked   "%call-marked"     (4)     Control Nothing, routine CallMarked;
         CallMerged   "%call-merged"     (4)     Control Nothing, routine CallMerged;
         Suspend      "%suspend"         (2)     Control Nothing, routine Suspend;
@@ -46,7 +45,33 @@ primitives! {
         Cut          "%cut"             (3)     Control Nothing, routine Cut;
         Escape       "%escape"          (2)     Control Nothing, routine Escape;
         ReturnInto   "%return-into"     (3)     Control Nothing, routine ReturnInto;
+        Replace      "%replace"         (6)     Control Nothing, routine Replace;
         ReturnToHost "%return-to-host"  (1..=2) Control Nothing, routine ReturnToHost;
+    }
+
+    /// The objects that continuations are made of. `layout::stack` has their fields.
+    Slices {
+        // (%wrap procedure label data)
+        Wrap         "%wrap"            (3) None   Nothing, inline Access::Procedure(Wrapper);
+        IsWrapper    "%wrapper?"        (1) None   Nothing, inline Predicate::Code(Wrapper);
+        // (%slice tag payload frames)
+        Slice        "%slice"           (3) None   Nothing, inline Access::Procedure(Extend);
+        IsSlice      "%slice?"          (1) None   Nothing, inline Predicate::Code(Extend);
+        // (%captured procedure index)
+        Captured     "%captured"        (2) None   Nothing, inline Access::Captured;
+        BundleTag    "%bundle-tag"      (0) None   Nothing, inline Access::Word(BUNDLE_TAG);
+        Node         "%node"            (7) None   Nothing, inline Access::Vector;
+        NodeTag      "%node-tag"        (1) None   Nothing, inline Access::Node(NODE_TAG);
+        NodePayload  "%node-payload"    (1) None   Nothing, inline Access::Node(NODE_PAYLOAD);
+        NodeFrames   "%node-frames"     (1) None   Nothing, inline Access::Node(NODE_FRAMES);
+        NodeNext     "%node-next"       (1) None   Nothing, inline Access::Node(NODE_NEXT);
+        NodeBase     "%node-base"       (1) None   Nothing, inline Access::Node(NODE_BASE);
+        NodeWinders  "%node-winders"    (1) None   Nothing, inline Access::Node(NODE_WINDERS);
+        NodeCache    "%node-cache"      (1) None   Nothing, inline Access::Node(NODE_CACHE);
+        SetNodeCache "%set-node-cache!" (2) Writes Nothing, inline Access::SetNodeCache;
+        SetMarkCache "%set-mark-cache!" (2) Writes Nothing, inline Access::SetMarkCache;
+        // See `Context::capture_clock`.
+        CaptureClock "%capture-clock"   (0) Writes Nothing, inline Access::CaptureClock;
     }
 
     /// Procedures, records, several values, errors and `eval`.
@@ -78,14 +103,6 @@ primitives! {
         RecordRef         "%record-ref"         (4)     Raises  Nothing, inline Access::RecordRef;
         // (%record-set! object type index value 'modifier)
         RecordSet         "%record-set!"        (5)     Mutates Nothing, inline Access::RecordSet;
-        // (%wrap procedure label data). See `layout::stack` for wrappers and slices.
-        Wrap              "%wrap"               (3)     None    Nothing, inline Access::Wrap;
-        IsWrapper         "%wrapper?"           (1)     None    Nothing,
-            inline Predicate::Code(Wrapper);
-        IsSlice           "%slice?"             (1)     None    Nothing,
-            inline Predicate::Code(Extend);
-        // (%captured procedure index)
-        Captured          "%captured"           (2)     None    Nothing, inline Access::Captured;
         FixnumAdd         "%fixnum+"            (2)     None    Nothing, inline Access::FixnumAdd;
         // These give their argument, and spare its users a check.
         KnownPair         "%known-pair"         (1)     None    Nothing, inline Access::KnownPair;
@@ -96,9 +113,6 @@ primitives! {
         // (%seldom) moves the branch that it stands in out of the way. Its effect keeps it there.
         // Before a procedure's first branch, it has the whole procedure compiled small.
         Seldom            "%seldom"             (0)     Raises  Nothing;
-        SetMarkPayload    "%set-mark-payload!"  (2)     Writes  Nothing;
-        // See `Context::capture_clock`.
-        CaptureClock      "%capture-clock"      (0)     Writes  Nothing;
         // (%backtrace) for the stack, or (%backtrace frames)
         Backtrace         "%backtrace"          (0..=1) Writes  Nothing;
         // (%set-error-hook! (lambda (kind message irritants) ...)) says how primitives raise.
@@ -439,7 +453,7 @@ primitives! {
 
     /// Reading and writing.
     Transfer {
-        EofObject          "eof-object"         (0)     None    Nothing, inline Access::Eof;
+        EofObject          "eof-object"         (0)     None    Nothing, inline Access::Word(EOF);
         IsEofObject        "eof-object?"        (1)     None    Nothing,
             inline Predicate::Word(EOF);
         // The `%` forms differ from the standard ones in requiring the port.

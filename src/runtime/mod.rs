@@ -11,6 +11,7 @@
 //! It knows no compiler. Code arrives as an [`Image`](crate::image::Image), and `eval` reaches
 //! a compiler through the [`Host`](crate::runtime::host::Host).
 
+mod bundle;
 mod cgroup;
 mod datum;
 mod errors;
@@ -46,6 +47,7 @@ use std::ops::{Deref, DerefMut};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 
+pub use bundle::{Contents, Node};
 pub use errors::{Backtrace, Uncaught};
 pub use failure::{ErrorKind, Failure, Stop};
 pub use heap::{Heap, Tracer};

@@ -50,7 +50,7 @@ impl Mutator {
         })
     }
 
-    /// As `continuation?` in `scheme/core/marks.scm`.
+    /// As `continuation?` in `scheme/core/continuations.scm`.
     pub fn is_continuation(&self, value: Value) -> bool {
         match self.callable(&value) {
             Some(Callable::Slice(_)) => true,

@@ -7,11 +7,11 @@ use super::facts::Type;
 use crate::codegen::graph::IntegerOp::{Add, Or, ShiftLeft, ShiftRight, Subtract};
 use crate::codegen::graph::{Exit, Op, Operand, Relation, Test, Width};
 
-use crate::layout::context::{Context, Routine};
+use crate::layout::context::Context;
 use crate::layout::object::{
     self, CAR, CDR, CONTENTS, Kind, LENGTH_SHIFT, PROCEDURE_CAPTURES, RECORD_FIELDS,
 };
-use crate::layout::stack::MARK_CACHE;
+use crate::layout::stack::{MARK_CACHE, NODE_CACHE};
 use crate::layout::word::{
     self, OBJECT_TAG, PAIR_TAG, PAYLOAD_SHIFT, PROCEDURE_TAG, RECORD_TAG, TAG_BITS,
 };
@@ -104,7 +104,7 @@ impl Expansion<'_, '_> {
                 let operands = [character, Operand::Word(CHARACTER_TO_FIXNUM)];
                 self.finish_with(Op::Integer(ShiftRight), &operands, Some(Type::Fixnum));
             }
-            Access::Eof => self.finish_as(Operand::Word(word::EOF), None),
+            Access::Word(bits) => self.finish_as(Operand::Word(bits), None),
 
             Access::Record => self.allocate(Kind::Record, operands, Type::record(operands[0])),
             Access::RecordRef => {
@@ -132,8 +132,8 @@ impl Expansion<'_, '_> {
                 self.finish_with(load(OBJECT_TAG, field), &operands[..1], None);
             }
 
-            Access::Wrap => {
-                let words = [&[Operand::routine(Routine::Wrapper)], operands].concat();
+            Access::Procedure(code) => {
+                let words = [&[Operand::routine(code)], operands].concat();
                 self.allocate(Kind::Procedure, &words, Some(Type::Procedure));
             }
             Access::Captured => {
@@ -148,10 +148,23 @@ impl Expansion<'_, '_> {
             // A mark's address is aligned, so it passes for a fixnum.
             Access::TopMark => self.finish_with(Op::TopMark, &[], None),
             Access::Mark(field) => self.finish_with(load(0, field), operands, None),
+            // Every collection scans the current segment, so only an older one must be told.
             Access::SetMarkCache => {
+                let [start, bytes] =
+                    [offset_of!(Context, segment_start), offset_of!(Context, segment_bytes)]
+                        .map(|offset| Operand::Field(offset as u32));
+                let distance = self.compute(Op::Integer(Subtract), &[operands[0], start]);
+                self.assume(Test::Integers(Relation::Below), None, &[distance, bytes]);
                 let offset = object::offset(0, MARK_CACHE);
                 let store = Op::Store { offset, width: Width::Word, barrier: false };
                 self.finish_store(store, &[operands[1], operands[0]]);
+            }
+            Access::Node(field) => self.finish_with(load(OBJECT_TAG, field), operands, None),
+            Access::SetNodeCache => self.store(OBJECT_TAG, NODE_CACHE, operands[0], operands[1]),
+            Access::CaptureClock => {
+                let clock = Operand::Field(offset_of!(Context, capture_clock) as u32);
+                let operands = [clock, Operand::Word(TAG_BITS.into())];
+                self.finish_with(Op::Integer(ShiftLeft), &operands, Some(Type::Fixnum));
             }
         }
     }

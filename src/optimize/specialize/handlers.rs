@@ -166,7 +166,8 @@ impl Specializer<'_> {
             ClauseKind::Suspending if depth == 1 && arguments.len() <= 1 => {
                 let carried =
                     arguments.first().cloned().unwrap_or(Value::Constant(Constant::Boolean(false)));
-                self.leave_call(&Value::Primitive(Primitive::Suspend), &[run, carried], site)
+                let suspend = self.core(Core::SuspendToHandler);
+                self.call(&suspend, &[run, carried], site)
             }
             _ => return None,
         };

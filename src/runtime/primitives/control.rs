@@ -4,11 +4,10 @@ use std::rc::Rc;
 
 use super::{Function, Outcome};
 use crate::datum::{Datum, FEATURES, Source, Span};
-use crate::layout::context::Routine;
 use crate::layout::object::Kind;
 use crate::primitive::family::Control;
 use crate::runtime::port::files;
-use crate::runtime::{Callable, ErrorKind, Failure, Mutator, Slot, Stop, Value};
+use crate::runtime::{ErrorKind, Failure, Mutator, Slot, Stop, Value};
 
 pub const fn definition(primitive: Control) -> Function {
     match primitive {
@@ -35,32 +34,11 @@ pub const fn definition(primitive: Control) -> Function {
             mutator.heap.store(slot, args[3]);
             Ok(Value::UNSPECIFIED)
         },
-        Control::Wrap => {
-            |mutator, args| Ok(mutator.heap.procedure(mutator.routine(Routine::Wrapper), args))
-        }
-        Control::IsWrapper => |mutator, args| {
-            Ok(matches!(mutator.callable(&args[0]), Some(Callable::Wrapper(_))).into())
-        },
-        Control::IsSlice => {
-            |mutator, args| Ok(matches!(mutator.callable(&args[0]), Some(Callable::Slice(_))).into())
-        }
-        Control::Captured => |_, args| {
-            let (_, captures) =
-                args[0].as_procedure().ok_or_else(|| Failure::expected("a procedure", args[0]))?;
-            Ok(captures[index(args[1])].get())
-        },
         Control::FixnumAdd => |_, args| Ok(args[0].wrapping_add(args[1])),
         Control::KnownPair => |_, args| Ok(args[0]),
         Control::KnownProcedure => |_, args| Ok(args[0]),
         Control::KnownRecord => |_, args| Ok(args[0]),
         Control::Seldom => |_, _| Ok(Value::UNSPECIFIED),
-        Control::SetMarkPayload => |mutator, args| {
-            mutator.stack.set_payload(args[0].word(), args[1]);
-            Ok(Value::UNSPECIFIED)
-        },
-        Control::CaptureClock => {
-            |mutator, _| Ok((mutator.context.capture_clock.get() as usize).into())
-        }
         Control::Backtrace => |mutator, args| {
             let sites: Vec<_> = match args {
                 [frames] => {
@@ -107,7 +85,7 @@ pub const fn definition(primitive: Control) -> Function {
 }
 
 /// A small number that the library or the expander wrote.
-fn index(value: Value) -> usize {
+pub(super) fn index(value: Value) -> usize {
     value.as_fixnum().unwrap_or(0) as usize
 }
 

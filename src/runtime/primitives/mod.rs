@@ -10,6 +10,7 @@
 
 mod arguments;
 mod control;
+mod slices;
 mod equivalence;
 mod http;
 mod lists;
@@ -55,6 +56,7 @@ const fn definition(primitive: Primitive) -> Function {
         Family::Stack(_) | Family::Directions(_) => {
             |_, _| Err(Failure::error("has no Rust definition", &[]))
         }
+        Family::Slices(primitive) => slices::definition(primitive),
         Family::Control(primitive) => control::definition(primitive),
         Family::Equivalence(primitive) => equivalence::definition(primitive),
         Family::Http(primitive) => http::definition(primitive),

@@ -5,8 +5,8 @@ use std::cell::Cell;
 use crate::layout::stack::{
     MARK_CACHE, MARK_PAYLOAD, MARK_REST, MARK_TAG, MARK_WORDS, SEGMENT_TAG,
 };
-use crate::runtime::Slot;
 use crate::runtime::memory::Address;
+use crate::runtime::{Contents, Slot, Value};
 
 /// It borrows from its segment, which therefore stays mapped.
 #[derive(Clone, Copy)]
@@ -38,6 +38,22 @@ impl<'segment> Mark<'segment> {
     /// The payload of a pseudo-mark is an aligned address, which looks like a fixnum.
     pub fn payload(self) -> &'segment Slot {
         self.slot(MARK_PAYLOAD)
+    }
+
+    pub fn cache(self) -> &'segment Slot {
+        self.slot(MARK_CACHE)
+    }
+
+    pub fn contents(self) -> Contents {
+        Contents { tag: self.tag().get(), payload: self.payload().get(), frames: self.rest().get() }
+    }
+
+    /// Only for a mark in the current segment, which every collection scans.
+    pub(super) fn set_contents(self, Contents { tag, payload, frames }: Contents) {
+        self.tag().overwrite(tag);
+        self.payload().overwrite(payload);
+        self.rest().overwrite(frames);
+        self.cache().overwrite(Value::NULL);
     }
 
     /// Every field that holds a value.

@@ -318,9 +318,9 @@ impl Stack {
         }
     }
 
-    pub fn set_payload(&mut self, mark: u64, payload: Value) {
+    pub fn set_cache(&mut self, mark: u64, cache: Value) {
         if let Some(segment) = self.segments.iter_mut().rfind(|segment| segment.contains(mark)) {
-            segment.mark(mark).payload().overwrite(payload);
+            segment.mark(mark).cache().overwrite(cache);
             segment.clean = false;
         }
     }

@@ -29,5 +29,13 @@ impl Stack {
         self.pop_segments_above(mark.bits());
         self.context.stack_pointer.set(pointer.bits());
         self.context.mark.set(mark.bits());
+        // The receiver may lie between the marks of a bundle.
+        let mark = self.top_mark();
+        while pointer == mark.address()
+            && !mark.rest().get().is_pointer()
+            && let Some(contents) = mark.contents().popped()
+        {
+            mark.set_contents(contents);
+        }
     }
 }

@@ -37,9 +37,10 @@ impl Stretch<'_> {
         })
     }
 
-    /// The frames on the stack, and then the captured frames in the mark's `rest`.
+    /// The frames on the stack, and then the captured frames that the mark holds.
     pub(super) fn frames_and_rest(self) -> impl Iterator<Item = Frame> {
-        self.frames().chain(self.reader.chain(self.mark.rest().get()))
+        let marks = self.mark.contents().unbundled();
+        self.frames().chain(marks.flat_map(move |mark| self.reader.chain(mark.frames)))
     }
 }
 

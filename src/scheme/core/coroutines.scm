@@ -14,6 +14,8 @@
 ;;; the jump also reinstates the coroutine's latest consumer. A coroutine starts to remember its
 ;;; consumers when a `call/cc` first captures it.
 
+(define coroutine-tag (list 'coroutine))
+
 ;; The payload of the mark. The consumer is #f, or the slices below the mark, innermost first.
 (define-record-type coroutine (make-coroutine consumer) coroutine?
   (consumer coroutine-consumer set-coroutine-consumer!))
@@ -21,15 +23,17 @@
 (define (make-coroutine-generator procedure)
   (check-procedures 'make-coroutine-generator procedure)
   (set! coroutine-hook jump-into-coroutine)
-  (let ((tag (list 'coroutine)) (coroutine (make-coroutine #f)) (resume #f))
+  (let ((coroutine (make-coroutine #f)) (resume #f))
     (define (pause continuation value)
       (set! resume continuation)
       value)
     (define (yield value)
-      (suspend-at (or (find-mark tag) (violation "a coroutine yielded while it was not running"))
-                  pause value))
+      (let ((top (%top-mark)))
+        (if (eq? (%mark-payload top) coroutine)
+            (%suspend pause value)
+            (suspend-at (find-coroutine coroutine) pause value))))
     (define (start ignored)
-      (with-mark tag coroutine
+      (with-mark coroutine-tag coroutine
         (procedure yield)
         (set! resume coroutine-has-ended)
         (eof-object)))
@@ -41,6 +45,12 @@
             (remember-consumer coroutine next)
             (next (if #f #f)))))))
 
+(define (find-coroutine coroutine)
+  (out-of-line)
+  (or (finding-place
+       (search-marks (%top-mark) coroutine coroutine-tag (lambda (a b) (eq? a b)) coroutine))
+      (violation "a coroutine yielded while it was not running")))
+
 (define (coroutine-has-ended ignored) (eof-object))
 
 (define (coroutine-is-busy ignored)
@@ -50,8 +60,9 @@
   (out-of-line)
   (capture-to (prompt-mark default-tag)
               (lambda (slices)
-                (note-coroutines! slices)
-                (set-coroutine-consumer! coroutine (reverse slices))
+                (let ((slices (unbundle-all slices)))
+                  (note-coroutines! slices)
+                  (set-coroutine-consumer! coroutine (reverse slices)))
                 (next (if #f #f)))))
 
 ;; Tells each coroutine among the slices what lies below it. Returns whether there was one.
@@ -63,10 +74,12 @@
           (when (coroutine? payload) (set-coroutine-consumer! payload below))
           (walk (cdr slices) (cons (car slices) below) (or found? (coroutine? payload)))))))
 
-;; The `coroutine-hook` of `prompts.scm`.
-(define (jump-into-coroutine slices)
-  (and (note-coroutines! slices)
-       (let ((inward (reverse slices))) (values-lambda (packed) (jump-outward inward packed)))))
+;; The `coroutine-hook` of `jumps.scm`.
+(define (jump-into-coroutine slice)
+  (and (find-mark coroutine-tag)
+       (let ((slices (unbundle slice '())))
+         (and (note-coroutines! slices)
+              (let ((inward (reverse slices))) (values-lambda (packed) (jump-outward inward packed)))))))
 
 ;; Looks for the mark to jump to, going outward through the slices from the innermost. At a
 ;; coroutine that is on the stack, the search ends. At any other, it goes on in that coroutine's
@@ -80,14 +93,14 @@
            (base (if (null? below) prompt (and follow? (coroutine-mark payload prompt))))
            (below (if follow? (coroutine-consumer payload) below)))
       (if base
-          (let ((frames (slice-frames slice)) (target (cons slice above)))
-            (travel base frames target packed (jump-outward slices packed)))
+          (let ((target (bundle (cons slice above))))
+            (travel base target packed (jump-outward slices packed)))
           (gather (car below) (cdr below) (cons slice above)
                   (if follow? (cons payload followed) followed))))))
 
-;; The coroutine's mark, if the coroutine is running above `prompt`, or else #f.
+;; The coroutine's place, if the coroutine is running above `prompt`, or else #f.
 (define (coroutine-mark coroutine prompt)
-  (let search ((mark (%top-mark)))
-    (cond ((eq? mark prompt) #f)
-          ((eq? (%mark-payload mark) coroutine) mark)
-          (else (search (mark-below mark))))))
+  (let search ((place (top-place)))
+    (cond ((same-place? place prompt) #f)
+          ((eq? (place-payload place) coroutine) place)
+          (else (search (place-below place))))))

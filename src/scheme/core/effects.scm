@@ -1,7 +1,7 @@
 ;;; Deep effect handlers.
 ;;;
 ;;; A `handle` is one mark. Its payload lists each operation and then its clause, which is a
-;;; procedure of that mark and the operation's arguments. `ir/core.rs` lists the definitions here
+;;; procedure of that mark's place and the operation's arguments. `ir/core.rs` lists the definitions here
 ;;; that the compiler writes calls of.
 
 (define effects-tag (list 'effects))
@@ -15,31 +15,35 @@
        (define name-holder (list 'name))
        (define (name argument ...)
          (%declare-operation)
-         ;; The first clause of the innermost handler needs no loop.
          (let* ((top (%top-mark))
-                (mark (if (eq? (%mark-tag top) (hiding-tag)) (%mark-previous (%mark-payload top)) top))
-                (clauses (%mark-payload mark)))
-           (if (and (eq? (%mark-tag mark) effects-tag) (pair? clauses) (eq? (car clauses) name))
-               ((first-clause clauses) mark argument ...)
-               (search-handlers mark name name-holder (argument ...)))))))))
+                (hidden (%mark-payload top))
+                (mark (if (and (eq? (%mark-tag top) (hiding-tag)) (not (pair? hidden)))
+                          (%mark-previous hidden)
+                          top)))
+           (define (elsewhere)
+             (let ((finding (recall (known (%mark-cache mark) name-holder)
+                              known
+                              (search-marks mark name-holder effects-tag clause-for name))))
+               (if (finding-place finding)
+                   ((%known-procedure (finding-value finding)) (finding-place finding) argument ...)
+                   (unhandled name-holder))))
+           ;; The innermost handler is often new, and so has nothing in its cache.
+           (if (eq? (%mark-tag mark) effects-tag)
+               (let try ((clauses (%mark-payload mark)))
+                 (cond ((not (pair? clauses)) (elsewhere))
+                       ((eq? (car clauses) name) ((first-clause clauses) mark argument ...))
+                       (else (try (other-clauses clauses)))))
+               (elsewhere))))))))
 
 (define-syntax first-clause
   (syntax-rules () ((_ clauses) (%known-procedure (car (%known-pair (cdr clauses)))))))
 
-(define-syntax search-handlers
-  (syntax-rules ()
-    ((_ start name name-holder (argument ...))
-     (let search ((mark start))
-       (cond ((eq? (%mark-tag mark) effects-tag)
-              (let try ((clauses (%mark-payload mark)))
-                (cond ((not (pair? clauses)) (search (%mark-previous mark)))
-                      ((eq? (car clauses) name) ((first-clause clauses) mark argument ...))
-                      (else (try (cdr (%known-pair (cdr clauses))))))))
-             ((eq? (%mark-tag mark) (hiding-tag))
-              (%seldom)
-              (search (%mark-previous (%mark-payload mark))))
-             ((no-mark? (%mark-previous mark)) (unhandled name-holder))
-             (else (search (%mark-previous mark))))))))
+(define-syntax other-clauses (syntax-rules () ((_ clauses) (cdr (%known-pair (cdr clauses))))))
+
+(define (clause-for clauses operation)
+  (let try ((clauses clauses))
+    (and (pair? clauses)
+         (if (eq? (car clauses) operation) (first-clause clauses) (try (other-clauses clauses))))))
 
 (define (unhandled name-holder)
   (violation "no handler in the continuation for the effect" (car name-holder)))
@@ -48,7 +52,7 @@
   (syntax-rules (=>)
     ((_ body clause ... (=> finish))
      (handle (let ((packed (%pack body)))
-               (%cut (innermost-mark) (lambda (packed) (%apply-values finish packed)) packed))
+               (cut-to (innermost-place) (lambda (packed) (%apply-values finish packed)) packed))
        clause ...))
     ((_ body clause ...) (handle-with () body clause ...))))
 
@@ -110,11 +114,14 @@
 (define-syntax after-abort
   (syntax-rules () ((_ mark form) (abort-at mark (lambda (payload) form)))))
 
-(define (abort-at mark proceed)
-  (if (eq? mark (%top-mark))
-      (%cut mark proceed #f)
-      (unwind-to mark (payload-finder (%mark-payload mark) "the handler that was being left")
-                 proceed)))
+(define (abort-at place proceed)
+  (if (and (eq? place (%top-mark)) (eq? (%mark-tag place) effects-tag))
+      (%cut place proceed #f)
+      (unwind-to-handler place proceed)))
+
+(define (unwind-to-handler place proceed)
+  (out-of-line)
+  (unwind-to place (payload-finder (place-payload place) "the handler that was being left") proceed))
 
 ;;; Direct clauses. The optimiser makes a clause direct if it uses its continuation only in tail
 ;;; calls. Such a clause captures nothing: it runs on top of its operation, above a hiding mark that
@@ -145,22 +152,32 @@
 (define (leave-clause thunk)
   (let ((mark (innermost-mark)))
     (if (eq? (%mark-tag mark) (hiding-tag))
-        (%cut (%mark-payload mark) (lambda (thunk) (thunk)) thunk)
-        (%escape mark (make-departure thunk)))))
+        (cut-to (%mark-payload mark) (lambda (thunk) (thunk)) thunk)
+        (cut-to (place-at mark) make-departure thunk))))
 
-;; Evaluates `form` with `mark` bound to the `depth`th visible `handle` mark, counting from 1 at the
-;; innermost. The optimiser has proved that there are so many, so the search has no test for the
-;; end.
-(define-syntax at-handler
-  (syntax-rules ()
-    ((_ (mark depth) form)
-     (let search ((mark (%top-mark)) (depth depth))
-       (cond ((not (eq? (%mark-tag mark) effects-tag)) (search (mark-below mark) depth))
-             ((eq? depth 1) form)
-             (else (search (%mark-previous mark) (%fixnum+ depth -1))))))))
+;;; For code that the optimiser has specialised to its handlers
 
-(define (leave-handler depth thunk) (at-handler (mark depth) (%cut mark (lambda (thunk) (thunk)) thunk)))
+;; The place of the `depth`th visible `handle`, counting from 1 at the innermost. The optimiser has
+;; proved that there are so many.
+(define (numbered-handle depth)
+  (declare (inline))
+  (let search ((place (find-mark effects-tag)) (depth depth))
+    (if (eq? depth 1)
+        place
+        (search (find-mark-below place effects-tag) (%fixnum+ depth -1)))))
+
+(define (leave-handler depth thunk) (cut-to (numbered-handle depth) (lambda (thunk) (thunk)) thunk))
 
 (define (call-outside-handlers depth thunk)
   (out-of-line)
-  (at-handler (mark depth) (with-hidden mark (thunk))))
+  (with-hidden (numbered-handle depth) (thunk)))
+
+(define (suspend-to-handler run x)
+  (declare (inline))
+  (if (eq? (%mark-tag (%top-mark)) effects-tag)
+      (%suspend run x)
+      (suspend-to-buried-handler run x)))
+
+(define (suspend-to-buried-handler run x)
+  (out-of-line)
+  (suspend-at (find-mark effects-tag) run x))

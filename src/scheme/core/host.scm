@@ -65,10 +65,7 @@
 
 ;; Takes a panic to the nearest host frame, running the cleanups on the way.
 (define (unwind-to-host)
-  (let search ((mark (%top-mark)))
-    (cond ((no-mark? mark) (end-program (lambda () (%fail))))
-          ((eq? (%mark-payload mark) catch-for-host) (leave-callback #f))
-          (else (search (mark-below mark))))))
+  (if (find-payload catch-for-host) (leave-callback #f) (end-program (lambda () (%fail)))))
 
 ;;; Continuations that hold host frames
 
@@ -76,18 +73,17 @@
   (and (eq? tag winder-tag) (host-frame? (winder-kind payload)) (winder-kind payload)))
 
 (define (cross-host-frames target captured?)
-  (do ((mark (%top-mark) (mark-below mark))) ((eq? mark target))
-    (let ((frame (host-frame-of (%mark-tag mark) (%mark-payload mark))))
+  (do ((place (winder-above target) (winder-between (place-below place) target))) ((not place))
+    (let ((frame (host-frame-of winder-tag (place-payload place))))
       (cond ((not frame))
             ((not (pair? (host-frame-token frame)))
              (violation "cannot capture through a host function that is not suspendable"))
             (captured? (set-host-frame-captured! frame #t))))))
 
 (define (check-host-frames slices)
-  (unless (null? slices)
+  (do ((slices (unbundle-all slices) (cdr slices))) ((null? slices))
     (let ((frame (host-frame-of (slice-tag (car slices)) (slice-payload (car slices)))))
-      (when frame (check-host-frame frame))
-      (check-host-frames (cdr slices)))))
+      (when frame (check-host-frame frame)))))
 
 ;; A host frame cannot be copied, so each callback returns only once. If the function no longer
 ;; waits for this callback, `%return-to-host` is called only to raise the continuation violation.

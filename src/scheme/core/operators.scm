@@ -81,9 +81,13 @@
                  (lambda (payload) (thunk))))
 
 ;; Captures and cuts, running no winder now or later, and calls (proceed continuation x).
-(define (suspend-at mark proceed x)
-  (if (eq? mark (%top-mark)) (%suspend proceed x) (suspend-across mark proceed x)))
+(define (suspend-at place proceed x)
+  (if (and (eq? place (%top-mark)) (not crossing-hook))
+      (%suspend proceed x)
+      (suspend-across place proceed x)))
 
-(define (suspend-across mark proceed x)
+(define (suspend-across place proceed x)
   (out-of-line)
-  (suspend-to mark (lambda (slices) (proceed (continuation-with-mark slices #f) x))))
+  (if (and (eq? place (%top-mark)) (not (bundle-tag? (%mark-tag place))))
+      (%suspend proceed x)
+      (suspend-to place (lambda (slices) (proceed (continuation-with-mark slices #f) x)))))

@@ -14,7 +14,7 @@
   (out-of-line)
   (let ((tag (cons value (cons parameter-label converter))))
     (%wrap (%named-lambda parameter ()
-             (let ((mark (find-mark tag))) (if mark (%mark-payload mark) (car tag))))
+             (let ((place (find-mark tag))) (if place (place-payload place) (car tag))))
            'parameter tag)))
 
 (define-syntax parameterize
@@ -40,14 +40,14 @@
 ;;; A new thread takes the bindings that are in force along, as pairs of a tag and a value.
 
 (define (current-bindings)
-  (let walk ((mark (%top-mark)) (bindings '()))
-    (if (no-mark? mark)
+  (let walk ((place (top-place)) (bindings '()))
+    (if (no-mark? place)
         bindings
-        (let ((tag (%mark-tag mark)))
-          (walk (mark-below mark)
+        (let ((tag (place-tag place)))
+          (walk (place-below place)
                 (if (and (pair? tag) (pair? (cdr tag)) (eq? (cadr tag) parameter-label)
                          (not (assq tag bindings)))
-                    (cons (cons tag (%mark-payload mark)) bindings)
+                    (cons (cons tag (place-payload place)) bindings)
                     bindings))))))
 
 (define (rebind bindings thunk)

@@ -9,7 +9,7 @@
 
 (define (as-program thunk)
   ;; The previous program or entry may have been terminated while it had marks lifted.
-  (forget-lifted!)
+  (set-lifted! '())
   (with-mark program-tag #f
     (let ((value (%pack (call-with-continuation-prompt thunk))))
       (if first-thread-hook (end-program (lambda () value)) value))))

@@ -1,4 +1,4 @@
-;;; Delimiters that are found dynamically: `reset`, tagged prompts, and `call/cc`.
+;;; Delimiters that are found dynamically: `reset` and tagged prompts.
 
 ;;; reset/shift and prompt/control
 
@@ -82,94 +82,9 @@
 (define (abort-to-prompt tag . arguments)
   (out-of-line)
   (define (resume-with handler slices) (apply handler (continuation-without-mark slices) arguments))
-  (let ((mark (prompt-mark (checked-tag 'abort-to-prompt tag))))
+  (let* ((mark (prompt-mark (checked-tag 'abort-to-prompt tag))) (handler (place-payload mark)))
     (if (winder-above mark)
         (capture-to mark
                     (lambda (slices)
                       (unwind-to-tag tag prompt-mark (lambda (handler) (resume-with handler slices)))))
-        (suspend-to mark (lambda (slices) (resume-with (slice-payload (car slices)) slices))))))
-
-;;; call/cc replaces everything above the nearest default prompt.
-
-;; The continuation is a wrapper. Its data are just the captured frames if the prompt is the top
-;; mark, and otherwise the list of slices.
-(define (call-with-current-continuation procedure)
-  (if (eq? (%mark-tag (%top-mark)) default-tag)
-      (%freeze (lambda (frames procedure)
-                 (procedure (%wrap (values-lambda (packed) (jump-to-frames frames packed))
-                                   'full-continuation frames)))
-               procedure)
-      (call-across-marks procedure)))
-
-(define call/cc call-with-current-continuation)
-
-;; `coroutines.scm` sets this hook once there is a coroutine. The hook takes the slices of a
-;; continuation. If one of them is a coroutine's, it gives the procedure that jumps to them, and
-;; otherwise #f.
-(define coroutine-hook #f)
-
-(define (call-across-marks procedure)
-  (out-of-line)
-  (capture-to (prompt-mark default-tag)
-              (lambda (slices)
-                (procedure
-                 (%wrap (or (and coroutine-hook (coroutine-hook slices))
-                            (values-lambda (packed)
-                              (jump-to-slices (slice-frames (car slices)) slices packed)))
-                        'full-continuation slices)))))
-
-(define (jump-to-frames frames packed)
-  (let ((top (%top-mark)))
-    (if (eq? (%mark-tag top) default-tag)
-        (%return-into top frames packed)
-        (jump-to-slices frames '() packed))))
-
-(define (jump-to-slices frames slices packed)
-  (out-of-line)
-  (travel (prompt-mark default-tag) frames slices packed (jump-to-slices frames slices packed)))
-
-;; Jumps to a continuation: replaces everything above `mark` with `frames` and `slices`, and returns
-;; the `packed` values there. `slices` is empty, or begins with the slice of `mark` itself. Winders
-;; that are on the stack but not in `slices` are left first. If one of their cleanups captures, the
-;; address `mark` may be stale, so the form `start-over` is evaluated to begin the jump again.
-(define-syntax travel
-  (syntax-rules ()
-    ((_ mark frames slices packed start-over)
-     (let ((base mark))
-       (define (leave winders unshared)
-         (cond ((pair? winders)
-                (leave-winder (winder-above base)
-                              (lambda (moved?) (if moved? start-over (leave (cdr winders) unshared)))))
-               ((null? unshared) (rebuild base frames slices (lambda (x) (%unpack x)) packed))
-               (else (rebuild base frames (slices-before unshared slices)
-                              (lambda (x) (reenter unshared #t (lambda () (%unpack x))))
-                              packed))))
-       (let compare ((here (winders-above base)) (there (if (null? slices) '() (cdr slices))))
-         (cond ((or (null? here) (null? there)) (leave here there))
-               ((not (eq? (slice-tag (car there)) winder-tag)) (compare here (cdr there)))
-               ((eq? (slice-payload (car there)) (car here)) (compare (cdr here) (cdr there)))
-               (else (leave here there))))))))
-
-;; Replaces everything above `base` with `frames` and `slices`, and calls (proceed x). The jump
-;; neither leaves nor enters the winders in `slices`, so an interrupt half way must still find them.
-;; They are therefore kept in `lifted` while they are off the stack (see `lifting.scm`).
-(define (rebuild base frames slices proceed x)
-  (out-of-line)
-  (let ((tag (%mark-tag base)))
-    (%cut base
-          (lambda (payload)
-            (set! lifted slices)
-            (%call-marked tag payload frames
-                          (lambda () (if (null? slices) (proceed x) (lower-the-rest slices proceed x)))))
-          (%mark-payload base))))
-
-(define (slices-before tail slices)
-  (if (eq? slices tail) '() (cons (car slices) (slices-before tail (cdr slices)))))
-
-;; The payloads of the visible winders above `target`, outermost first.
-(define (winders-above target)
-  (let walk ((mark (%top-mark)) (winders '()))
-    (cond ((eq? mark target) winders)
-          ((eq? (%mark-tag mark) winder-tag)
-           (walk (%mark-previous mark) (cons (%mark-payload mark) winders)))
-          (else (walk (mark-below mark) winders)))))
+        (suspend-to mark (lambda (slices) (resume-with handler slices))))))

@@ -16,6 +16,21 @@
 
 (define (winder-once? winder) (eq? (winder-kind winder) #t))
 
+;; Each node of a bundle has a chain of the winders from there down, or () if there are none.
+(define-record-type winder-chain (make-chain winder count outer) chain?
+  (winder chain-winder) (count chain-count) (outer chain-outer))
+
+(define (count-winders chain) (if (null? chain) 0 (chain-count chain)))
+(define (wind-onto winder chain) (make-chain winder (%fixnum+ (count-winders chain) 1) chain))
+
+(define (slice-winders slice)
+  (cond ((bundle-tag? (slice-tag slice)) (%node-winders (slice-payload slice)))
+        ((eq? (slice-tag slice) winder-tag) (wind-onto (slice-payload slice) '()))
+        (else '())))
+
+(define (any-winder? slices)
+  (and (pair? slices) (or (not (null? (slice-winders (car slices)))) (any-winder? (cdr slices)))))
+
 (define (do-nothing) #f)
 
 ;; The scheduler sets this hook, to know which threads are in the middle of a cleanup. The hook is
@@ -34,14 +49,15 @@
   ;; The payload is made after `before` returns. If a continuation makes `before` return twice, each
   ;; return then enters a distinct winder.
   (with-mark winder-tag (make-winder before after once?)
-    (let ((packed (%pack (thunk)))) (return-from-winder (innermost-mark) packed))))
+    (let ((packed (%pack (thunk)))) (return-from-winder packed))))
 
 ;; This is a separate procedure so that it checks for interrupts before it cuts the winder.
 ;; Otherwise an interrupt that came during the body's last primitive would be raised after the cut,
 ;; and the cleanup would never run.
-(define (return-from-winder mark packed)
+(define (return-from-winder packed)
   (out-of-line)
-  (%cut mark (lambda (winder) (clean-up winder) (%unpack packed)) (%mark-payload mark)))
+  (let ((place (innermost-place)))
+    (cut-to place (lambda (winder) (clean-up winder) (%unpack packed)) (place-payload place))))
 
 (define (dynamic-wind before thunk after)
   (checked-procedure 'dynamic-wind before)
@@ -58,24 +74,33 @@
   (syntax-rules ()
     ((_ setup form) (wind (lambda () setup) (lambda () form) do-nothing #f))))
 
-;; The innermost winder above the mark, or #f.
+;; The place of the innermost winder above a place, or #f.
 (define (winder-above target)
-  (let search ((mark (%top-mark)))
-    (cond ((eq? mark target) #f)
-          ((eq? (%mark-tag mark) winder-tag) mark)
-          (else (search (mark-below mark))))))
+  (let ((top (%top-mark)))
+    (and (not (and (eq? top target) (not (bundle-tag? (%mark-tag top)))))
+         (winder-between (place-at top) target))))
+
+;; The same, from the place `start` down.
+(define (winder-between start target)
+  (out-of-line)
+  (let search ((place start))
+    (cond ((same-place? place target) #f)
+          ((and (pair? place) (null? (%node-winders (cdr place))))
+           (and (not (eq? (car place) (place-address target))) (search (car place))))
+          ((eq? (place-tag place) winder-tag) place)
+          (else (search (place-below place))))))
 
 ;; Cuts a winder, runs its `after` thunk, and calls (proceed moved?). `moved?` is true if the thunk
 ;; captured a continuation. The thunk may then have been resumed on another stack of marks, so the
-;; caller must not use any address of a mark that it found earlier.
-(define (leave-winder mark proceed)
+;; caller must not use any place that it found earlier.
+(define (leave-winder place proceed)
   (out-of-line)
-  (%cut mark
-        (lambda (winder)
-          (let ((before (%capture-clock)))
-            (clean-up winder)
-            (proceed (not (eq? before (%capture-clock))))))
-        (%mark-payload mark)))
+  (cut-to place
+          (lambda (winder)
+            (let ((before (%capture-clock)))
+              (clean-up winder)
+              (proceed (not (eq? before (%capture-clock))))))
+          (place-payload place)))
 
 ;; Cuts the mark and all above it, running winders, and calls (proceed payload).
 (define (unwind-to target find-again proceed)
@@ -83,7 +108,7 @@
     (if winder
         (leave-winder winder
                       (lambda (moved?) (unwind-to (if moved? (find-again) target) find-again proceed)))
-        (%cut target proceed (%mark-payload target)))))
+        (cut-to target proceed (place-payload target)))))
 
 ;; As `unwind-to`, for the innermost mark with a tag. (require tag) finds it or raises.
 (define (unwind-to-tag tag require proceed)
@@ -99,7 +124,7 @@
   (if (winder-above target)
       (capture-to target
                   (lambda (slices)
-                    (unwind-to (find-again) find-again (lambda (payload) (proceed slices)))))
+                    (unwind-to (innermost-mark) find-again (lambda (payload) (proceed slices)))))
       (suspend-to target proceed)))
 
 ;; Runs the cleanup of every visible winder, and then the thunk, whatever those cleanups do. Each
@@ -109,8 +134,8 @@
 (define (unwind-for-good complain thunk)
   (out-of-line)
   (define (go-on)
-    (let ((mark (find-mark winder-tag)))
-      (if mark (%cut mark leave (%mark-payload mark)) (thunk))))
+    (let ((place (find-mark winder-tag)))
+      (if place (cut-to place leave (place-payload place)) (thunk))))
   (define (leave winder)
     (if (eq? (winder-kind winder) 'relay)
         ((winder-after winder))

@@ -12,12 +12,13 @@
 ;; The payload is the deadline. Unlike a parameter, it is not passed on to new threads.
 (define timeout-tag (list 'timeout))
 
-(define (current-deadline) (let ((mark (find-mark timeout-tag))) (if mark (%mark-payload mark) never)))
+(define (current-deadline)
+  (let ((place (find-mark timeout-tag))) (if place (place-payload place) never)))
 
 (define (call-with-timeout seconds thunk)
   (check-procedures 'call-with-timeout thunk)
   (let ((deadline (deadline-after 'call-with-timeout seconds)) (outer (find-mark timeout-tag)))
-    (with-mark timeout-tag (if outer (min deadline (%mark-payload outer)) deadline) (thunk))))
+    (with-mark timeout-tag (if outer (min deadline (place-payload outer)) deadline) (thunk))))
 
 (define (timeout? object) (error-of-kind? 'timeout object))
 

@@ -33,7 +33,7 @@
 
 ;; Whether a thread, which must not be the running one, is paused in the middle of a cleanup.
 (define (in-cleanup? thread)
-  (let search ((slices (thread-resume thread)))
+  (let search ((slices (and (pair? (thread-resume thread)) (unbundle-all (thread-resume thread)))))
     (and (pair? slices) (or (eq? (slice-tag (car slices)) cleanup-tag) (search (cdr slices))))))
 
 ;; Pauses a thread that has a pending signal and is inside a cleanup. The signal is set aside

@@ -38,7 +38,8 @@
 ;; returns at the thread's next turn.
 (define (pause park x)
   (declare (inline))
-  (if (eq? (%mark-payload (%mark-previous (%top-mark))) thread-failed)
+  (if (and (eq? (%mark-payload (%mark-previous (%top-mark))) thread-failed)
+           (not (bundle-tag? (%mark-tag (%top-mark)))))
       (%suspend park x)
       (pause-across-marks park x)))
 
@@ -95,7 +96,7 @@
   (declare (inline))
   (let ((resume (thread-resume thread)))
     (begin-turn! thread)
-    (cond ((pair? resume) (set-lifted! resume) (lower resume (lambda (x) x) (nothing)))
+    (cond ((pair? resume) (set-lifted! resume) (lower (bundle resume) (lambda (x) x) (nothing)))
           (else (resume (nothing))))))
 
 ;; Gives a turn to a thread that has a pending signal, or to any thread once the program is ending.
@@ -114,7 +115,7 @@
                (make-detour (lambda () (raise signal)))
                (let ((slices (if (pair? resume) resume (cons resume '()))))
                  (set-lifted! slices)
-                 (lower slices (if (eq? signal stop) stop-this-thread raise) signal)))))))
+                 (lower (bundle slices) (if (eq? signal stop) stop-this-thread raise) signal)))))))
 
 (define (deadlock) (raise-error 'deadlock "deadlock: every thread is waiting for another" '()))
 
@@ -198,7 +199,7 @@
 (define (scheduler-mark)
   (let walk ((mark (%top-mark)))
     (cond ((no-mark? mark) #f)
-          ((and (eq? (%mark-tag mark) (hiding-tag)) (eq? (%mark-tag (%mark-payload mark)) program-tag))
+          ((and (eq? (%mark-tag mark) (hiding-tag)) (eq? (place-tag (%mark-payload mark)) program-tag))
            mark)
           (else (walk (%mark-previous mark))))))
 
@@ -228,9 +229,5 @@
   (out-of-line)
   (define object (failure-object failure))
   (define (note kind message irritants object)
-    (%note-failure kind message irritants object
-                   (let innermost-first ((slices (failure-note failure)) (frames '()))
-                     (if (null? slices)
-                         frames
-                         (innermost-first (cdr slices) (cons (slice-frames (car slices)) frames))))))
+    (%note-failure kind message irritants object (frames-of (failure-note failure))))
   (make-failure object (and (not (cancellation? object)) (with-description note object))))

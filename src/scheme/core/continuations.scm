@@ -1,0 +1,62 @@
+;;; Delimited continuations as objects. One that only has to be pushed is a slice. Any other is a
+;;; wrapper, which holds its slices and a procedure that pushes them.
+
+;; `enter` pushes the slices and calls a thunk on top.
+(define (composable slices enter)
+  (out-of-line)
+  (%wrap (values-lambda (packed) (enter (lambda () (%unpack packed)))) 'continuation (cons enter slices)))
+
+;; With `winds?`, the continuation enters the winders in its slices.
+(define (continuation-with-mark slices winds?)
+  (out-of-line)
+  (if (and (or winds? resuming-hook) (any-winder? slices))
+      (composable slices
+                  (lambda (thunk)
+                    (when resuming-hook (resuming-hook slices))
+                    (if winds? (rewind slices thunk) (reenter (bundle slices) thunk))))
+      (bundle slices)))
+
+(define (continuation-without-mark slices)
+  (out-of-line)
+  (let* ((slices (unbundle (car slices) (cdr slices)))
+         (frames (slice-frames (car slices)))
+         (inner (if (or (null? (cdr slices)) (null? (cddr slices)))
+                    (cdr slices)
+                    (list (bundle (cdr slices))))))
+    (composable (cons (car slices) inner)
+                (lambda (thunk) (join-frames frames (lambda () (rewind inner thunk)))))))
+
+(define (extendable? object) (or (%slice? object) (wrapper-of? 'continuation object)))
+
+(define (continuation? object)
+  (or (extendable? object) (wrapper-of? 'full-continuation object)))
+
+(define (checked-extendable who object)
+  (if (extendable? object) object (expected who "a delimited continuation" object)))
+
+(define (discontinue continuation object)
+  (out-of-line)
+  (let ((thunk (lambda () (raise object))))
+    (if (%slice? (checked-extendable 'discontinue continuation))
+        (reenter continuation thunk)
+        ((car (wrapper-data continuation)) thunk))))
+
+;; The captured frames above each mark of the slices, innermost first.
+(define (frames-of slices)
+  (out-of-line)
+  (do ((slices (unbundle-all slices) (cdr slices))
+       (frames '() (cons (slice-frames (car slices)) frames)))
+      ((null? slices) frames)))
+
+(define backtrace
+  (case-lambda
+    (() (%backtrace))
+    ((continuation)
+     (define (of-slices slices)
+       (let gather ((frames (frames-of slices)))
+         (if (null? frames) '() (append (%backtrace (car frames)) (gather (cdr frames))))))
+     (cond ((%slice? continuation) (of-slices (list continuation)))
+           ((extendable? continuation) (of-slices (cdr (wrapper-data continuation))))
+           ((not (continuation? continuation)) (expected 'backtrace "a continuation" continuation))
+           ((%slice? (wrapper-data continuation)) (of-slices (list (wrapper-data continuation))))
+           (else (%backtrace (wrapper-data continuation)))))))

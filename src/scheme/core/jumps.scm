@@ -1,0 +1,120 @@
+;;; call/cc, whose continuation replaces everything above the nearest default prompt.
+
+;; The continuation is a wrapper. Its data are just the captured frames if the prompt is the top
+;; mark, and otherwise a slice whose base is the prompt.
+(define (call-with-current-continuation procedure)
+  (if (eq? (%mark-tag (%top-mark)) default-tag)
+      (%freeze (lambda (frames procedure)
+                 (procedure (%wrap (values-lambda (packed) (jump-to-frames frames packed))
+                                   'full-continuation frames)))
+               procedure)
+      (call-across-marks procedure)))
+
+(define call/cc call-with-current-continuation)
+
+;; `coroutines.scm` sets this hook once there is a coroutine. The hook takes the slice of a
+;; continuation that has just been captured. If the slice holds a coroutine's mark, it gives the
+;; procedure that jumps to it, and otherwise #f.
+(define coroutine-hook #f)
+
+(define (call-across-marks procedure)
+  (out-of-line)
+  (define (proceed slice procedure)
+    (declare (inline))
+    (procedure (%wrap (or (and coroutine-hook (coroutine-hook slice))
+                          (values-lambda (packed) (jump-to-slice slice packed)))
+                      'full-continuation slice)))
+  (let* ((top (%top-mark))
+         (prompt (recall (known (%mark-cache top) default-tag) (finding-place known) #f)))
+    ;; An earlier capture may have left all the marks in one bundle.
+    (if (and (eq? prompt top) (not crossing-hook))
+        (%freeze (lambda (frames procedure)
+                   (proceed (%slice (%bundle-tag) (%mark-payload (innermost-mark)) frames) procedure))
+                 procedure)
+        (capture-to (prompt-mark default-tag)
+                    (lambda (slices)
+                      (find-mark default-tag) ; fills the cache for the test above
+                      (proceed (car slices) procedure))))))
+
+(define (jump-to-frames frames packed)
+  (let ((top (%top-mark)))
+    (if (eq? (%mark-tag top) default-tag)
+        (%return-into top frames packed)
+        (jump-across-marks (%slice default-tag #f frames) packed))))
+
+(define (jump-to-slice slice packed)
+  (declare (inline))
+  (let ((top (%top-mark)))
+    (if (and (eq? (%mark-payload top) (slice-payload slice)) (eq? (%mark-tag top) (slice-tag slice)))
+        (%return-into top (slice-frames slice) packed)
+        (jump-across-marks slice packed))))
+
+(define (jump-across-marks slice packed)
+  (out-of-line)
+  (travel (prompt-mark default-tag) slice packed (jump-across-marks slice packed)))
+
+;; Jumps to a continuation: replaces everything above the place `mark` with what lies above the base
+;; of `slice`, and returns the `packed` values there. Winders that are on the stack but not in
+;; `slice` are left first. If one of their cleanups captures, the place may be stale, so the form
+;; `start-over` is evaluated to begin the jump again.
+(define-syntax travel
+  (syntax-rules ()
+    ((_ mark slice packed start-over)
+     (let* ((base mark)
+            (here (winders-above base))
+            (shared (count-shared-winders here (slice-winders slice))))
+       (let leave ((count (count-winders here)))
+         (if (eq? count shared)
+             (arrive base slice shared packed)
+             (leave-winder (winder-above base)
+                           (lambda (moved?) (if moved? start-over (leave (%fixnum+ count -1)))))))))))
+
+;; The marks down to the last of the `shared` winders go back at once. The others are entered.
+(define (arrive base slice shared packed)
+  (out-of-line)
+  (let split ((slice slice) (unshared '()))
+    (cond ((not (eq? (count-winders (slice-winders slice)) shared))
+           (split (bundle-rest slice) (cons (bundle-top slice) unshared)))
+          ((null? unshared) (replace-above base slice (lambda (x) (%unpack x)) packed))
+          (else (replace-above base slice
+                               (lambda (x) (rewind unshared (lambda () (%unpack x))))
+                               packed)))))
+
+;; The mark at `base` stays, and takes the place of the base of `slice`.
+(define (replace-above base slice proceed x)
+  (out-of-line)
+  (let ((slice
+         (if (and (not (pair? base)) (eq? (place-payload base) (slice-payload (slice-base slice))))
+             slice
+             (let* ((slices (unbundle slice '())) (frames (slice-frames (car slices))))
+               (bundle-onto (if (pair? base)
+                                (%slice (%bundle-tag) (cdr base) frames)
+                                (%slice (place-tag base) (place-payload base) frames))
+                            (cdr slices))))))
+    (%replace (place-address base) (slice-tag slice) (slice-payload slice) (slice-frames slice)
+              proceed x)))
+
+;; The chain of the visible winders above a place, which is not itself a winder's.
+(define (winders-above target)
+  (out-of-line)
+  (let walk ((place (top-place)) (inner '()))
+    (define (finish winders)
+      (do ((inner inner (cdr inner)) (winders winders (wind-onto (car inner) winders)))
+          ((null? inner) winders)))
+    (cond ((same-place? place target) (finish '()))
+          ((in-bundle-at? place target) (finish (%node-winders (cdr place))))
+          ((eq? (place-tag place) winder-tag)
+           (walk (place-below place) (cons (place-payload place) inner)))
+          (else (walk (place-below place) inner)))))
+
+;; How many winders two chains have in common at their outer ends. The walk ends where they share
+;; their structure.
+(define (count-shared-winders here there)
+  (out-of-line)
+  (let compare ((here here) (there there) (shared (min (count-winders here) (count-winders there))))
+    (let ((count (count-winders here)) (other (count-winders there)))
+      (cond ((or (eq? here there) (eq? shared 0)) shared)
+            ((> count other) (compare (chain-outer here) there shared))
+            ((< count other) (compare here (chain-outer there) shared))
+            (else (compare (chain-outer here) (chain-outer there)
+                           (if (eq? (chain-winder here) (chain-winder there)) shared (- count 1))))))))
