@@ -127,7 +127,9 @@ impl<'a> Machine<'a> {
 
     fn return_to_frame(&mut self, value: Value) -> State {
         let Some((node, environment, older)) = self.continuation.frames.pop() else {
-            let Some(below) = self.continuation.popped(&mut self.runtime.heap) else { return State::Halt(value) };
+            let Some(below) = self.continuation.popped(&mut self.runtime.heap) else {
+                return State::Halt(value);
+            };
             self.continuation = below;
             return State::Return(value);
         };
@@ -151,7 +153,9 @@ impl<'a> Machine<'a> {
                 _ => self.continuation.frames = std::mem::replace(&mut frames, older),
             }
         }
-        let Some(below) = self.continuation.popped(&mut self.runtime.heap) else { return Ok(State::Halt(tuple)) };
+        let Some(below) = self.continuation.popped(&mut self.runtime.heap) else {
+            return Ok(State::Halt(tuple));
+        };
         self.continuation = below;
         Ok(State::ReturnTuple(tuple))
     }

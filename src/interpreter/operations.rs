@@ -67,7 +67,10 @@ impl Operation {
     /// Whether the procedure that it calls begins with no chance of an interrupt or an overflow
     /// between, as in compiled code. `scheme/core/lifting.scm` counts on that.
     pub fn joins_its_callee(self) -> bool {
-        matches!(self, Self::Suspend | Self::Cut | Self::Replace | Self::CallMarked | Self::CallMerged)
+        matches!(
+            self,
+            Self::Suspend | Self::Cut | Self::Replace | Self::CallMarked | Self::CallMerged
+        )
     }
 }
 

@@ -54,6 +54,12 @@ pub enum ClauseKind {
     DirectOfValues,
 }
 
+impl ClauseKind {
+    pub fn is_direct(self) -> bool {
+        matches!(self, Self::Direct | Self::DirectOfValues)
+    }
+}
+
 impl LetEscape {
     pub fn clause(&self) -> &Clause {
         &self.body.clauses[0]
@@ -98,6 +104,8 @@ impl Expr {
                 LeaveHandler,
                 CallOutsideHandlers,
                 SuspendToHandler,
+                AbortToHandler,
+                OwedHiding,
             ],
             _ if self.as_core() == Some(CallCc) => &[NextEscapeNumber, EscapeToNumber],
             _ => &[],

@@ -5,6 +5,8 @@
 enum Behaviour {
     Ordinary,
     NeverReturns,
+    /// Never returns, and does nothing but raise.
+    Raises,
     /// Looks for a mark, and so neither captures nor calls the user's code.
     OnlyLooks,
     /// The `escapes` pass learns from its calls, so they must not be unfolded before that.
@@ -33,16 +35,17 @@ macro_rules! core {
 }
 
 core! {
-    Error                      "error"                          NeverReturns,
-    Raise                      "raise"                          NeverReturns,
-    Expected                   "expected"                       NeverReturns,
-    Violation                  "violation"                      NeverReturns,
+    Error                      "error"                          Raises,
+    Raise                      "raise"                          Raises,
+    Expected                   "expected"                       Raises,
+    Violation                  "violation"                      Raises,
     Exit                       "exit"                           NeverReturns,
     AbortCurrentContinuation   "abort-current-continuation"     NeverReturns,
     CurrentInputPort           "current-input-port"             OnlyLooks,
     CurrentOutputPort          "current-output-port"            OnlyLooks,
     CurrentErrorPort           "current-error-port"             OnlyLooks,
     CallCc                     "call-with-current-continuation" KeptWhole,
+    CallWithPassiveMark        "call-with-passive-mark"         Ordinary,
     // `scheme/core/operators.scm`
     CallWithEscape             "call-with-escape"               Ordinary,
     EscapeWith                 "escape-with"                    NeverReturns,
@@ -60,6 +63,8 @@ core! {
     DirectClauseOfValues       "direct-clause-of-values"        Ordinary,
     LeaveClause                "leave-clause"                   NeverReturns,
     LeaveHandler               "leave-handler"                  NeverReturns,
+    AbortToHandler             "abort-to-handler"               NeverReturns,
+    OwedHiding                 "owed-hiding"                    Ordinary,
     CallOutsideHandlers        "call-outside-handlers"          Ordinary,
     SuspendToHandler           "suspend-to-handler"             Ordinary,
     Unhandled                  "unhandled"                      NeverReturns,
@@ -72,16 +77,20 @@ impl Core {
     }
 
     pub fn never_returns(self) -> bool {
-        self.behaviour() == Behaviour::NeverReturns
+        matches!(self.behaviour(), Behaviour::NeverReturns | Behaviour::Raises)
+    }
+
+    pub fn only_raises(self) -> bool {
+        self.behaviour() == Behaviour::Raises
     }
 
     /// Whether a call cannot make its caller's frame run twice. A handler of an error may capture
     /// that frame, but cannot return to it.
     pub fn is_capture_free(self) -> bool {
-        matches!(self.behaviour(), Behaviour::NeverReturns | Behaviour::OnlyLooks)
+        self.never_returns() || self.behaviour() == Behaviour::OnlyLooks
     }
 
     pub fn may_be_unfolded(self) -> bool {
-        !matches!(self.behaviour(), Behaviour::NeverReturns | Behaviour::KeptWhole)
+        !self.never_returns() && self.behaviour() != Behaviour::KeptWhole
     }
 }

@@ -31,6 +31,7 @@ optimizations! {
     Escapes "escapes",
     /// The part of `Escapes` that treats a `call/cc` as a `let/ec` where that is sound.
     CallCc "call-cc",
+    Hiding "hiding",
     Unshared "unshared",
     Mirror "mirror",
     Versions "versions",

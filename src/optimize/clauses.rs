@@ -4,24 +4,37 @@
 //! ((get) k (if done (finish) (k state)))   =>   (lambda () (if done (leave-clause finish) state))
 //! ```
 //!
-//! Gives:  a clause of a direct kind wherever every use of `k` is a call in tail position.
+//! Gives:  a clause of a direct kind wherever every use of `k` is a call in tail position,
+//!         or hands it to a helper that ends in such a call. The helper then gets the identity.
 //! Sound:  a direct clause runs above a mark that hides its handler and all between, and a capture
 //!         through that mark first makes the suspension real. See `scheme/core/effects.scm`.
 
 use std::rc::Rc;
 
 use super::directions::walk_code;
+use super::resumers::Helpers;
 use super::{NoteKind, Optimizer};
-use crate::ir::{CallSite, ClauseKind, Constant, Core, Expr, HandlerClause, Primitive, Unit};
+use crate::datum::Symbol;
+use crate::ir::{
+    CallSite, ClauseKind, Constant, Core, Expr, HandlerClause, Primitive, Unit, Variable,
+};
 
 pub fn run(unit: &mut Unit, state: &mut Optimizer) {
+    let mut has_handle = false;
+    for item in &unit.body {
+        item.expr().walk(&mut |expr| has_handle |= matches!(expr, Expr::Handle(..)));
+    }
+    if !has_handle {
+        return;
+    }
+    let helpers = Helpers::of(&unit.body);
     for item in &mut unit.body {
         item.expr_mut().rewrite(&mut |expr| {
             let Expr::Handle(form, site) = expr else { return };
             for clause in &mut form.clauses {
                 let outcome = match clause.kind {
                     ClauseKind::Aborting => "aborts, and captures nothing",
-                    _ => make_direct(clause, site, state),
+                    _ => make_direct(clause, site, &helpers, state),
                 };
                 let text = format!("the clause for {} {outcome}", clause.name);
                 state.note(NoteKind::Explanation, &clause.span, text);
@@ -30,15 +43,22 @@ pub fn run(unit: &mut Unit, state: &mut Optimizer) {
     }
 }
 
-fn make_direct(handler: &mut HandlerClause, site: &CallSite, state: &Optimizer) -> &'static str {
+fn make_direct(
+    handler: &mut HandlerClause,
+    site: &CallSite,
+    helpers: &Helpers,
+    state: &Optimizer,
+) -> &'static str {
     let clause = &mut Rc::make_mut(&mut handler.procedure).clauses[0];
     let k = clause.required[0].clone();
     let resumes = |tail: &Expr| matches!(tail, Expr::Call(callee, ..) if callee.is_local(&k));
     let (mut in_tail, mut single) = (0, true);
     clause.body.for_each_tail(&mut |tail| {
-        if let (true, Expr::Call(_, values, _)) = (resumes(tail), tail) {
+        if let (true, Expr::Call(_, values, _)) = (resumes(tail), &*tail) {
             in_tail += 1;
             single &= values.len() == 1;
+        } else if helpers.resuming_operand(tail, &k).is_some() {
+            in_tail += 1;
         }
     });
     let mut uses = 0;
@@ -48,6 +68,13 @@ fn make_direct(handler: &mut HandlerClause, site: &CallSite, state: &Optimizer) 
     }
 
     clause.body.for_each_tail(&mut |tail| {
+        if let (Some(position), Expr::Call(_, operands, _)) =
+            (helpers.resuming_operand(tail, &k), &mut *tail)
+        {
+            let value = Variable::new(Symbol::new("value"));
+            operands[position] = Expr::lambda(vec![value.clone()], Expr::Local(value), site.span());
+            return;
+        }
         let resuming = resumes(tail);
         *tail = match tail.take() {
             // The hiding mark insists on one value, so this can be a tail call.

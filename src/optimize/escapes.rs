@@ -18,7 +18,7 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::capture_free::CaptureFree;
+use super::safe_callees::{Hazard, SafeCallees};
 use super::{NoteKind, Optimizer};
 use crate::datum::Site;
 use crate::ir::{
@@ -46,7 +46,11 @@ pub fn run(unit: &mut Unit, state: &mut Optimizer) {
             *has_escape |= is_call_cc || matches!(expr, Expr::LetEscape(..));
         });
     }
-    let capture_free = if has_call_cc { CaptureFree::of(unit) } else { CaptureFree::default() };
+    let capture_free = if has_call_cc {
+        SafeCallees::of(unit, Hazard::Capturing)
+    } else {
+        SafeCallees::without_procedures(Hazard::Capturing)
+    };
     for (item, _) in unit.body.iter_mut().zip(has_escape).filter(|&(_, has_escape)| has_escape) {
         item.expr_mut().rewrite(&mut |expr| {
             let (body, site, is_call_cc) = match (&*expr, expr.as_core_call()) {
@@ -73,7 +77,7 @@ fn choose_tier(
     procedure: Rc<Lambda>,
     is_call_cc: bool,
     site: &CallSite,
-    capture_free: &CaptureFree,
+    capture_free: &SafeCallees,
 ) -> String {
     let (k, body) = (procedure.clauses[0].required[0].clone(), &procedure.clauses[0].body);
     let uses = survey(&k, body, is_call_cc, capture_free);
@@ -106,7 +110,7 @@ fn choose_tier(
     }
 }
 
-fn survey(k: &Variable, body: &Expr, is_call_cc: bool, capture_free: &CaptureFree) -> Uses {
+fn survey(k: &Variable, body: &Expr, is_call_cc: bool, capture_free: &SafeCallees) -> Uses {
     let (mut uses, mut unexplained) = (Uses::default(), 0_isize);
     let loops = Loops::of(body);
     loops.walk_frames(body, true, &mut |expr, same_frame| {
@@ -136,7 +140,7 @@ fn survey(k: &Variable, body: &Expr, is_call_cc: bool, capture_free: &CaptureFre
 }
 
 /// Whether the body makes no closure that could outlive it, and no call that could capture.
-fn is_self_contained(k: &Variable, body: &Expr, capture_free: &CaptureFree) -> bool {
+fn is_self_contained(k: &Variable, body: &Expr, capture_free: &SafeCallees) -> bool {
     let (loops, mut own, mut contained) = (Loops::of(body), FxHashSet::from_iter([k]), true);
     loops.walk_frames(body, true, &mut |expr, _| match expr {
         Expr::Lambda(_) | Expr::LetEscape(..) | Expr::Handle(..) => contained = false,

@@ -2,17 +2,19 @@
 
 #![forbid(unsafe_code)]
 
-mod capture_free;
 mod clauses;
 mod definedness;
 mod directions;
 mod escapes;
+mod hiding;
 mod joins;
 mod keep_frames;
 mod library;
 mod literals;
 mod lower_control;
 mod mirror;
+mod resumers;
+mod safe_callees;
 mod specialize;
 mod tidy;
 mod unshared;
@@ -60,6 +62,7 @@ const PIPELINE: &[Pass] = &[
     ("joins", Some(Optimization::Joins), |unit, _| joins::run(unit)),
     ("escapes", Some(Optimization::Escapes), escapes::run),
     ("lower control", None, |unit, state| lower_control::run(unit, &state.library)),
+    ("hiding", Some(Optimization::Hiding), |unit, state| hiding::run(unit, &state.library)),
     ("unshared", Some(Optimization::Unshared), |unit, _| unshared::run(unit)),
     ("mirror", Some(Optimization::Mirror), |unit, _| mirror::run(unit)),
     ("keep frames", None, keep_frames::run),

@@ -7,7 +7,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::capture_free::CaptureFree;
+use super::safe_callees::{Hazard, SafeCallees};
 use crate::ir::{Expr, Lambda, Loops, Unit, Variable};
 
 /// Names a stretch of code that runs in one frame, with no call that could capture it.
@@ -22,7 +22,7 @@ struct Binding {
 
 struct Walk<'a> {
     loops: Loops,
-    capture_free: &'a CaptureFree,
+    capture_free: &'a SafeCallees,
     bindings: FxHashMap<&'a Variable, Binding>,
     /// The uses that a later turn of an enclosing loop could still put after a capture.
     uses: Vec<&'a Variable>,
@@ -38,7 +38,8 @@ pub fn run(unit: &Unit) {
         if has_assigned {
             let mut walk = Walk {
                 loops: Loops::of(item),
-                capture_free: capture_free.get_or_insert_with(|| CaptureFree::of(unit)),
+                capture_free: capture_free
+                    .get_or_insert_with(|| SafeCallees::of(unit, Hazard::Capturing)),
                 bindings: FxHashMap::default(),
                 uses: Vec::new(),
                 stretch: 0,

@@ -6,6 +6,8 @@ use crate::layout::object::Kind;
 
 /// Longer lists, vectors and tuples are made by Rust.
 const MOST_ELEMENTS: usize = 32;
+/// Longer comparisons are made by Rust.
+const MOST_COMPARED: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Inlining {
@@ -115,7 +117,9 @@ impl Primitive {
         self.inlining().filter(|inlining| match inlining {
             _ if !self.arity().accepts(count) => false,
             Inlining::Numeric(Add | Multiply | Divide | Min | Max | And | Or | Xor) => count >= 2,
-            Inlining::Predicate(Predicate::Compare(_) | Predicate::Characters(_)) => count == 2,
+            Inlining::Predicate(Predicate::Compare(_) | Predicate::Characters(_)) => {
+                (2..=MOST_COMPARED).contains(&count)
+            }
             Inlining::Access(Access::List | Access::Vector | Access::Values) => {
                 count <= MOST_ELEMENTS
             }

@@ -1,7 +1,7 @@
 //! Lowers calls: to jumps, inline primitives, direct calls, or calls through a closure.
 
 use super::{Builder, Destination, Home, Known, Passing};
-use crate::codegen::graph::{Action, Call, Callee, Exit, Inlined, Op, Operand};
+use crate::codegen::graph::{Action, BlockId, Call, Callee, Exit, Inlined, Op, Operand};
 
 use crate::ir::{CallSite, Constant, Effect, Expr, Global, Linkage, Primitive};
 use crate::layout::context::{REGISTER_ARGUMENTS, Routine};
@@ -289,7 +289,34 @@ impl Builder<'_, '_> {
             return self.lower(&operands[0], Destination::Test { yes: no, no: yes });
         }
         let operands = self.primitive_operands(primitive, operands);
+        if operands.len() > 2 {
+            return self.compare_in_turn(primitive, &operands, site, [yes, no]);
+        }
         let predicate = self.inlined(primitive, site);
         self.end(Exit::Inline { predicate, yes, no }, &operands);
+    }
+
+    /// Compares each operand with the next. It goes on after a comparison has failed, since an
+    /// operand of the wrong type is an error wherever it stands.
+    fn compare_in_turn(
+        &mut self,
+        primitive: Primitive,
+        operands: &[Operand],
+        site: &CallSite,
+        destinations: [BlockId; 2],
+    ) {
+        let mut failed = None;
+        for (index, pair) in operands.windows(2).enumerate() {
+            let is_last = index + 2 == operands.len();
+            let [yes, no] =
+                if is_last { destinations } else { [(); 2].map(|()| self.graph.block()) };
+            let predicate = self.inlined(primitive, site);
+            self.end(Exit::Inline { predicate: predicate.clone(), yes, no }, pair);
+            if let Some(block) = failed.replace(no) {
+                self.current = block;
+                self.end(Exit::Inline { predicate, yes: no, no }, pair);
+            }
+            self.current = yes;
+        }
     }
 }

@@ -142,6 +142,9 @@ impl Specializer<'_> {
             if self.context.hidden > 0 || !core.is_none_or(Core::may_be_unfolded) {
                 return None;
             }
+            if core == Some(Core::CallWithPassiveMark) {
+                return self.push_passive_mark(arguments, site);
+            }
         }
 
         let wanted = asked

@@ -1,14 +1,15 @@
 //! Specialises the code under a `handle` to its clauses.
 //!
 //! Inside the body, and in copies of the known procedures that it calls, the handler is known to
-//! be the innermost mark. An operation then needs no search: a direct clause is unfolded in its
-//! place, an aborting one is a cut, and any other is one `%suspend`.
+//! be the innermost. An operation then needs no search for its clause: a direct clause is unfolded
+//! in its place, an aborting one is a cut, and any other is a capture.
 //!
 //! Sound:  the mark is still pushed, so unknown code can find the handler. A slice that holds
-//!         specialised frames also holds the handlers that those frames assume, because an outer
-//!         handler stays known only inside handlers that never capture a continuation. Under any
-//!         other kind of mark no handler is known: the code that runs there is a procedure that is
-//!         passed to the primitive that pushes the mark, and so is specialised with no handlers.
+//!         specialised frames also holds the handlers that those frames assume, because a handler
+//!         stays known only above marks that delimit no continuation: handlers that never capture,
+//!         and the passive marks of winders, parameters and exception handlers. Under any other
+//!         mark no handler is known: the code that runs there is a procedure that is passed to the
+//!         primitive that pushes the mark, and so is specialised with no handlers.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -26,7 +27,7 @@ pub type HandlerId = usize;
 
 pub struct Handler {
     clauses: Vec<KnownClause>,
-    /// The next mark, if it is a known handler too.
+    /// The next handler, if it is known too.
     outer: Option<HandlerId>,
     /// The group in which the copies that are specialised to this handler are defined.
     pub group: GroupId,
@@ -61,6 +62,9 @@ impl Specializer<'_> {
             clauses = clauses
                 .zip(self.known_clause(clause, &operation, run))
                 .map(|(earlier, clause)| [earlier, vec![clause]].concat());
+            // A direct clause is only ever unfolded at its operations, so the mark gets a procedure
+            // of its own, which has no other user and is unfolded too.
+            let run = if clause.kind.is_direct() { self.lambda(&clause.procedure) } else { run };
             let (maker, [name, count]) = clause.maker();
             let maker = self.core(maker);
             let arguments = [Value::Constant(name), Value::Constant(count), Value::Closure(run)];
@@ -105,6 +109,19 @@ impl Specializer<'_> {
         self.leave_call(&Value::Primitive(Primitive::CallMarked), &mark, site)
     }
 
+    /// Evaluates `(call-with-passive-mark tag payload thunk)`, whose thunk has no other user.
+    pub(super) fn push_passive_mark(
+        &mut self,
+        arguments: &[Value],
+        site: &CallSite,
+    ) -> Option<Outcome> {
+        let [tag, payload, thunk @ Value::Closure(body)] = arguments else { return None };
+        self.closures[*body].assumes.handlers = self.context.handlers;
+        let no_frames = Value::Constant(Constant::Integer(0));
+        let mark = [tag.clone(), payload.clone(), no_frames, thunk.clone()];
+        Some(self.leave_call(&Value::Primitive(Primitive::CallMarked), &mark, site))
+    }
+
     fn known_clause(
         &mut self,
         &HandlerClause { kind, count, .. }: &HandlerClause,
@@ -131,6 +148,7 @@ impl Specializer<'_> {
         arguments: &[Value],
         site: &CallSite,
     ) -> Option<Outcome> {
+        self.operations.insert(self.closures[operation].name.clone());
         let (passed, outer, clause) = self
             .known_handlers(self.context.handlers)
             .enumerate()
@@ -155,13 +173,13 @@ impl Specializer<'_> {
                 let resumed = self.unfold(clause.run, &lambda.clauses[0], arguments, site, context);
                 self.resume_with(resumed, clause.kind == ClauseKind::Direct, site)
             }
-            ClauseKind::Aborting if arguments.is_empty() => self.leave_handlers(depth, &run, site),
+            ClauseKind::Aborting if arguments.is_empty() => self.abort_to(depth, &run, site),
             ClauseKind::Aborting => {
                 let operands = arguments.iter().map(|argument| self.residual(argument)).collect();
                 let call = Expr::Call(Box::new(self.residual(&run)), operands, site.clone());
                 let thunk =
                     self.name(Outcome::Residual(Expr::lambda(Vec::new(), call, site.span())), None);
-                self.leave_handlers(depth, &thunk, site)
+                self.abort_to(depth, &thunk, site)
             }
             ClauseKind::Suspending if depth == 1 && arguments.len() <= 1 => {
                 let carried =
@@ -171,7 +189,12 @@ impl Specializer<'_> {
             }
             _ => return None,
         };
-        self.explain(site, "this operation goes straight to its clause, with no search");
+        let text = if clause.kind.is_direct() {
+            "this operation goes straight to its clause, with no search"
+        } else {
+            "this operation knows its clause, and looks only for the handler's mark"
+        };
+        self.explain(site, text);
         Some(outcome)
     }
 
@@ -190,7 +213,14 @@ impl Specializer<'_> {
         }
     }
 
-    /// Cuts the innermost `depth` handlers, and calls the thunk.
+    /// Cuts the innermost `depth` handlers, running the winders among them, and calls the thunk.
+    fn abort_to(&mut self, depth: usize, thunk: &Value, site: &CallSite) -> Outcome {
+        let operands =
+            vec![Expr::integer(self.context.hidden), Expr::integer(depth), self.residual(thunk)];
+        Outcome::Leaves(self.state.library.call(Core::AbortToHandler, operands, site))
+    }
+
+    /// The same, but runs no winder.
     pub(super) fn leave_handlers(
         &mut self,
         depth: usize,

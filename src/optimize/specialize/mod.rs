@@ -19,6 +19,7 @@ mod copies;
 mod expression;
 mod fold;
 mod handlers;
+mod searches;
 mod several;
 mod value;
 
@@ -40,6 +41,8 @@ struct Specializer<'a> {
     /// For each group, the closures that are needed and have no code yet.
     groups: Vec<Vec<ClosureId>>,
     handlers: Vec<Handler>,
+    /// The operations that have been seen to be called.
+    operations: FxHashSet<Name>,
     globals: FxHashMap<Global, Value>,
     copies: copies::Copies,
     /// What has been emitted in the innermost residual scope.
@@ -90,12 +93,14 @@ pub fn learn(unit: &Unit, state: &mut Optimizer) {
 pub fn run(unit: &mut Unit, state: &mut Optimizer) {
     learn(unit, state);
     let declarations = directions::declarations(&unit.body);
+    let used = searches::used_globals(&unit.body);
     let mut specializer = Specializer {
         state,
         closures: Vec::new(),
         scopes: Vec::new(),
         groups: vec![Vec::new()],
         handlers: Vec::new(),
+        operations: FxHashSet::default(),
         globals: FxHashMap::default(),
         copies: copies::Copies::default(),
         statements: Vec::new(),
@@ -107,6 +112,7 @@ pub fn run(unit: &mut Unit, state: &mut Optimizer) {
         *items =
             std::mem::take(items).into_iter().flat_map(|item| specializer.item(item)).collect();
     }
+    specializer.explain_searches(&unit.body, &used);
     unit.frozen.append(&mut state.literals.frozen);
     let explained: FxHashSet<_> =
         state.notes.iter().map(|(_, note)| position(&note.span)).collect();

@@ -80,7 +80,7 @@ pub struct Closure {
     pub assumes: Assumptions,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Name {
     Global(Global),
     Local(Variable),

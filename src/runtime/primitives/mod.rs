@@ -10,7 +10,6 @@
 
 mod arguments;
 mod control;
-mod slices;
 mod equivalence;
 mod http;
 mod lists;
@@ -19,6 +18,7 @@ mod numbers;
 mod ports;
 mod process;
 mod sequences;
+mod slices;
 #[cfg(test)]
 mod tests;
 mod text;

@@ -121,7 +121,9 @@
 
 (define (unwind-to-handler place proceed)
   (out-of-line)
-  (unwind-to place (payload-finder (place-payload place) "the handler that was being left") proceed))
+  (if (winder-above place)
+      (unwind-to place (payload-finder (place-payload place) "the handler that was being left") proceed)
+      (cut-to place proceed #f)))
 
 ;;; Direct clauses. The optimiser makes a clause direct if it uses its continuation only in tail
 ;;; calls. Such a clause captures nothing: it runs on top of its operation, above a hiding mark that
@@ -168,9 +170,33 @@
 
 (define (leave-handler depth thunk) (cut-to (numbered-handle depth) (lambda (thunk) (thunk)) thunk))
 
+(define (abort-to-handler hidden depth thunk)
+  (let ((top (%top-mark)))
+    (if (and (eq? depth 1) (eq? (%mark-tag top) effects-tag))
+        (%cut top (lambda (thunk) (thunk)) thunk)
+        (abort-to-buried-handler hidden depth thunk))))
+
+;; The winders among the `hidden` handlers are out of sight, and so do not run.
+(define (abort-to-buried-handler hidden depth thunk)
+  (out-of-line)
+  (if (eq? hidden 0)
+      (unwind-to-handler (numbered-handle depth) (lambda (payload) (thunk)))
+      (call-outside-handlers hidden (lambda () (abort-to-buried-handler 0 (- depth hidden) thunk)))))
+
 (define (call-outside-handlers depth thunk)
   (out-of-line)
   (with-hidden (numbered-handle depth) (thunk)))
+
+;; Code that looks at no mark needs no hiding mark, unless it raises. So `optimize/hiding.rs` leaves
+;; the mark out, and only notes here what it owes: the place to hide, or minus a depth for
+;; `numbered-handle`. It is #f whenever any other code runs.
+(define owed-hiding #f)
+
+(define (pay-hiding thunk)
+  (seldom-called)
+  (let ((owed owed-hiding))
+    (set! owed-hiding #f)
+    (with-hidden (if (and (not (pair? owed)) (< owed 0)) (numbered-handle (- owed)) owed) (thunk))))
 
 (define (suspend-to-handler run x)
   (declare (inline))

@@ -35,9 +35,8 @@
 (define handler-tag (list 'handler))
 
 (define (with-exception-handler handler thunk)
-  (checked-procedure 'with-exception-handler handler)
-  (checked-procedure 'with-exception-handler thunk)
-  (with-mark handler-tag handler (thunk)))
+  (check-procedures 'with-exception-handler handler thunk)
+  (with-passive-mark handler-tag handler (thunk)))
 
 ;; The place of the next handler in force, from the handler mark at `place` down, after passing
 ;; `count` of them. #f if there is none.
@@ -49,9 +48,9 @@
            (if (eq? count -1) place (search (find-mark-below place handler-tag) count))))))
 
 (define (raise object)
-  (out-of-line)
-  (offer-to-handlers object)
-  (with-mark handler-tag 1 (error "a handler returned from raise of" object)))
+  (cond (owed-hiding (%seldom) (pay-hiding (lambda () (raise object))))
+        (else (offer-to-handlers object)
+              (with-mark handler-tag 1 (error "a handler returned from raise of" object)))))
 
 (define (raise-continuable object) (%unpack (offer-to-handlers object)))
 
@@ -84,10 +83,11 @@
 (define-syntax guard
   (syntax-rules (else)
     ((_ (variable clause ... (else last1 last ...)) body1 body ...)
-     (with-mark handler-tag (cons (lambda (variable) (cond clause ... (else last1 last ...))) #t)
+     (with-passive-mark handler-tag
+                        (cons (lambda (variable) (cond clause ... (else last1 last ...))) #t)
        body1 body ...))
     ((_ (variable clause ...) body1 body ...)
-     (with-mark handler-tag (cons (lambda (variable) (cond-later clause ...)) #f)
+     (with-passive-mark handler-tag (cons (lambda (variable) (cond-later clause ...)) #f)
        body1 body ...))))
 
 (define-syntax cond-later

@@ -40,6 +40,14 @@
   (syntax-rules ()
     ((_ tag payload body ...) (%call-marked tag payload (no-frames) (lambda () body ...)))))
 
+;; For a mark that neither handles an operation nor delimits a continuation. Code above it can stay
+;; specialised to the handlers below it.
+(define-syntax with-passive-mark
+  (syntax-rules ()
+    ((_ tag payload body ...) (call-with-passive-mark tag payload (lambda () body ...)))))
+
+(define (call-with-passive-mark tag payload thunk) (%call-marked tag payload (no-frames) thunk))
+
 (define-syntax hiding-tag (syntax-rules () ((_) '())))
 (define-syntax bundle-tag? (syntax-rules () ((_ tag) (eq? tag (%bundle-tag)))))
 

@@ -20,22 +20,28 @@
 (define-syntax parameterize
   (syntax-rules ()
     ((_ ((parameter value) ...) body1 body ...)
-     (call-with-bindings (list parameter ...) (list value ...) (lambda () body1 body ...)))))
+     (name-bindings ((parameter value) ...) () (let () body1 body ...)))))
 
-(define (call-with-bindings parameters new-values thunk)
+;; Every parameter is evaluated, then every value, and then each is converted, before any is bound.
+(define-syntax name-bindings
+  (syntax-rules ()
+    ((_ ((parameter value) binding ...) (named ...) body)
+     (name-bindings (binding ...) (named ... (parameter value p v)) body))
+    ((_ () ((parameter value p v) ...) body)
+     (let* ((p parameter) ... (v value) ... (v (converted p v)) ...)
+       (bind-each ((p v) ...) body)))))
+
+(define-syntax bind-each
+  (syntax-rules ()
+    ((_ () body) body)
+    ((_ ((parameter value) binding ...) body)
+     (with-passive-mark (wrapper-data parameter) value (bind-each (binding ...) body)))))
+
+(define (converted parameter value)
   (out-of-line)
-  (define (convert parameters new-values)
-    (cond ((null? parameters) '())
-          ((wrapper-of? 'parameter (car parameters))
-           (let* ((converter (cddr (wrapper-data (car parameters))))
-                  (value (if converter (converter (car new-values)) (car new-values))))
-             (cons value (convert (cdr parameters) (cdr new-values)))))
-          (else (expected 'parameterize "a parameter" (car parameters)))))
-  (let bind ((parameters parameters) (converted (convert parameters new-values)))
-    (if (null? parameters)
-        (thunk)
-        (with-mark (wrapper-data (car parameters)) (car converted)
-          (bind (cdr parameters) (cdr converted))))))
+  (if (wrapper-of? 'parameter parameter)
+      (let ((converter (cddr (wrapper-data parameter)))) (if converter (converter value) value))
+      (expected 'parameterize "a parameter" parameter)))
 
 ;;; A new thread takes the bindings that are in force along, as pairs of a tag and a value.
 

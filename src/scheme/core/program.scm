@@ -8,8 +8,9 @@
   (as-program thunk))
 
 (define (as-program thunk)
-  ;; The previous program or entry may have been terminated while it had marks lifted.
+  ;; The previous program or entry may have been terminated at any step.
   (set-lifted! '())
+  (set! owed-hiding #f)
   (with-mark program-tag #f
     (let ((value (%pack (call-with-continuation-prompt thunk))))
       (if first-thread-hook (end-program (lambda () value)) value))))
@@ -49,7 +50,8 @@
 ;; for a signal, or for a standard output that nobody reads.
 (define (raise-for-runtime . error)
   (lower-any (lambda (error)
-               (cond ((and interruption-hook (or (eq? (car error) 'interrupt) (eq? (car error) 'quit)))
+               (cond (owed-hiding (pay-hiding (lambda () (apply raise-for-runtime error))))
+                     ((and interruption-hook (or (eq? (car error) 'interrupt) (eq? (car error) 'quit)))
                       (interruption-hook error))
                      ((eq? (car error) 'quit) (%exit 0))
                      (else (apply raise-error error))))

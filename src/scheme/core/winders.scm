@@ -43,12 +43,11 @@
     ((_ winder) (if cleanup-hook (cleanup-hook (winder-after winder)) ((winder-after winder))))))
 
 (define (wind before thunk after once?)
-  (out-of-line)
   (needs interruptions-matter)
   (before)
   ;; The payload is made after `before` returns. If a continuation makes `before` return twice, each
   ;; return then enters a distinct winder.
-  (with-mark winder-tag (make-winder before after once?)
+  (with-passive-mark winder-tag (make-winder before after once?)
     (let ((packed (%pack (thunk)))) (return-from-winder packed))))
 
 ;; This is a separate procedure so that it checks for interrupts before it cuts the winder.
@@ -60,9 +59,7 @@
     (cut-to place (lambda (winder) (clean-up winder) (%unpack packed)) (place-payload place))))
 
 (define (dynamic-wind before thunk after)
-  (checked-procedure 'dynamic-wind before)
-  (checked-procedure 'dynamic-wind thunk)
-  (checked-procedure 'dynamic-wind after)
+  (check-procedures 'dynamic-wind before thunk after)
   (wind before thunk after #f))
 
 (define-syntax unwind-protect

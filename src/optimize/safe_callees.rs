@@ -1,0 +1,158 @@
+//! Which calls are sure not to do a certain thing, however deep they go.
+//!
+//! A procedure of the unit is safe if all its calls are.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::ir::{
+    Clause, Core, Effect, Expr, Global, Item, Lambda, Loops, Primitive, Unit, Variable,
+};
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Name {
+    Global(Global),
+    Local(Variable),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Hazard {
+    /// Capturing the caller's frame in a way that runs it again. A primitive is safe even though it
+    /// may raise, and so is `error`: the handler may capture, but it cannot return. So is a
+    /// `call/cc` whose continuation is only called from its own frame, since `escapes` removes it.
+    Capturing,
+    /// Looking at a mark, or letting other code run, except by raising.
+    SeeingMarks,
+}
+
+pub struct SafeCallees {
+    hazard: Hazard,
+    procedures: FxHashSet<Name>,
+}
+
+enum Verdict {
+    Never,
+    Maybe,
+    IfItDoes(Name),
+}
+
+impl Hazard {
+    fn judge(self, callee: &Expr) -> Verdict {
+        let is_safe = match (self, callee) {
+            (Self::Capturing, _) => {
+                callee.as_core().is_some_and(Core::is_capture_free) || callee.is_plain_primitive()
+            }
+            (Self::SeeingMarks, &Expr::Primitive(primitive)) => {
+                primitive.effect() <= Effect::Mutates && primitive != Primitive::TopMark
+            }
+            (Self::SeeingMarks, _) => callee.as_core().is_some_and(Core::only_raises),
+        };
+        match callee {
+            _ if is_safe => Verdict::Never,
+            Expr::Global(global, _) => Verdict::IfItDoes(Name::Global(global.clone())),
+            Expr::Local(variable) => Verdict::IfItDoes(Name::Local(variable.clone())),
+            _ => Verdict::Maybe,
+        }
+    }
+
+    /// Judges each call that running `expr` makes itself.
+    fn for_each_verdict(self, expr: &Expr, visit: &mut impl FnMut(Verdict)) {
+        match expr {
+            _ if expr.pushes_mark() => visit(Verdict::Maybe),
+            Expr::Lambda(_) => {}
+            Expr::Fix(_, body) => self.for_each_verdict(body, visit),
+            _ => {
+                if let Some((k, _)) = as_local_exit(expr).filter(|_| self == Self::Capturing) {
+                    visit(Verdict::IfItDoes(Name::Local(k.clone())));
+                } else if let Expr::Call(callee, ..) = expr {
+                    visit(self.judge(callee));
+                }
+                expr.for_each_child(|child| self.for_each_verdict(child, visit));
+            }
+        }
+    }
+}
+
+/// The variable and the procedure of a `call/cc` whose continuation is only called, in its frame.
+fn as_local_exit(expr: &Expr) -> Option<(&Variable, &Lambda)> {
+    let (Core::CallCc, [Expr::Lambda(lambda)], _) = expr.as_core_call()? else {
+        return None;
+    };
+    let Clause { required, body, .. } = lambda.only_clause()?;
+    let [k] = &required[..] else { return None };
+    let mut calls = 0;
+    Loops::of(body).walk_frames(body, true, &mut |expr, same_frame| {
+        calls +=
+            usize::from(same_frame && matches!(expr, Expr::Call(callee, ..) if callee.is_local(k)))
+    });
+    (!k.is_assigned() && calls == body.count_mentions(k)).then_some((k, lambda))
+}
+
+impl SafeCallees {
+    /// Knows only of primitives and the library.
+    pub fn without_procedures(hazard: Hazard) -> Self {
+        Self { hazard, procedures: FxHashSet::default() }
+    }
+
+    pub fn of(unit: &Unit, hazard: Hazard) -> Self {
+        let mut procedures: Vec<(Name, &Lambda)> = Vec::new();
+        for item in unit.support.iter().chain(&unit.body) {
+            if let Item::Define(global, Expr::Lambda(lambda)) = item
+                && global.is_fixed()
+            {
+                procedures.push((Name::Global(global.clone()), lambda));
+            }
+            item.expr().walk(&mut |expr| {
+                if let Expr::Fix(bindings, _) = expr {
+                    procedures.extend(
+                        bindings
+                            .iter()
+                            .map(|(name, lambda)| (Name::Local(name.clone()), &**lambda)),
+                    );
+                } else if let Some((k, lambda)) =
+                    as_local_exit(expr).filter(|_| hazard == Hazard::Capturing)
+                {
+                    procedures.push((Name::Local(k.clone()), lambda));
+                }
+            });
+        }
+        // Assume the best, and spread each doubt to the callers.
+        let mut free: FxHashSet<Name> = procedures.iter().map(|(name, _)| name.clone()).collect();
+        let (mut callers, mut doubted) = (FxHashMap::<Name, Vec<&Name>>::default(), Vec::new());
+        for (name, lambda) in &procedures {
+            for clause in &lambda.clauses {
+                hazard.for_each_verdict(&clause.body, &mut |verdict| match verdict {
+                    Verdict::Never => {}
+                    Verdict::IfItDoes(callee) if free.contains(&callee) => {
+                        callers.entry(callee).or_default().push(name)
+                    }
+                    _ => doubted.push(name),
+                });
+            }
+        }
+        while let Some(name) = doubted.pop() {
+            if free.remove(name) {
+                doubted.extend(callers.remove(name).unwrap_or_default());
+            }
+        }
+        Self { hazard, procedures: free }
+    }
+
+    fn accepts(&self, verdict: Verdict) -> bool {
+        match verdict {
+            Verdict::Never => true,
+            Verdict::Maybe => false,
+            Verdict::IfItDoes(name) => self.procedures.contains(&name),
+        }
+    }
+
+    pub fn is_safe_callee(&self, callee: &Expr) -> bool {
+        self.accepts(self.hazard.judge(callee))
+    }
+
+    /// Whether every call that running `expr` makes is safe.
+    pub fn is_safe(&self, expr: &Expr) -> bool {
+        let mut is_safe = true;
+        self.hazard.for_each_verdict(expr, &mut |verdict| is_safe &= self.accepts(verdict));
+        is_safe
+    }
+}
