@@ -120,14 +120,15 @@ fn header() -> Result<String, std::fmt::Error> {
             }
         };
     }
-    define!(HEAP_SLACK NURSERY_SPAN SMALL_FRAME FRAME_SIZE_BEFORE MARK_BYTES SEGMENT_TAG BUNDLE_TAG FRAMES_TAG
+    define!(HEAP_SLACK JUMP_WORDS NURSERY_SPAN SMALL_FRAME FRAME_SIZE_BEFORE MARK_BYTES SEGMENT_TAG BUNDLE_TAG FRAMES_TAG
             PROCEDURE_TAG OBJECT_TAG TAG_MASK SLICE_WORDS MERGEABLE TAKES_SEVERAL => |constant| constant);
     define!(MARK_RETURN MARK_REST MARK_TAG MARK_PAYLOAD MARK_PREVIOUS MARK_CACHE
             => |field| offset(0, field));
-    define!(PROCEDURE_CODE SLICE_TAG SLICE_PAYLOAD SLICE_FRAMES WRAPPER_PROCEDURE
+    define!(PROCEDURE_CODE SLICE_TAG SLICE_PAYLOAD SLICE_FRAMES JUMP_DETOUR WRAPPER_PROCEDURE
             => |field| offset(PROCEDURE_TAG, field));
     define!(NODE_FRAMES NODE_NEXT => |field| offset(OBJECT_TAG, field));
     writeln!(text, "#define SLICE_HEADER {}", Kind::Procedure.header(SLICE_WORDS - 1))?;
+    writeln!(text, "#define JUMP_HEADER {}", Kind::Procedure.header(JUMP_WORDS - 1))?;
     writeln!(text, "#define FIRST_MASK_BEFORE {}", frame_mask_before(0))?;
     writeln!(text, "#define TUPLE_KIND {}", Kind::Tuple as u8)?;
     writeln!(text, "#define EMPTY_LIST {}", layout::word::NULL)?;

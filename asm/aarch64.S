@@ -203,6 +203,12 @@ routine wrapper
         \instruction d22, d23, [sp, #192]
 .endm
 
+// Gives in x17 where the table of recent addresses has, or would have, x16.
+.macro recent_entry
+        ldr     x17, [x19, #CONTEXT_REMEMBERED_END]
+        add     x17, x17, w16, uxtb
+.endm
+
 // Reached by `blr`: a nursery address has just been stored at x16. Changes only x16 and x17.
 routine remember
         .cfi_same_value x30
@@ -210,6 +216,12 @@ routine remember
         sub     x17, x16, x17
         tst     x17, #-NURSERY_SPAN
         b.eq    1f
+        recent_entry
+        ldr     x17, [x17]
+        cmp     x16, x17
+        b.eq    1f
+        recent_entry
+        str     x16, [x17]
         ldr     x17, [x19, #CONTEXT_REMEMBERED_TOP]
         str     x16, [x17], #8
         str     x17, [x19, #CONTEXT_REMEMBERED_TOP]
@@ -556,19 +568,24 @@ return_point segment_underflow
 #endif
 .endm
 
-// (%suspend procedure x)
-routine suspend
-        capture 1f
-        mov     x2, x0
+// Makes a procedure in x0 that holds the top mark's tag and payload, and the frames in x8.
+.macro make_slice code, header, words
         add     x0, x20, #PROCEDURE_TAG
-        mov     x15, #SLICE_HEADER
-        str     x15, [x20], #SLICE_WORDS * 8
-        adr     x15, segue_extend
+        mov     x15, #\header
+        str     x15, [x20], #\words * 8
+        adr     x15, \code
         stur    x15, [x0, #PROCEDURE_CODE]
         ldp     x10, x11, [x21, #MARK_TAG]
         stur    x10, [x0, #SLICE_TAG]
         stur    x11, [x0, #SLICE_PAYLOAD]
         stur    x8, [x0, #SLICE_FRAMES]
+.endm
+
+// (%suspend procedure x)
+routine suspend
+        capture 1f
+        mov     x2, x0
+        make_slice segue_extend, SLICE_HEADER, SLICE_WORDS
         add     x15, x21, #MARK_BYTES
         ldr     x21, [x21, #MARK_PREVIOUS]
         mov     sp, x15
@@ -586,6 +603,44 @@ routine freeze
         probe   PROBE_CUT
         tail_call x2, 2
 1:      ask     SERVICE_FREEZE, segue_freeze
+
+// (%snapshot procedure detour)
+routine snapshot
+        capture 1f
+        str     x8, [x21, #MARK_REST]
+        mov     sp, x21
+        mov     x2, x0
+        make_slice segue_jump, JUMP_HEADER, JUMP_WORDS
+        stur    x1, [x0, #JUMP_DETOUR]
+        probe   PROBE_CUT
+        tail_call x2, 1
+1:      ask     SERVICE_FREEZE, segue_snapshot
+
+// The code of a jump, in x6.
+routine jump
+        cmp     x17, #1
+        b.ne    2f
+#if !TRACED
+        ldp     x10, x11, [x21, #MARK_TAG]
+        ldur    x2, [x6, #SLICE_TAG]
+        ldur    x3, [x6, #SLICE_PAYLOAD]
+        cmp     x2, x10
+        ccmp    x3, x11, #0, eq
+        b.ne    1f
+        ldur    x1, [x6, #SLICE_FRAMES]
+        mov     sp, x21
+        cbz     x1, 3f
+        returns_at DWARF_MARK, 0
+        restore
+3:      str     xzr, [x21, #MARK_REST]
+        b       segue_underflow
+        returns_at DWARF_SP, 0
+#endif
+1:      mov     x1, x0
+        mov     x0, x6
+        ldur    x2, [x6, #JUMP_DETOUR]
+        tail_call x2, 2
+2:      ask     SERVICE_PACK_VALUES, 1b
 
 // ---- Cutting
 

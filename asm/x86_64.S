@@ -192,6 +192,11 @@ routine remember
         sub     rdx, [r14 + CONTEXT_NURSERY]
         cmp     rdx, NURSERY_SPAN
         jb      1f
+        movzx   edx, al
+        add     rdx, [r14 + CONTEXT_REMEMBERED_END]
+        cmp     rax, [rdx]
+        je      1f
+        mov     [rdx], rax
         mov     rdx, [r14 + CONTEXT_REMEMBERED_TOP]
         mov     [rdx], rax
         add     rdx, 8
@@ -568,6 +573,20 @@ return_point segment_underflow
 8:      probe   PROBE_CAPTURE
 .endm
 
+// Makes a procedure in rdi that holds the top mark's tag and payload, and the frames in r8.
+.macro make_slice code, header, words
+        lea     rdi, [r15 + PROCEDURE_TAG]
+        mov     qword ptr [r15], \header
+        add     r15, \words * 8
+        lea     rdx, [rip + \code]
+        mov     [rdi + PROCEDURE_CODE], rdx
+        mov     rdx, [r13 + MARK_TAG]
+        mov     [rdi + SLICE_TAG], rdx
+        mov     rdx, [r13 + MARK_PAYLOAD]
+        mov     [rdi + SLICE_PAYLOAD], rdx
+        mov     [rdi + SLICE_FRAMES], r8
+.endm
+
 // (%suspend procedure x): makes a slice of the top mark and all above it, cuts them, and calls
 // (procedure slice x).
 //
@@ -578,16 +597,7 @@ return_point segment_underflow
 routine suspend
         capture 1f
         mov     rbx, rdi
-        lea     rdi, [r15 + PROCEDURE_TAG]
-        mov     qword ptr [r15], SLICE_HEADER
-        add     r15, SLICE_WORDS * 8
-        lea     rdx, [rip + segue_extend]
-        mov     [rdi + PROCEDURE_CODE], rdx
-        mov     rdx, [r13 + MARK_TAG]
-        mov     [rdi + SLICE_TAG], rdx
-        mov     rdx, [r13 + MARK_PAYLOAD]
-        mov     [rdi + SLICE_PAYLOAD], rdx
-        mov     [rdi + SLICE_FRAMES], r8
+        make_slice segue_extend, SLICE_HEADER, SLICE_WORDS
         mov     rdx, r13
         mov     r13, [rdx + MARK_PREVIOUS]
         lea     rsp, [rdx + MARK_BYTES]
@@ -612,6 +622,44 @@ routine freeze
         probe   PROBE_CUT
         jmp     [rbx + PROCEDURE_CODE]
 1:      ask     SERVICE_FREEZE, segue_freeze
+
+// (%snapshot procedure detour): as `%freeze`, but calls (procedure jump).
+routine snapshot
+        capture 1f
+        mov     [r13 + MARK_REST], r8
+        mov     rsp, r13
+        mov     rbx, rdi
+        make_slice segue_jump, JUMP_HEADER, JUMP_WORDS
+        mov     [rdi + JUMP_DETOUR], rsi
+        mov     eax, 1
+        probe   PROBE_CUT
+        jmp     [rbx + PROCEDURE_CODE]
+1:      ask     SERVICE_FREEZE, segue_snapshot
+
+// The code of a jump, in rbx. A trace always takes the detour, which shows each step.
+routine jump
+        cmp     eax, 1
+        jne     2f
+#if !TRACED
+        mov     rdx, [rbx + SLICE_PAYLOAD]
+        cmp     rdx, [r13 + MARK_PAYLOAD]
+        jne     1f
+        mov     rdx, [rbx + SLICE_TAG]
+        cmp     rdx, [r13 + MARK_TAG]
+        jne     1f
+        mov     rsi, [rbx + SLICE_FRAMES]
+        test    rsi, rsi
+        jz      3f
+        returns_at DWARF_MARK, 0
+        restore
+3:      mov     [r13 + MARK_REST], rsi
+        jmp     segue_underflow
+        returns_at DWARF_SP, 0
+#endif
+1:      mov     rsi, rdi
+        mov     rdi, rbx
+        tail_call [rbx+JUMP_DETOUR], 2
+2:      ask     SERVICE_PACK_VALUES, 1b
 
 // ---- Cutting
 

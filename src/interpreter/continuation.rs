@@ -133,7 +133,7 @@ impl Continuation {
         }
     }
 
-    fn contents(self) -> Contents {
+    pub fn contents(self) -> Contents {
         let [tag, payload] = [MarkField::Tag, MarkField::Payload].map(|field| self.mark.get(field));
         Contents { tag, payload, frames: self.frames.0 }
     }

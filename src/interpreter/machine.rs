@@ -201,6 +201,10 @@ impl<'a> Machine<'a> {
             Some(Callable::Slice([tag, payload, frames])) => {
                 Some(self.extend(tag.get(), payload.get(), frames.get()))
             }
+            Some(Callable::Jump([.., detour])) => {
+                let packed = self.runtime.heap.tuple(&self.arguments);
+                Some(self.call(detour.get(), &[procedure, packed]))
+            }
             Some(Callable::Wrapper([wrapped, ..])) => Some(State::Apply(wrapped.get())),
             _ => None,
         };

@@ -22,6 +22,7 @@ pub enum Operation {
     CallMerged,
     Suspend,
     Freeze,
+    Snapshot,
     Cut,
     Escape,
     ReturnInto,
@@ -48,6 +49,7 @@ impl Operation {
                 Stack::CallMerged => Self::CallMerged,
                 Stack::Suspend => Self::Suspend,
                 Stack::Freeze => Self::Freeze,
+                Stack::Snapshot => Self::Snapshot,
                 Stack::Cut => Self::Cut,
                 Stack::Escape => Self::Escape,
                 Stack::ReturnInto => Self::ReturnInto,
@@ -104,9 +106,8 @@ impl Machine<'_> {
                 self.call(thunk, &[])
             }
             (Operation::Suspend, &[procedure, extra]) => {
-                let [tag, payload] =
-                    [MarkField::Tag, MarkField::Payload].map(|field| here.mark.get(field));
-                let slice = self.runtime.slice(tag, payload, here.frames.0);
+                let Contents { tag, payload, frames } = here.contents();
+                let slice = self.runtime.slice(tag, payload, frames);
                 self.runtime.count_capture();
                 self.cut(here.mark);
                 self.call(procedure, &[slice, extra])
@@ -114,6 +115,11 @@ impl Machine<'_> {
             (Operation::Freeze, &[procedure, extra]) => {
                 self.runtime.count_capture();
                 self.call(procedure, &[here.frames.0, extra])
+            }
+            (Operation::Snapshot, &[procedure, detour]) => {
+                let jump = self.runtime.jump(here.contents(), detour);
+                self.runtime.count_capture();
+                self.call(procedure, &[jump])
             }
             (Operation::Cut, &[mark, procedure, extra]) => {
                 self.cut(Mark(mark));

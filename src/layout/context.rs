@@ -69,6 +69,8 @@ context! {
     nursery,
     /// Where the write barrier notes the next old field that points into the nursery.
     remembered_top,
+    /// The end of that buffer, and the start of a table of the addresses that were noted last. An
+    /// address's low byte is its offset in the table.
     remembered_end,
     /// The current segment's bounds, which tell whether a cut leaves it.
     segment_start,
@@ -146,6 +148,8 @@ numbered! {
         EnterMark,
         Suspend,
         Freeze,
+        Snapshot,
+        Jump,
         Cut,
         Escape,
         ReturnInto,

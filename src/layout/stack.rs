@@ -86,6 +86,11 @@ pub const SLICE_PAYLOAD: usize = PROCEDURE_CAPTURES + 1;
 pub const SLICE_FRAMES: usize = PROCEDURE_CAPTURES + 2;
 pub const SLICE_WORDS: usize = PROCEDURE_CAPTURES + 3;
 
+/// A jump, the continuation of a `call/cc`, begins as a slice does. Its code puts its frames back
+/// above the top mark, if that is still the same. Otherwise it calls (detour jump packed).
+pub const JUMP_DETOUR: usize = SLICE_WORDS;
+pub const JUMP_WORDS: usize = SLICE_WORDS + 1;
+
 // A node is one mark of a bundle. It is a vector, which `%node` makes of these fields in this order.
 pub const NODE_TAG: usize = CONTENTS;
 pub const NODE_PAYLOAD: usize = CONTENTS + 1;

@@ -15,7 +15,7 @@ use super::Half::{Car, Cdr};
 use super::Order::{Equal, Greater, GreaterOrEqual, Less, LessOrEqual};
 use super::{Capability, Effect, Row, folding, inlining};
 use crate::layout::Arity;
-use crate::layout::context::Routine::{self, Extend, Wrapper};
+use crate::layout::context::Routine::{self, Extend, Jump, Wrapper};
 use crate::layout::object::Kind::{Bytevector, String, Tuple, Vector};
 use crate::layout::stack::*;
 use crate::layout::word::{EOF, NULL};
@@ -42,6 +42,7 @@ primitives! {
         CallMerged   "%call-merged"     (4)     Control Nothing, routine CallMerged;
         Suspend      "%suspend"         (2)     Control Nothing, routine Suspend;
         Freeze       "%freeze"          (2)     Control Nothing, routine Freeze;
+        Snapshot     "%snapshot"        (2)     Control Nothing, routine Snapshot;
         Cut          "%cut"             (3)     Control Nothing, routine Cut;
         Escape       "%escape"          (2)     Control Nothing, routine Escape;
         ReturnInto   "%return-into"     (3)     Control Nothing, routine ReturnInto;
@@ -57,6 +58,7 @@ primitives! {
         // (%slice tag payload frames)
         Slice        "%slice"           (3) None   Nothing, inline Access::Procedure(Extend);
         IsSlice      "%slice?"          (1) None   Nothing, inline Predicate::Code(Extend);
+        IsJump       "%jump?"           (1) None   Nothing, inline Predicate::Code(Jump);
         // (%captured procedure index)
         Captured     "%captured"        (2) None   Nothing, inline Access::Captured;
         BundleTag    "%bundle-tag"      (0) None   Nothing, inline Access::Word(BUNDLE_TAG);

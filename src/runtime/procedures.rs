@@ -1,7 +1,7 @@
 //! What each procedure object is, how it prints, and the error for calling it wrongly.
 
 use super::primitives::Outcome;
-use super::{ErrorKind, Failure, Mutator, Slot, SymbolId, Value};
+use super::{Contents, ErrorKind, Failure, Mutator, Slot, SymbolId, Value};
 use crate::datum::Symbol;
 use crate::image::Procedure;
 use crate::layout::Arity;
@@ -17,6 +17,7 @@ pub enum Callable<'a> {
     Primitive(Primitive),
     Interpreted(usize, &'a [Slot]),
     Slice(&'a [Slot]),
+    Jump(&'a [Slot]),
     Wrapper(&'a [Slot]),
     Host,
     Compiled(u64),
@@ -33,6 +34,10 @@ impl Mutator {
         self.heap.procedure(self.routine(Routine::Extend), &[tag, payload, frames])
     }
 
+    pub fn jump(&mut self, Contents { tag, payload, frames }: Contents, detour: Value) -> Value {
+        self.heap.procedure(self.routine(Routine::Jump), &[tag, payload, frames, detour])
+    }
+
     pub fn callable<'a>(&self, procedure: &'a Value) -> Option<Callable<'a>> {
         let (code, captures) = procedure.as_procedure()?;
         let routine = || Routine::ALL.iter().find(|&&routine| self.routine(routine) == code);
@@ -41,6 +46,7 @@ impl Mutator {
         }
         Some(match routine() {
             Some(Routine::Extend) => Callable::Slice(captures),
+            Some(Routine::Jump) => Callable::Jump(captures),
             Some(Routine::Wrapper) => Callable::Wrapper(captures),
             Some(Routine::CallHost) => Callable::Host,
             Some(_) => {
@@ -53,10 +59,10 @@ impl Mutator {
     /// As `continuation?` in `scheme/core/continuations.scm`.
     pub fn is_continuation(&self, value: Value) -> bool {
         match self.callable(&value) {
-            Some(Callable::Slice(_)) => true,
+            Some(Callable::Slice(_) | Callable::Jump(_)) => true,
             Some(Callable::Wrapper(fields)) => {
                 let label = fields[WRAPPER_LABEL - PROCEDURE_CAPTURES].get().as_symbol();
-                label.is_some_and(SymbolId::labels_continuation)
+                label == Some(SymbolId::CONTINUATION)
             }
             _ => false,
         }
@@ -108,6 +114,7 @@ impl Mutator {
     pub fn describe_procedure(&self, procedure: Value) -> String {
         let name = match self.callable(&procedure) {
             Some(Callable::Slice(_)) => return "continuation".into(),
+            Some(Callable::Jump(_)) => return "full-continuation".into(),
             Some(Callable::Wrapper(fields)) => {
                 return self.brief(fields[WRAPPER_LABEL - PROCEDURE_CAPTURES].get());
             }

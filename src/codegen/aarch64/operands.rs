@@ -116,21 +116,19 @@ impl Encoder {
         }
     }
 
-    /// Stores through `FIRST` if it must.
-    pub(super) fn store_field(&mut self, from: Place, base: u8, offset: i32, width: Width) {
+    /// Stores through `FIRST` if it must, and returns the register that held the value.
+    pub(super) fn store_field(&mut self, from: Place, base: u8, offset: i32, width: Width) -> u8 {
         if let (Place::Float(_), Some(float)) = (from, number(from)) {
-            return access!(self; str stur D(float), base, offset, 8);
+            access!(self; str stur D(float), base, offset, 8);
+            return float;
         }
         let register = self.general(from, FIRST);
-        self.store_register(register, base, offset, width);
-    }
-
-    pub(super) fn store_register(&mut self, register: u8, base: u8, offset: i32, width: Width) {
         match width {
             Width::Word => access!(self; str stur X(register), base, offset, 8),
             Width::Character => access!(self; str stur W(register), base, offset, 4),
             Width::Byte => access!(self; strb sturb W(register), base, offset, 1),
         }
+        register
     }
 
     pub(super) fn transfer(&mut self, to: Place, from: Place) {

@@ -10,7 +10,6 @@ use crate::codegen::graph::{FloatOp, IntegerOp, Op, Width};
 use crate::codegen::machine::Place;
 use crate::layout::WORD;
 use crate::layout::context::{Context, NURSERY_SPAN, Routine, slot_offset};
-use crate::layout::word::TAG_MASK;
 
 impl Encoder {
     pub(super) fn operation(&mut self, op: Op, result: Option<Place>, operands: &[Place]) {
@@ -64,25 +63,17 @@ impl Encoder {
         SECOND
     }
 
-    /// The barrier's inline half asks whether the value lies in the nursery, and then whether the
-    /// word held a young object already. If it did, it has been remembered.
+    /// The barrier's inline half asks only whether the value lies in the nursery.
     fn assign(&mut self, value: Place, base: u8, offset: i32, width: Width, barrier: bool) {
-        if !barrier {
-            return self.store_field(value, base, offset, width);
+        let value = self.store_field(value, base, offset, width);
+        if barrier {
+            let done = self.code.new_dynamic_label();
+            self.load_word(ADDRESS, CONTEXT, offset_of!(Context, nursery) as i32);
+            emit!(self; sub x16, X(value), x30; lsr x16, x16, NURSERY_SPAN.ilog2(); cbnz x16, =>done);
+            self.add_constant(FIRST, base, offset.into());
+            self.load(SECOND, Place::routine(Routine::Remember));
+            emit!(self; blr x17; =>done);
         }
-        const NURSERY: i32 = offset_of!(Context, nursery) as i32;
-        let [plain, note, done] = [(); 3].map(|()| self.code.new_dynamic_label());
-        let (value, span) = (self.general(value, FIRST), NURSERY_SPAN.ilog2());
-        self.load_word(ADDRESS, CONTEXT, NURSERY);
-        emit!(self; sub x30, X(value), x30; lsr x30, x30, span; cbnz x30, =>plain);
-        self.add_constant(SECOND, base, offset.into());
-        emit!(self; ldr x30, [x17]; str X(value), [x17]; tst x30, TAG_MASK; b.eq =>note);
-        self.load_word(FIRST, CONTEXT, NURSERY);
-        emit!(self; sub x16, x30, x16; lsr x16, x16, span; cbz x16, =>done; =>note; mov x16, x17);
-        self.load(SECOND, Place::routine(Routine::Remember));
-        emit!(self; blr x17; b =>done; =>plain);
-        self.store_register(value, base, offset, width);
-        emit!(self; =>done);
     }
 
     /// Leaves the overflow flag of an addition or subtraction.

@@ -49,7 +49,6 @@ use super::graph::{Callee, ProcedureId};
 use super::labels::Labels;
 use super::machine::{Descriptor, Label, Registers, Step, Target};
 use super::mapping::Depths;
-use crate::codegen::Place;
 use crate::image::Processor;
 use crate::layout::context::{Context, Routine};
 use crate::layout::object::{self, PROCEDURE_CODE};
@@ -80,8 +79,7 @@ struct Detour {
 }
 
 enum RareWork {
-    /// Goes on at `plain` if the store needs no note.
-    Remember { to: Memory, value: Place, plain: DynamicLabel },
+    Remember(Memory),
     /// Divides rax by this register, in 64 bits.
     Divide(u8),
 }
@@ -163,7 +161,10 @@ impl Target for Encoder {
             self.depths.set(self.offset(), stack_depth);
             emit!(self; =>entry);
             match work {
-                RareWork::Remember { to, value, plain } => self.remember(to, value, plain),
+                RareWork::Remember(word) => {
+                    self.address_into_rax(word);
+                    emit!(self; call QWORD [r14 + Routine::Remember.offset() as i32]);
+                }
                 RareWork::Divide(divisor) => emit!(self; cqo; idiv Rq(divisor)),
             }
             self.jump(back);

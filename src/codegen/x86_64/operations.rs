@@ -1,14 +1,13 @@
 //! Encodes operations on memory, integers and floats.
 
-use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi};
+use dynasmrt::{DynasmApi, DynasmLabelApi};
 
 use super::operands::{CONTEXT, HEAP_TOP, Memory, RAX, RDX, emit_at, immediate, number};
 use super::{ARGUMENTS, Encoder, NURSERY, RareWork};
 use crate::codegen::graph::{FloatOp, IntegerOp, Op, Width};
 use crate::codegen::machine::{FLOAT_SCRATCH, Place};
 use crate::layout::WORD;
-use crate::layout::context::{NURSERY_SPAN, Routine, slot_offset};
-use crate::layout::word::TAG_MASK;
+use crate::layout::context::{NURSERY_SPAN, slot_offset};
 
 /// Emits a two-operand instruction whose second operand is any place.
 macro_rules! emit_with {
@@ -96,36 +95,14 @@ impl Encoder {
 
     /// The barrier's inline half asks only whether the value lies in the nursery.
     fn assign(&mut self, to: Memory, value: Place, barrier: bool) {
-        if !barrier {
-            return self.store(to, value);
+        self.store(to, value);
+        if barrier {
+            let [slow, back] = self.detour(RareWork::Remember(to));
+            self.load(RAX, value);
+            emit!(self; sub rax, [BYTE r14 + NURSERY]);
+            self.before_branch(|it| emit!(it; cmp rax, NURSERY_SPAN as i32));
+            emit!(self; jb =>slow; =>back);
         }
-        let plain = self.code.new_dynamic_label();
-        let [slow, back] = self.detour(RareWork::Remember { to, value, plain });
-        self.load(RAX, value);
-        self.jump_if_young(slow);
-        emit!(self; =>plain);
-        self.store(to, value);
-        emit!(self; =>back);
-    }
-
-    /// Stores a young value. A word that held a young object already has been remembered.
-    pub(super) fn remember(&mut self, to: Memory, value: Place, plain: DynamicLabel) {
-        let note = self.code.new_dynamic_label();
-        emit_at!(self, to; {mov rax,} [...] {});
-        self.before_branch(|it| emit!(it; test al, TAG_MASK as i8));
-        emit!(self; jz =>note);
-        self.jump_if_young(plain);
-        emit!(self; =>note);
-        self.store(to, value);
-        self.address_into_rax(to);
-        emit!(self; call QWORD [r14 + Routine::Remember.offset() as i32]);
-    }
-
-    /// Tests the word in rax, and changes it.
-    fn jump_if_young(&mut self, target: DynamicLabel) {
-        emit!(self; sub rax, [BYTE r14 + NURSERY]);
-        self.before_branch(|it| emit!(it; cmp rax, NURSERY_SPAN as i32));
-        emit!(self; jb =>target);
     }
 
     /// Leaves the overflow flag of an addition, subtraction or multiplication.

@@ -6,14 +6,10 @@ use rustc_hash::FxHashMap;
 
 use crate::runtime::SymbolId;
 
-/// The labels that `scheme/core/` gives the wrappers that are continuations. Every table starts with
-/// them, so their numbers are known.
-const CONTINUATION_LABELS: [&str; 2] = ["continuation", "full-continuation"];
-
 impl SymbolId {
-    pub fn labels_continuation(self) -> bool {
-        (self.0 as usize) < CONTINUATION_LABELS.len()
-    }
+    /// The label that `scheme/core/` gives the wrappers that are continuations. Every table starts
+    /// with it.
+    pub const CONTINUATION: Self = Self(0);
 }
 
 #[derive(Debug)]
@@ -26,7 +22,7 @@ pub struct Symbols {
 impl Default for Symbols {
     fn default() -> Self {
         let mut symbols = Self { names: Vec::new(), ids: FxHashMap::default(), bytes: 0 };
-        CONTINUATION_LABELS.iter().for_each(|label| _ = symbols.intern(label));
+        symbols.intern("continuation");
         symbols
     }
 }

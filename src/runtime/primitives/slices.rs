@@ -20,6 +20,9 @@ pub const fn definition(primitive: Slices) -> Function {
         Slices::IsSlice => {
             |mutator, args| Ok(matches!(mutator.callable(&args[0]), Some(Callable::Slice(_))).into())
         }
+        Slices::IsJump => {
+            |mutator, args| Ok(matches!(mutator.callable(&args[0]), Some(Callable::Jump(_))).into())
+        }
         Slices::Captured => |_, args| {
             let (_, captures) =
                 args[0].as_procedure().ok_or_else(|| Failure::expected("a procedure", args[0]))?;

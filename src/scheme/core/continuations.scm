@@ -28,8 +28,7 @@
 
 (define (extendable? object) (or (%slice? object) (wrapper-of? 'continuation object)))
 
-(define (continuation? object)
-  (or (extendable? object) (wrapper-of? 'full-continuation object)))
+(define (continuation? object) (or (extendable? object) (%jump? object)))
 
 (define (checked-extendable who object)
   (if (extendable? object) object (expected who "a delimited continuation" object)))
@@ -57,6 +56,5 @@
          (if (null? frames) '() (append (%backtrace (car frames)) (gather (cdr frames))))))
      (cond ((%slice? continuation) (of-slices (list continuation)))
            ((extendable? continuation) (of-slices (cdr (wrapper-data continuation))))
-           ((not (continuation? continuation)) (expected 'backtrace "a continuation" continuation))
-           ((%slice? (wrapper-data continuation)) (of-slices (list (wrapper-data continuation))))
-           (else (%backtrace (wrapper-data continuation)))))))
+           ((%jump? continuation) (of-slices (list (slice-of-jump continuation))))
+           (else (expected 'backtrace "a continuation" continuation))))))

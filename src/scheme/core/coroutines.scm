@@ -47,9 +47,9 @@
 
 (define (find-coroutine coroutine)
   (out-of-line)
-  (or (finding-place
-       (search-marks (%top-mark) coroutine coroutine-tag (lambda (a b) (eq? a b)) coroutine))
-      (violation "a coroutine yielded while it was not running")))
+  (let ((top (%top-mark)))
+    (finding-place (or (look-up top coroutine coroutine-tag (lambda (a b) (eq? a b)) coroutine)
+                       (violation "a coroutine yielded while it was not running")))))
 
 (define (coroutine-has-ended ignored) (eof-object))
 
@@ -79,7 +79,7 @@
   (and (find-mark coroutine-tag)
        (let ((slices (unbundle slice '())))
          (and (note-coroutines! slices)
-              (let ((inward (reverse slices))) (values-lambda (packed) (jump-outward inward packed)))))))
+              (let ((inward (reverse slices))) (lambda (jump packed) (jump-outward inward packed)))))))
 
 ;; Looks for the mark to jump to, going outward through the slices from the innermost. At a
 ;; coroutine that is on the stack, the search ends. At any other, it goes on in that coroutine's

@@ -1,57 +1,40 @@
 ;;; call/cc, whose continuation replaces everything above the nearest default prompt.
 
-;; The continuation is a wrapper. Its data are just the captured frames if the prompt is the top
-;; mark, and otherwise a slice whose base is the prompt.
+;; The continuation is a jump (see `layout/stack.rs`). It holds one mark, which is the prompt or a
+;; bundle whose base is the prompt.
 (define (call-with-current-continuation procedure)
-  (if (eq? (%mark-tag (%top-mark)) default-tag)
-      (%freeze (lambda (frames procedure)
-                 (procedure (%wrap (values-lambda (packed) (jump-to-frames frames packed))
-                                   'full-continuation frames)))
-               procedure)
-      (call-across-marks procedure)))
+  (let ((top (%top-mark)))
+    (if (and (or (eq? (%mark-tag top) default-tag)
+                 (and (recall (known (%mark-cache top) default-tag) (eq? (finding-place known) top) #f)
+                      (not crossing-hook)
+                      (not coroutine-hook)))
+             (procedure? procedure))
+        (%snapshot procedure jump-across-marks)
+        (call-across-marks procedure))))
 
 (define call/cc call-with-current-continuation)
 
 ;; `coroutines.scm` sets this hook once there is a coroutine. The hook takes the slice of a
 ;; continuation that has just been captured. If the slice holds a coroutine's mark, it gives the
-;; procedure that jumps to it, and otherwise #f.
+;; detour for jumps to it, and otherwise #f.
 (define coroutine-hook #f)
 
 (define (call-across-marks procedure)
   (out-of-line)
-  (define (proceed slice procedure)
-    (declare (inline))
-    (procedure (%wrap (or (and coroutine-hook (coroutine-hook slice))
-                          (values-lambda (packed) (jump-to-slice slice packed)))
-                      'full-continuation slice)))
-  (let* ((top (%top-mark))
-         (prompt (recall (known (%mark-cache top) default-tag) (finding-place known) #f)))
-    ;; An earlier capture may have left all the marks in one bundle.
-    (if (and (eq? prompt top) (not crossing-hook))
-        (%freeze (lambda (frames procedure)
-                   (proceed (%slice (%bundle-tag) (%mark-payload (innermost-mark)) frames) procedure))
-                 procedure)
-        (capture-to (prompt-mark default-tag)
-                    (lambda (slices)
-                      (find-mark default-tag) ; fills the cache for the test above
-                      (proceed (car slices) procedure))))))
+  (capture-to (prompt-mark default-tag)
+              (lambda (slices)
+                (find-mark default-tag) ; so that the next `call/cc` finds it in the cache
+                (%snapshot (lambda (jump) (procedure jump))
+                           (or (and coroutine-hook (coroutine-hook (car slices))) jump-across-marks)))))
 
-(define (jump-to-frames frames packed)
-  (let ((top (%top-mark)))
-    (if (eq? (%mark-tag top) default-tag)
-        (%return-into top frames packed)
-        (jump-across-marks (%slice default-tag #f frames) packed))))
+(define (slice-of-jump jump) (%slice (slice-tag jump) (slice-payload jump) (slice-frames jump)))
 
-(define (jump-to-slice slice packed)
-  (declare (inline))
-  (let ((top (%top-mark)))
-    (if (and (eq? (%mark-payload top) (slice-payload slice)) (eq? (%mark-tag top) (slice-tag slice)))
-        (%return-into top (slice-frames slice) packed)
-        (jump-across-marks slice packed))))
-
-(define (jump-across-marks slice packed)
+(define (jump-across-marks jump packed)
   (out-of-line)
-  (travel (prompt-mark default-tag) slice packed (jump-across-marks slice packed)))
+  (let ((top (%top-mark)) (slice (slice-of-jump jump)))
+    (if (and (eq? (%mark-tag top) default-tag) (eq? (slice-tag slice) default-tag))
+        (%return-into top (slice-frames slice) packed)
+        (travel (prompt-mark default-tag) slice packed (jump-across-marks jump packed)))))
 
 ;; Jumps to a continuation: replaces everything above the place `mark` with what lies above the base
 ;; of `slice`, and returns the `packed` values there. Winders that are on the stack but not in

@@ -6,6 +6,7 @@
 ;;;   (%call-merged tag payload frames thunk)   the same, but in a mark's tail position reuse it
 ;;;   (%suspend procedure x)     cut the top mark; call (procedure slice x), where the slice holds it
 ;;;   (%freeze procedure x)      call (procedure frames x), with the frames above the top mark
+;;;   (%snapshot procedure detour)   call (procedure jump), where the jump holds those frames
 ;;;   (%cut mark procedure x)    drop the mark and all above it; call (procedure x)
 ;;;   (%escape mark packed)      drop the mark and all above it; return the values
 ;;;   (%return-into mark frames packed)  put the frames in place of all above the mark, and return

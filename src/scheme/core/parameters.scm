@@ -14,7 +14,11 @@
   (out-of-line)
   (let ((tag (cons value (cons parameter-label converter))))
     (%wrap (%named-lambda parameter ()
-             (let ((place (find-mark tag))) (if place (place-payload place) (car tag))))
+             (let ((top (%top-mark)))
+               (if (eq? (%mark-tag top) tag)
+                   (%mark-payload top)
+                   (let ((finding (look-up top tag tag #f #f)))
+                     (if (finding-place finding) (finding-value finding) (car tag))))))
            'parameter tag)))
 
 (define-syntax parameterize

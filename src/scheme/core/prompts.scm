@@ -12,13 +12,23 @@
 (define (reset-mark)
   (or (find-mark reset-tag) (violation "shift or control has no reset or prompt around it")))
 
-(define (call-with-shift procedure)
-  (define (inside-reset k procedure) (call-with-reset (lambda () (procedure k))))
+;; `inside-reset` takes the continuation and a value that it ignores, as `%suspend` would have it.
+(define (call-with-shift inside-reset)
+  (declare (inline))
   (if (eq? (%mark-tag (%top-mark)) reset-tag)
-      (%suspend inside-reset procedure)
-      (capture-and-unwind-to (reset-mark) reset-mark
-                             (lambda (slices)
-                               (inside-reset (continuation-with-mark slices #t) procedure)))))
+      (%suspend inside-reset #f)
+      (shift-across-marks inside-reset)))
+
+(define (shift-across-marks inside-reset)
+  (out-of-line)
+  (let ((place (reset-mark)))
+    (if (and (eq? place (%top-mark))
+             (bundle-tag? (%mark-tag place))
+             (null? (%node-winders (%mark-payload place))))
+        (%suspend inside-reset #f)
+        (capture-and-unwind-to place reset-mark
+                               (lambda (slices)
+                                 (inside-reset (continuation-with-mark slices #t) #f))))))
 
 (define (call-with-control procedure)
   (capture-and-unwind-to (reset-mark) reset-mark
@@ -29,7 +39,8 @@
 (define-syntax reset
   (syntax-rules () ((_ body1 body ...) (call-with-reset (lambda () body1 body ...)))))
 (define-syntax shift
-  (syntax-rules () ((_ k body1 body ...) (call-with-shift (lambda (k) body1 body ...)))))
+  (syntax-rules ()
+    ((_ k body1 body ...) (call-with-shift (lambda (k unused) (reset body1 body ...))))))
 (define-syntax prompt (syntax-rules () ((_ body1 body ...) (reset body1 body ...))))
 (define-syntax control
   (syntax-rules () ((_ k body1 body ...) (call-with-control (lambda (k) body1 body ...)))))

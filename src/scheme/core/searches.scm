@@ -5,8 +5,8 @@
 ;;; changes, so a cache is never stale. The nodes of a bundle have caches too. Those speak only of
 ;;; the bundle, so they stay right wherever it is resumed.
 
-;; A cache is () or a chain of findings. `place` is #f if no mark matched, and `value` is what
-;; `select` gave. In the cache of a node, `place` is a node or the base.
+;; A cache is () or a chain of findings. `place` is #f if no mark matched, and `value` is its payload
+;; or what was selected from that. In the cache of a node, `place` is a node or the base.
 (define finding-type (%make-record-type 'finding #f))
 
 (define-syntax finding-field
@@ -38,41 +38,61 @@
 (define-syntax long-search? (syntax-rules () ((_ distance) (> distance 2))))
 
 ;; A mark matches if it has the tag, and if (select payload wanted) is true. `select` may be #f, to
-;; take any such mark. `key` stands for the whole question in the caches.
-(define-syntax matching
+;; take any such mark.
+(define-syntax if-matching
   (syntax-rules ()
-    ((_ mark-tag payload tag select wanted)
-     (and (eq? mark-tag tag) (or (not select) ((%known-procedure select) payload wanted))))))
+    ((_ (value mark-tag payload) (tag select wanted) yes no)
+     (let ((value (if (and select (eq? mark-tag tag)) ((%known-procedure select) payload wanted) payload)))
+       (if (and (eq? mark-tag tag) (or value (not select))) yes no)))))
 
-;; Searches from the newest mark at the address `start`, and gives a finding.
+(define (remember! mark key place value)
+  (declare (inline))
+  (let ((finding (with-finding key place value (%mark-cache mark))))
+    (%set-mark-cache! mark finding)
+    finding))
+
+;; Searches from the newest mark at the address `start`, whose cache lacks `key`, and gives a
+;; finding. `key` stands for the whole question. If `select` is given and finds nothing, the result
+;; is #f, and no mark remembers that.
 (define (search-marks start key tag select wanted)
   (out-of-line)
-  (define (remember! mark place value)
-    (let ((finding (with-finding key place value (%mark-cache mark))))
-      (%set-mark-cache! mark finding)
-      finding))
   (define (found place value distance)
-    (when (long-search? distance) (remember! (mark-after start (quotient distance 2)) place value))
-    (remember! start place value))
+    (when (long-search? distance)
+      (%seldom)
+      (remember! (mark-after start (quotient distance 2)) key place value))
+    (remember! start key place value))
+  (define (examine mark distance)
+    (let ((mark-tag (%mark-tag mark)) (payload (%mark-payload mark)))
+      (cond ((bundle-tag? mark-tag)
+             (recall (known (%node-cache payload) key)
+               (after-bundle mark known distance)
+               (in-bundle mark payload distance)))
+            ((not (eq? mark-tag (hiding-tag)))
+             (if-matching (value mark-tag payload) (tag select wanted)
+               (found mark value distance)
+               (below mark distance)))
+            ((pair? payload) (in-bundle (car payload) (%node-next (cdr payload)) distance))
+            (else (below payload distance)))))
   (define (in-bundle mark node distance)
-    (let* ((finding (search-nodes node key tag select wanted)) (place (finding-place finding)))
+    (after-bundle mark (search-nodes node key tag select wanted) distance))
+  (define (after-bundle mark finding distance)
+    (let ((place (finding-place finding)))
       (if place
           (found (if (procedure? place) mark (cons mark place)) (finding-value finding) distance)
           (below mark distance))))
   (define (below mark distance)
-    (let ((previous (%mark-previous mark)))
-      (if (no-mark? previous) (found #f #f distance) (search previous (%fixnum+ distance 1)))))
-  (define (search mark distance)
-    (recall (known (%mark-cache mark) key)
-      (if (eq? mark start) known (found (finding-place known) (finding-value known) distance))
-      (let ((mark-tag (%mark-tag mark)) (payload (%mark-payload mark)))
-        (cond ((matching mark-tag payload tag select wanted)
-               => (lambda (value) (found mark value distance)))
-              ((bundle-tag? mark-tag) (in-bundle mark payload distance))
-              ((not (eq? mark-tag (hiding-tag))) (below mark distance))
-              ((pair? payload) (in-bundle (car payload) (%node-next (cdr payload)) distance))
-              (else (below payload distance))))))
-  (search start 0))
+    (let ((mark (%mark-previous mark)) (distance (%fixnum+ distance 1)))
+      (if (no-mark? mark)
+          (and (not select) (found #f #f distance))
+          (recall (known (%mark-cache mark) key)
+            (found (finding-place known) (finding-value known) distance)
+            (examine mark distance)))))
+  (examine start 0))
+
+(define-syntax look-up
+  (syntax-rules ()
+    ((_ start key tag select wanted)
+     (recall (known (%mark-cache start) key) known (search-marks start key tag select wanted)))))
 
 ;; The address that `search-marks` reaches after so many steps.
 (define (mark-after mark steps)
@@ -85,25 +105,27 @@
 ;; Searches a bundle from `start`, which is a node or the base, and gives a finding.
 (define (search-nodes start key tag select wanted)
   (out-of-line)
-  (define (remember! node place value)
-    (let ((finding (with-finding key place value (if (procedure? node) '() (%node-cache node)))))
-      (unless (procedure? node) (%set-node-cache! node finding))
-      finding))
   (define (found place value distance)
     (when (long-search? distance)
       (do ((node start (%node-next node)) (steps (quotient distance 2) (%fixnum+ steps -1)))
-          ((eq? steps 0) (remember! node place value))))
-    (remember! start place value))
+          ((eq? steps 0) (remember-in-node! node key place value))))
+    (remember-in-node! start key place value))
   (let search ((node start) (distance 0))
     (if (procedure? node)
-        (let ((value (matching (slice-tag node) (slice-payload node) tag select wanted)))
-          (found (and value node) value distance))
+        (if-matching (value (slice-tag node) (slice-payload node)) (tag select wanted)
+          (found node value distance)
+          (found #f #f distance))
         (recall (known (%node-cache node) key)
           (if (eq? node start) known (found (finding-place known) (finding-value known) distance))
-          (let ((value (matching (%node-tag node) (%node-payload node) tag select wanted)))
-            (if value
-                (found node value distance)
-                (search (%node-next node) (%fixnum+ distance 1))))))))
+          (if-matching (value (%node-tag node) (%node-payload node)) (tag select wanted)
+            (found node value distance)
+            (search (%node-next node) (%fixnum+ distance 1)))))))
+
+(define (remember-in-node! node key place value)
+  (out-of-line)
+  (let ((finding (with-finding key place value (if (procedure? node) '() (%node-cache node)))))
+    (unless (procedure? node) (%set-node-cache! node finding))
+    finding))
 
 ;;; By tag
 
@@ -114,9 +136,7 @@
 
 (define (find-mark-from start tag)
   (out-of-line)
-  (recall (known (%mark-cache start) tag)
-    (finding-place known)
-    (finding-place (search-marks start tag tag #f #f))))
+  (finding-place (look-up start tag tag #f #f)))
 
 ;; The same, among the marks below a place.
 (define (find-mark-below place tag)
