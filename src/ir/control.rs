@@ -106,6 +106,7 @@ impl Expr {
                 SuspendToHandler,
                 AbortToHandler,
                 OwedHiding,
+                PayHiding,
             ],
             _ if self.as_core() == Some(CallCc) => &[NextEscapeNumber, EscapeToNumber],
             _ => &[],

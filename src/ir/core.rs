@@ -65,6 +65,7 @@ core! {
     LeaveHandler               "leave-handler"                  NeverReturns,
     AbortToHandler             "abort-to-handler"               NeverReturns,
     OwedHiding                 "owed-hiding"                    Ordinary,
+    PayHiding                  "pay-hiding"                     Ordinary,
     CallOutsideHandlers        "call-outside-handlers"          Ordinary,
     SuspendToHandler           "suspend-to-handler"             Ordinary,
     Unhandled                  "unhandled"                      NeverReturns,

@@ -16,6 +16,8 @@ pub struct Unit {
     pub body: Vec<Item>,
     /// The literals that are now known to be unchangeable. No earlier unit has loaded one.
     pub frozen: Vec<Rc<Datum>>,
+    /// If no unit can follow this one: the support that is called from outside it.
+    pub last_entries: Option<Vec<Global>>,
 }
 
 #[derive(Clone, Debug)]

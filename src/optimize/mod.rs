@@ -13,6 +13,7 @@ mod library;
 mod literals;
 mod lower_control;
 mod mirror;
+mod prune;
 mod resumers;
 mod safe_callees;
 mod specialize;
@@ -63,6 +64,7 @@ const PIPELINE: &[Pass] = &[
     ("escapes", Some(Optimization::Escapes), escapes::run),
     ("lower control", None, |unit, state| lower_control::run(unit, &state.library)),
     ("hiding", Some(Optimization::Hiding), |unit, state| hiding::run(unit, &state.library)),
+    ("prune", Some(Optimization::Tidy), |unit, _| prune::run(unit)),
     ("unshared", Some(Optimization::Unshared), |unit, _| unshared::run(unit)),
     ("mirror", Some(Optimization::Mirror), |unit, _| mirror::run(unit)),
     ("keep frames", None, keep_frames::run),

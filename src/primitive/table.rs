@@ -112,6 +112,8 @@ primitives! {
             inline Access::KnownProcedure;
         // (%known-record record type)
         KnownRecord       "%known-record"       (2)     None    Nothing, inline Access::KnownRecord;
+        // (%if-reached name) is a definition of the library, but does not have it included.
+        IfReached         "%if-reached"         (1)     None    Nothing, inline Access::Identity;
         // (%seldom) moves the branch that it stands in out of the way. Its effect keeps it there.
         // Before a procedure's first branch, it has the whole procedure compiled small.
         Seldom            "%seldom"             (0)     Raises  Nothing;

@@ -149,9 +149,11 @@ impl Expander {
     /// Expands an R7RS program, or a script if `forms` do not start with `import`. Definitions of
     /// libraries may come first.
     pub fn program(&mut self, forms: &[Datum]) -> Result<Unit> {
+        let entries = self.builtins.required.clone();
         let (mut unit, _) = self.program_in_namespace(forms)?;
         let is_last = !self.reaches_eval();
         if is_last {
+            unit.last_entries = Some(entries);
             self.drop_finish_flags(&mut unit);
         }
         self.settle_exposed_variables(is_last);

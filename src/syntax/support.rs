@@ -9,7 +9,7 @@ use super::order::recursive_groups;
 use super::scope::Binding;
 use super::{Expander, Result};
 use crate::datum::{Site, Symbol};
-use crate::ir::{Expr, Global, Item};
+use crate::ir::{Expr, Global, Item, Primitive};
 
 /// The deferred variables found so far, numbered in the order of finding.
 #[derive(Default)]
@@ -101,13 +101,15 @@ pub fn global_uses(expr: &Expr) -> impl Iterator<Item = (&Global, &Site)> {
     })
 }
 
-/// In written order, and without recursion.
+/// In written order, and without recursion. The operand of `%if-reached` is left out.
 fn nodes(expr: &Expr) -> impl Iterator<Item = &Expr> {
     let mut pending = vec![expr];
     std::iter::from_fn(move || {
         let expr = pending.pop()?;
         let siblings = pending.len();
-        expr.for_each_child(|child| pending.push(child));
+        if !matches!(expr.as_primitive_call(), Some((Primitive::IfReached, _))) {
+            expr.for_each_child(|child| pending.push(child));
+        }
         pending[siblings..].reverse();
         Some(expr)
     })

@@ -34,7 +34,8 @@ impl Expander {
             this.support(&mut undo.defined)
         })?;
         self.units += 1;
-        Ok(Unit { support, body: mem::take(&mut self.items), frozen: mem::take(&mut self.frozen) })
+        let (body, frozen) = (mem::take(&mut self.items), mem::take(&mut self.frozen));
+        Ok(Unit { support, body, frozen, last_entries: None })
     }
 
     /// Undoes the call that made the last unit. No call that changes anything may have followed it.

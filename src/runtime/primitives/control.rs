@@ -64,7 +64,7 @@ pub const fn definition(primitive: Control) -> Function {
             mutator.interrupts.release();
             Ok(Value::UNSPECIFIED)
         },
-        Control::Dynamic => |_, args| Ok(args[0]),
+        Control::Dynamic | Control::IfReached => |_, args| Ok(args[0]),
         Control::IsKnown => |_, _| {
             Err(Failure::error("may be used only in the test of (declare (inline test))", &[]))
         },

@@ -16,6 +16,7 @@
 ;; Lifts the mark at a place and all above it, and calls (proceed slices x).
 (define (lift-to target proceed x)
   (out-of-line)
+  (needs lower-lifted)
   (let ((mark (innermost-mark)))
     (cond ((in-bundle-at? target mark)
            (%freeze (lambda (frames x)
@@ -49,4 +50,7 @@
                (lower slice proceed (if (null? (cdr slices)) slices (list slice)))))
            proceed))
 
-(define (lower-any proceed x) (if (null? lifted) (proceed x) (lower (bundle lifted) proceed x)))
+(define (lower-any proceed x)
+  (if (null? lifted) (proceed x) ((%if-reached lower-lifted) proceed x)))
+
+(define (lower-lifted proceed x) (lower (bundle lifted) proceed x))

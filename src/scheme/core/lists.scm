@@ -38,7 +38,7 @@
 (define (identity-key? key)
   (or (symbol? key)
       (char? key)
-      (and (exact-integer? key) (< -1000000000 key) (< key 1000000000))))
+      (and (exact-integer? key) (< -1000000000 key 1000000000))))
 
 (define-syntax search-members
   (syntax-rules ()
@@ -58,7 +58,10 @@
        #f))))
 
 (define (memq key items) (search-members 'memq eq? key items))
-(define (memv key items) (search-members 'memv eqv? key items))
+(define (memv key items)
+  (if (identity-key? key)
+      (search-members 'memv eq? key items)
+      (search-members 'memv eqv? key items)))
 
 (define member
   (case-lambda
@@ -71,7 +74,10 @@
      (search-members 'member same? key items))))
 
 (define (assq key entries) (search-entries 'assq eq? key entries))
-(define (assv key entries) (search-entries 'assv eqv? key entries))
+(define (assv key entries)
+  (if (identity-key? key)
+      (search-entries 'assv eq? key entries)
+      (search-entries 'assv eqv? key entries)))
 
 (define assoc
   (case-lambda

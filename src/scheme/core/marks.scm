@@ -31,7 +31,8 @@
 (define-syntax seldom-called (syntax-rules () ((_) (begin (out-of-line) (%seldom)))))
 
 ;; Only the definitions that a program reaches are compiled and run. `(needs name)` mentions `name`
-;; for no other purpose than to have its definition included.
+;; for no other purpose than to have its definition included. `(%if-reached name)` does the opposite,
+;; on a path that is taken only if some other code has run that needs `name`.
 (define-syntax needs (syntax-rules () ((_ name) name)))
 
 (define-syntax no-frames (syntax-rules () ((_) 0)))

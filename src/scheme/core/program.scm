@@ -50,7 +50,7 @@
 ;; for a signal, or for a standard output that nobody reads.
 (define (raise-for-runtime . error)
   (lower-any (lambda (error)
-               (cond (owed-hiding (pay-hiding (lambda () (apply raise-for-runtime error))))
+               (cond (owed-hiding ((%if-reached pay-hiding) (lambda () (apply raise-for-runtime error))))
                      ((and interruption-hook (or (eq? (car error) 'interrupt) (eq? (car error) 'quit)))
                       (interruption-hook error))
                      ((eq? (car error) 'quit) (%exit 0))

@@ -46,7 +46,7 @@
        (if (and (eq? mark-tag tag) (or value (not select))) yes no)))))
 
 (define (remember! mark key place value)
-  (declare (inline))
+  (out-of-line)
   (let ((finding (with-finding key place value (%mark-cache mark))))
     (%set-mark-cache! mark finding)
     finding))
@@ -74,7 +74,7 @@
             ((pair? payload) (in-bundle (car payload) (%node-next (cdr payload)) distance))
             (else (below payload distance)))))
   (define (in-bundle mark node distance)
-    (after-bundle mark (search-nodes node key tag select wanted) distance))
+    (after-bundle mark ((%if-reached search-nodes) node key tag select wanted) distance))
   (define (after-bundle mark finding distance)
     (let ((place (finding-place finding)))
       (if place
@@ -96,7 +96,7 @@
 
 ;; The address that `search-marks` reaches after so many steps.
 (define (mark-after mark steps)
-  (out-of-line)
+  (seldom-called)
   (cond ((eq? steps 0) mark)
         ((eq? (%mark-tag mark) (hiding-tag))
          (mark-after (%mark-previous (place-address (%mark-payload mark))) (%fixnum+ steps -1)))
@@ -141,7 +141,8 @@
 ;; The same, among the marks below a place.
 (define (find-mark-below place tag)
   (out-of-line)
-  (let ((inner (and (pair? place) (finding-place (search-nodes (%node-next (cdr place)) tag tag #f #f))))
+  (let ((inner (and (pair? place)
+                    (finding-place ((%if-reached search-nodes) (%node-next (cdr place)) tag tag #f #f))))
         (address (place-address place)))
     (cond ((procedure? inner) address)
           (inner (cons address inner))

@@ -21,6 +21,7 @@
 
 (define (bundle-onto under slices)
   (out-of-line)
+  (needs search-nodes)
   (if (null? slices)
       under
       (let* ((slice (car slices)) (tag (slice-tag slice)) (frames (slice-frames slice)))
