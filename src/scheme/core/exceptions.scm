@@ -57,7 +57,12 @@
 
 ;; These give the values of the handler that takes the object, packed. `count` is the number of the
 ;; handler at `place`, from 1 at the innermost that is in force.
-(define (offer-to-handlers object) (offer object (handler-from (find-mark handler-tag) 0) 1))
+(define (offer-to-handlers object)
+  (declare (inline))
+  (let ((top (%top-mark)))
+    (if (and (eq? (%mark-tag top) handler-tag) (pair? (%mark-payload top)))
+        ((%known-procedure (cdr (%known-pair (%mark-payload top)))) object top 1)
+        (offer object (handler-from (find-mark handler-tag) 0) 1))))
 
 (define (offer object place count)
   (out-of-line)

@@ -36,7 +36,7 @@
 ;; A slice that is extended inside itself puts the same payload on the stack twice. So the copies
 ;; above this guard are left first, and the innermost is then always the one to find again.
 (define (unwind-to-guard place thunk)
-  (out-of-line)
+  (seldom-called)
   (let* ((payload (place-payload place))
          (find (payload-finder payload "the guard that was being entered")))
     (let count ((above (top-place)) (copies 0))
@@ -53,7 +53,8 @@
 ;; After exhaustion there is no room to go back, and an interrupt is never resumed. So those two are
 ;; raised again from the guard.
 (define (try-guard object place count)
-  (cond ((or (error-of-kind? 'exhaustion object) (error-of-kind? 'interrupt object))
+  (cond ((and (error-object? object)
+              (case (error-object-kind object) ((exhaustion interrupt) #t) (else #f)))
          (let ((clauses (guard-clauses place)))
            (leave-guard place
                         (lambda (object) (let ((body (clauses object))) (if body (body) (raise object))))
@@ -83,7 +84,7 @@
   (handler-from (find-mark handler-tag) (%fixnum+ count -1)))
 
 (define (test-outside-winders object place count)
-  (out-of-line)
+  (seldom-called)
   (let ((clauses (guard-clauses place)))
     (with-mark handler-tag count
       (capture-to place

@@ -83,7 +83,7 @@
      (let ((mark form))
        (if (bundle-tag? (%mark-tag mark)) (cons mark (%mark-payload mark)) mark)))))
 
-(define (top-place) (place-at (%top-mark)))
+(define (top-place) (out-of-line) (place-at (%top-mark)))
 (define (innermost-place) (place-at (innermost-mark)))
 
 (define-syntax place-address (syntax-rules () ((_ place) (if (pair? place) (car place) place))))

@@ -17,7 +17,7 @@
              (let ((top (%top-mark)))
                (if (eq? (%mark-tag top) tag)
                    (%mark-payload top)
-                   (let ((finding (look-up top tag tag #f #f)))
+                   (let ((finding (look-up-value top tag)))
                      (if (finding-place finding) (finding-value finding) (car tag))))))
            'parameter tag)))
 

@@ -136,7 +136,28 @@
 
 (define (find-mark-from start tag)
   (out-of-line)
-  (finding-place (look-up start tag tag #f #f)))
+  (recall (known (%mark-cache start) tag)
+    (finding-place known)
+    (recall-in-bundle (known start tag)
+      (let ((place (finding-place known))) (if (procedure? place) start (cons start place)))
+      (finding-place (search-marks start tag tag #f #f)))))
+
+;; A bundle that has just been resumed has an empty cache, but its nodes may know where the tag is.
+(define-syntax recall-in-bundle
+  (syntax-rules ()
+    ((_ (finding mark key) hit miss)
+     (let ((otherwise (lambda () miss)))
+       (recall (finding (if (bundle-tag? (%mark-tag mark)) (%node-cache (%mark-payload mark)) '()) key)
+         (if (finding-place finding) hit (otherwise))
+         (otherwise))))))
+
+;; Gives a finding whose `place` says only whether there is such a mark.
+(define-syntax look-up-value
+  (syntax-rules ()
+    ((_ start tag)
+     (recall (known (%mark-cache start) tag)
+       known
+       (recall-in-bundle (known start tag) known (search-marks start tag tag #f #f))))))
 
 ;; The same, among the marks below a place.
 (define (find-mark-below place tag)

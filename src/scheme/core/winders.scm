@@ -73,9 +73,10 @@
 
 ;; The place of the innermost winder above a place, or #f.
 (define (winder-above target)
+  (declare (inline))
   (let ((top (%top-mark)))
     (and (not (and (eq? top target) (not (bundle-tag? (%mark-tag top)))))
-         (winder-between (place-at top) target))))
+         (winder-between (top-place) target))))
 
 ;; The same, from the place `start` down.
 (define (winder-between start target)
