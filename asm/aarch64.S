@@ -694,7 +694,7 @@ routine return_into
 
 // (%replace mark tag payload frames procedure x)
 routine replace
-        probe   PROBE_CUTTING
+        probe   PROBE_REPLACING
 2:      unless_in_segment x0, 1f
         mov     x21, x0
         mov     sp, x0

@@ -717,7 +717,7 @@ routine return_into
 // (%replace mark tag payload frames procedure x): drops all that is above the mark, gives the mark
 // these contents, and calls (procedure x).
 routine replace
-        probe   PROBE_CUTTING
+        probe   PROBE_REPLACING
 2:      unless_in_segment rdi, 1f
         mov     r13, rdi
         mov     rsp, rdi

@@ -12,6 +12,21 @@
 
 (define (count-up n) (if (= n 0) '() (cons n (count-up (- n 1)))))
 
+;; Calls the thunk under `n` marks of every kind that a program pushes in passing.
+(define (under n thunk)
+  (define (inside) (dynamic (under (- n 1) thunk)))
+  (cond ((= n 0) (thunk))
+        ((= (remainder n 3) 0) (parameterize ((other n)) (inside)))
+        ((= (remainder n 3) 1) (guard (e ((string? e) 0)) (inside)))
+        (else (dynamic-wind list inside list))))
+
+(define (drain k) (if (procedure? k) (drain (k #f)) k))
+
+;; Pushes `n` marks with `push`, and makes a `call/cc` and its jump under each.
+(define (jump-at-every-mark n push)
+  (call/cc (dynamic (lambda (k) (k 0))))
+  (if (= n 0) 0 (push (lambda () (+ 1 (jump-at-every-mark (- n 1) push))))))
+
 (define-syntax repeat
   (syntax-rules () ((_ (i n) form ...) (do ((i 0 (+ i 1))) ((= i n) 0) form ...))))
 
@@ -30,9 +45,18 @@
      (let ((table (make-hash-table eq?)) (keys (map list (count-up n))))
        (for-each (lambda (key) (hash-table-set! table key (car key))) keys)
        (for-each (lambda (key) (hash-table-ref table key)) keys)))
-    ((yield)
-     (let next ((k (handle (down n (lambda () (repeat (i turns) (yield i)))) ((yield x) k k))))
-       (if (procedure? k) (next (k #f)) k)))
+    ((yield) (drain (handle (down n (lambda () (repeat (i turns) (yield i)))) ((yield x) k k))))
+    ((yield-across-marks)
+     (drain (handle (under (- n 1) (dynamic (lambda () (repeat (i turns) (yield i)))))
+              ((yield x) k k))))
+    ((operation-across-marks)
+     (handle (under n (dynamic (lambda () (repeat (i (* 10 turns)) (yield i))))) ((yield x) k (k x))))
+    ((call/cc-in-bindings)
+     (jump-at-every-mark n (lambda (thunk) (parameterize ((other 0)) (thunk)))))
+    ((call/cc-in-winders) (jump-at-every-mark n (lambda (thunk) (dynamic-wind list thunk list))))
+    ((raise-through-guards)
+     (guard (e (#t e))
+       (let nest ((n n)) (if (= n 0) (raise 0) (guard (e ((string? e) 0)) (nest (- n 1)))))))
     ((let/dc) (let/ec e (down n (lambda () (repeat (i turns) (let/dc (d e) d))))))
     ((parameter)
      (parameterize ((level 1))

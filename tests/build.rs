@@ -415,11 +415,14 @@ fn another_target_needs_its_own_runtime() {
 }
 
 /// With a small input, and what Chez Scheme prints for it. Building these too would take long.
-const OTHER_BENCHMARKS: [(&str, &str, &str); 22] = [
+const OTHER_BENCHMARKS: [(&str, &str, &str); 25] = [
     ("async_await", "1", "2068121"),
     ("autodiff", "3", "414931"),
     ("backtrack_parser", "5", "3000376"),
+    ("clinic", "100", "6965"),
     ("countdown_closure", "1000", "0"),
+    ("ledger", "100", "1086204732"),
+    ("type_checker", "3", "178877318"),
     ("countdown_wind", "1000", "0"),
     ("ctak_closure", "4", "5"),
     ("ctak_wind", "4", "5"),

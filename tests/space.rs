@@ -4,10 +4,11 @@ use crate::common::{Run, run_source};
 
 const TO_HEAP: &str = "bytes copied to the heap";
 const TO_STACK: &str = "bytes copied to the stack";
+const SEARCHED: &str = "marks passed in long searches";
 const SMALL_SEGMENTS: &[&str] = &["--segment-size", "16K"];
 
 /// `(down n bottom)` calls `bottom` under `n` frames, which no optimiser may turn into a loop.
-/// `(repeat n form ...)` is a loop.
+/// `(under n bottom)` calls it under `n` marks. `(repeat n form ...)` is a loop.
 const PRELUDE: &str = "
     (define (down n bottom) (if (= n 0) (bottom) (counted (down (- n 1) bottom))))
     (define counted #f)
@@ -15,7 +16,13 @@ const PRELUDE: &str = "
     (define-syntax repeat
       (syntax-rules () ((_ n form ...) (do ((i 0 (+ i 1))) ((= i n) 'done) form ...))))
     (define-effect (emit x))
-    (define tag (make-prompt-tag))";
+    (define tag (make-prompt-tag))
+    (define level (make-parameter 0))
+    (define (under n bottom)
+      (define (inside) (counted (under (- n 1) bottom)))
+      (cond ((= n 0) (bottom))
+            ((odd? n) (parameterize ((level n)) (inside)))
+            (else (guard (c ((string? c) c)) (inside)))))";
 
 #[track_caller]
 fn run(options: &[&str], program: &str) -> Run {
@@ -87,6 +94,72 @@ fn repeated_captures_copy_no_frame_twice() {
 }
 
 #[test]
+fn a_yield_costs_the_same_across_any_number_of_marks() {
+    for (delimiter, pause) in GENERATORS {
+        let [few, many] = [2, 200].map(|marks| {
+            let body = format!("(under {marks} (lambda () (repeat turns {pause})))");
+            let start = delimiter.replace("BODY", &body);
+            let program = format!("(let next ((k {start})) (if (procedure? k) (next (k #f)) k))");
+            cost_of_1000_turns(&[], &program, ["captures", SEARCHED, "bytes allocated"])
+        });
+        assert_eq!((few[0], few[1], few), (1000, 0, many), "{pause}");
+    }
+}
+
+#[test]
+fn a_repeated_operation_passes_no_marks() {
+    for body in [
+        "(under 1000 (lambda () (repeat turns (emit 0))))",
+        "(under 1000 (lambda () (repeat turns (under 1 (lambda () (emit 0))))))",
+        "(under 1000 (lambda () (call/cc counted) (repeat turns (under 1 (lambda () (emit 0))))))",
+        "(under 1000 (lambda ()
+           (handle (under 1000 (lambda () (repeat turns (emit 0)))) ((emit x) k (k (emit x))))))",
+    ] {
+        let program = format!("(handle {body} ((emit x) k (k x)))");
+        for options in [&[][..], SMALL_SEGMENTS] {
+            assert_eq!(cost_of_1000_turns(options, &program, [SEARCHED]), [0], "{body}");
+        }
+        let first = run(&[], &format!("(define turns 1) {program}")).statistic(SEARCHED);
+        assert!(first >= 1000, "{body}: {first}");
+    }
+}
+
+#[test]
+fn a_jump_pays_only_for_the_marks_that_are_new() {
+    for push in ["(parameterize ((level n)) INSIDE)", "(dynamic-wind list (lambda () INSIDE) list)"]
+    {
+        for jump in ["(k 0)", "(under 1 (lambda () (call/cc counted) (k 0)))"] {
+            let deeper = push.replace("INSIDE", "(counted (descend (- n 1)))");
+            let program = format!(
+                "(let descend ((n turns))
+                   (call/cc (counted (lambda (k) {jump})))
+                   (when (> n 0) {deeper}))"
+            );
+            let cost @ [captures, searched, bytes] =
+                cost_of_1000_turns(&[], &program, ["captures", SEARCHED, "bytes allocated"]);
+            assert!(
+                captures <= 8000 && searched < 5000 && bytes < 3_000_000,
+                "{program}: {cost:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_raise_passes_guards_that_decline_without_capturing() {
+    let program = "(guard (c (#t c)) (under turns (lambda () (raise 0))))";
+    let cost @ [captures, searched, bytes] =
+        cost_of_1000_turns(&[], program, ["captures", SEARCHED, "bytes allocated"]);
+    assert!(captures == 0 && searched == 0 && bytes < 200_000, "{cost:?}");
+}
+
+#[test]
+fn a_clause_that_resumes_through_a_helper_captures_nothing() {
+    let program = "(define (skip k) (k #f)) (handle (repeat turns (emit 0)) ((emit x) k (skip k)))";
+    assert_eq!(cost_of_1000_turns(&[], program, ["captures"]), [0]);
+}
+
+#[test]
 fn extend_restores_one_frame_at_any_depth() {
     let [shallow, deep] = [10, 100_000].map(|depth| {
         let program = format!(
@@ -149,6 +222,9 @@ const LOOPS: &[&str] = &[
     "(reset (unwind-protect (repeat turns (shift k (k #f))) 0))",
     "(prompt (parameterize ((current-output-port (current-output-port)))
                (repeat turns (control k (k #f)))))",
+    "(reset (under 3 (lambda () (repeat turns (under 2 (lambda () (shift k (k #f))))))))",
+    "(prompt (under 3 (lambda () (repeat turns (under 2 (lambda () (control k (k #f))))))))",
+    "(under 3 (lambda () (repeat turns (escape-live? (let/ec e e)) ((make-parameter 0)))))",
     "(let again ((n turns)) (when (> n 0) (reset (again (- n 1)))))",
     "(let again ((n turns)) (when (> n 0) (let/ec e (abort e (again (- n 1))))))",
     "(let/ec e (repeat turns (suspend (d e) (extend d #f))))",

@@ -412,6 +412,20 @@ fn a_loop_that_other_code_follows_is_still_in_its_frame() {
 }
 
 #[test]
+fn explain_mentions_a_search_only_if_one_can_happen() {
+    let searches = |uses: &str| {
+        let source = format!(
+            "(define-effect (ask)) (define (count n) (if (= n 0) 0 (+ (ask) (count (- n 1))))) {uses}"
+        );
+        let run = tool(&["check", "--explain"], &source);
+        assert!(run.output().contains("with no search"), "{run:?}");
+        run.output().contains("searches for its handler")
+    };
+    assert!(!searches("(handle (count 3) ((ask) k (k 1)))"));
+    assert!(searches("(handle (+ (count 3) ((dynamic count) 3)) ((ask) k (k 1)))"));
+}
+
+#[test]
 fn explain_says_what_each_form_became() {
     let tier_1 = "k emits nothing, and its escapes are jumps (tier 1)";
     let tier_2 = "let/ec k is a mark with no escape object (tier 2), because";
@@ -454,6 +468,22 @@ fn explain_says_what_each_form_became() {
         (
             "(handle (ask) ((ask) k (k 1)))",
             "this operation goes straight to its clause, with no search".into(),
+        ),
+        (
+            "(handle (guard (e (#f 0)) (unwind-protect (ask) (x))) ((ask) k (k 1)))",
+            "this operation goes straight to its clause, with no search".into(),
+        ),
+        (
+            "(handle (ask) ((ask) _ 1))",
+            "this operation knows its clause, and looks only for the handler's mark".into(),
+        ),
+        (
+            "(handle (x (lambda () (ask))) ((ask) k (k 1)))",
+            "this operation searches for its handler, which is not known here".into(),
+        ),
+        (
+            "(define (skip k) (k 0)) (handle (x) ((ask) k (skip k)))",
+            "the clause for ask is a direct call, and captures nothing".into(),
         ),
         (
             "(define (g y) (declare (inline)) y)\n(g x)",

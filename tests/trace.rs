@@ -96,16 +96,18 @@ fn the_events_of_extend_twice() {
 fn the_events_of_nested_marks() {
     let first_form = "
         mark 3:8 a, mark 4:15 b
-        capture 5:33 b, drop 5:33 b, capture 5:33 a, drop 5:33 a, put-back 5:33 a, put-back 5:33 b
-        extend 6:48 a, extend 6:48 b, underflow 5:33 b 100, cut 5:23 b 100
+        capture 5:33 b, drop 5:33 b, capture 5:33 a, drop 5:33 a, put-back 5:33 BOTH
+        extend 6:48 BOTH 100, underflow 5:33 BOTH 100, cut 5:23 BOTH
         underflow 4:15 a 100, return 6:48 a 101
-        extend 6:63 a, extend 6:63 b, underflow 5:33 b 1000, cut 5:23 b 1000
+        extend 6:63 BOTH 1000, underflow 5:33 BOTH 1000, cut 5:23 BOTH
         underflow 4:15 a 1000, return 6:63 a 1001
-        cut 6:35 a";
-    let (trace, expected) = (Trace::of(&[], NESTED_MARKS), lines(first_form));
+        cut 6:35 BOTH";
+    let spelled = |line: &str| line.replace("BOTH", "(let/ec a, let/ec b)");
+    let expected = Vec::from_iter(lines(first_form).into_iter().map(spelled));
+    let trace = Trace::of(&[], NESTED_MARKS);
     assert_eq!(trace.outline()[..expected.len()], expected);
     let kinds = ["mark", "capture", "put-back", "extend", "underflow", "cut", "return"];
-    assert_eq!(kinds.map(|kind| trace.of_kind(kind).count()), [6, 8, 8, 24, 24, 10, 17]);
+    assert_eq!(kinds.map(|kind| trace.of_kind(kind).count()), [6, 8, 5, 14, 24, 12, 17]);
 }
 
 #[test]
@@ -207,7 +209,7 @@ fn the_window_says_what_it_left_out() {
     assert_eq!(part.0["left_out"], json!({"before": 4, "after": 8}));
     traced(&window, CAPTURE).expect(0, &["Left out: 4 events before these and 8 after."]);
 
-    let long = traced(&[], "(do ((i 0 (+ i 1))) ((= i 5001)) (let/ec e i))");
+    let long = traced(&[], "(do ((i 0 (+ i 1))) ((= i 5001)) (reset i))");
     long.expect(0, &["\n10000 return", "Left out: 0 events before these and 2 after."]);
 }
 

@@ -1,6 +1,6 @@
 //! Says in a sentence what an event did.
 
-use crate::runtime::trace::{Cell, Event, Kind};
+use crate::runtime::trace::{BUNDLE, Cell, Event, Kind};
 
 /// As in `1 frame` and `2 frames`.
 pub fn counted(count: u64, noun: &str) -> String {
@@ -9,9 +9,12 @@ pub fn counted(count: u64, noun: &str) -> String {
 
 pub fn sentence(event: &Event, cells: &[Cell]) -> String {
     let Event { kind, bytes, subject, after, .. } = event;
-    let (mark, rest) = match subject.mark.map(|index| &cells[index]) {
-        Some(Cell::Mark { label, rest, .. }) => (format!("the {label} mark"), *rest),
-        _ => (String::new(), None),
+    let (mark, rest, is_bundle) = match subject.mark.map(|index| &cells[index]) {
+        Some(Cell::Mark { label, rest, .. }) if label.role == BUNDLE => {
+            (format!("the {label}"), *rest, true)
+        }
+        Some(Cell::Mark { label, rest, .. }) => (format!("the {label} mark"), *rest, false),
+        _ => (String::new(), None, false),
     };
     let frames = counted(subject.frame_count as u64, "frame");
     let copied = format!("{frames} ({bytes} bytes)");
@@ -32,6 +35,13 @@ pub fn sentence(event: &Event, cells: &[Cell]) -> String {
             _ => format!("Copied {copied} inside {mark} to the heap."),
         },
         Kind::Drop => format!("Dropped {removed} from the stack. The slice has all it needs."),
+        Kind::PutBack if is_bundle => format!("Put the marks back as one, {mark}."),
+        Kind::Return if is_bundle => {
+            format!("Returned {value} through the newest mark of {mark}, and popped that one.")
+        }
+        Kind::Cut if is_bundle && subject.mark_count == 0 => {
+            format!("Cut {removed}, and changed which marks it stands for.")
+        }
         Kind::PutBack if rest.is_none() => format!("Put {mark} back."),
         Kind::PutBack => format!("Put {mark} back. It shares its frames with the slice."),
         Kind::Cut if event.value.is_some() => format!("Returned {value} by cutting {removed}."),

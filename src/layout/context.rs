@@ -100,6 +100,7 @@ context! {
     /// Counters for `--stats`.
     bytes_captured,
     underflows,
+    marks_searched,
     bytes_restored,
 }
 
@@ -208,6 +209,7 @@ numbered! {
         Extend,
         Capture,
         Cutting,
+        Replacing,
         Cut,
         Underflow,
         Returning,

@@ -72,6 +72,8 @@ primitives! {
         NodeCache    "%node-cache"      (1) None   Nothing, inline Access::Node(NODE_CACHE);
         SetNodeCache "%set-node-cache!" (2) Writes Nothing, inline Access::SetNodeCache;
         SetMarkCache "%set-mark-cache!" (2) Writes Nothing, inline Access::SetMarkCache;
+        // (%count-search distance), for `--stats`
+        CountSearch  "%count-search"    (1) Writes Nothing;
         // See `Context::capture_clock`.
         CaptureClock "%capture-clock"   (0) Writes Nothing, inline Access::CaptureClock;
     }

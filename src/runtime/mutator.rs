@@ -103,13 +103,14 @@ impl Mutator {
     }
 
     /// The counters that `--stats` prints.
-    pub fn statistics(&self) -> [(&'static str, u64); 11] {
+    pub fn statistics(&self) -> [(&'static str, u64); 12] {
         let (context, heap) = (&self.context, &self.heap.counters);
         [
             ("captures", context.capture_clock.get()),
             ("bytes copied to the heap", context.bytes_captured.get()),
             ("bytes copied to the stack", context.bytes_restored.get()),
             ("underflows", context.underflows.get()),
+            ("marks passed in long searches", context.marks_searched.get()),
             ("segment overflows", self.stack.overflows),
             ("segments mapped", self.stack.segments_mapped),
             ("minor collections", heap.minor_collections),

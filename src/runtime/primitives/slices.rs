@@ -45,6 +45,10 @@ pub const fn definition(primitive: Slices) -> Function {
             mutator.stack.set_cache(args[0].word(), args[1]);
             Ok(Value::UNSPECIFIED)
         },
+        Slices::CountSearch => |mutator, args| {
+            mutator.context.marks_searched.add(index(args[0]) as u64);
+            Ok(Value::UNSPECIFIED)
+        },
         Slices::CaptureClock => {
             |mutator, _| Ok((mutator.context.capture_clock.get() as usize).into())
         }

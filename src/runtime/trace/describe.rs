@@ -4,10 +4,12 @@ use super::Label;
 use crate::datum::printer::{self, Look, Style, View};
 use crate::layout::object::Kind;
 use crate::layout::word::FRAMES_TAG;
-use crate::runtime::{Runtime, Slot, Value};
+use crate::runtime::{Contents, Node, Runtime, Slot, Value};
 
 const GLIMPSE_BYTES: usize = 40;
+const MOST_BUNDLED: usize = 4;
 
+pub const BUNDLE: &str = "bundle";
 pub const PROGRAM: &str = "program";
 pub const DEFAULT_PROMPT: &str = "default prompt";
 pub const RESET: &str = "reset";
@@ -71,8 +73,20 @@ impl View for Glimpse<'_> {
     }
 }
 
+/// A bundle is named after its newest marks, the oldest of them first.
+pub fn label(runtime: &Runtime, mark: Contents) -> Label {
+    if mark.tag != Node::BUNDLE_TAG {
+        return label_of_tag(runtime, mark.tag);
+    }
+    let marks = mark.unbundled().take(MOST_BUNDLED + 1);
+    let mut names = Vec::from_iter(marks.map(|each| label_of_tag(runtime, each.tag).to_string()));
+    names.iter_mut().skip(MOST_BUNDLED).for_each(|name| *name = "...".into());
+    names.reverse();
+    Label { role: BUNDLE, name: Some(format!("({})", names.join(", "))) }
+}
+
 /// Tells a mark's purpose from the shape of its tag, as `scheme/core/` makes them.
-pub fn label(runtime: &Runtime, tag: Value) -> Label {
+fn label_of_tag(runtime: &Runtime, tag: Value) -> Label {
     let symbol = |value: Value| value.as_symbol().map(|symbol| runtime.heap.symbols.name(symbol));
     let sole_symbol = |list: Value| {
         list.as_pair().filter(|pair| pair.cdr() == Value::NULL).and_then(|pair| symbol(pair.car()))

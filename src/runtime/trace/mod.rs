@@ -7,13 +7,14 @@ mod describe;
 mod record;
 mod snapshot;
 
+pub use describe::BUNDLE;
 use describe::{DEFAULT_PROMPT, PROGRAM, RESET, WINDER, glimpse, label};
 pub use record::*;
 use snapshot::{Camera, Tables};
 
 use super::memory::Address;
 use super::stack::Mark;
-use super::{Runtime, Tracer, Value};
+use super::{Contents, Node, Runtime, Tracer, Value};
 use crate::layout::context::Probe;
 
 const KEPT_SLICES: usize = 4;
@@ -25,9 +26,8 @@ pub(super) struct Recorder {
     /// Oldest first.
     kept: Vec<Kept>,
     doomed: Option<Doomed>,
-    /// The call that captured last, and how many of the marks that it cut have not been pushed
-    /// again.
-    taken: (u64, usize),
+    /// The call that captured last, and whether what it took has yet to be put back.
+    taken: (u64, bool),
     /// The stack's counters of overflows and of carried bytes, as last seen.
     growth: (u64, u64),
 }
@@ -35,8 +35,7 @@ pub(super) struct Recorder {
 struct Kept {
     event: u64,
     call: u64,
-    tag: Value,
-    frames: Value,
+    slice: Contents,
 }
 
 /// What a cut or a return is about to remove. It is gone by the time of the event.
@@ -57,7 +56,7 @@ impl Runtime {
             tables: Tables::default(),
             kept: Vec::new(),
             doomed: None,
-            taken: (0, 0),
+            taken: (0, false),
             growth: (0, 0),
         }));
     }
@@ -83,7 +82,7 @@ fn real_marks(runtime: &Runtime) -> impl Iterator<Item = Mark<'_>> {
 }
 
 fn role(runtime: &Runtime, mark: Mark<'_>) -> &'static str {
-    label(runtime, mark.tag().get()).role
+    label(runtime, mark.contents()).role
 }
 
 /// Whether this is one of the two marks that every program starts under.
@@ -96,23 +95,24 @@ fn is_start_up(runtime: &Runtime, mark: Mark<'_>, below: Option<Mark<'_>>) -> bo
 
 impl Recorder {
     pub fn trace_roots(&mut self, tracer: &mut Tracer<'_>) {
-        for Kept { tag, frames, .. } in &mut self.kept {
-            tracer.value(tag);
-            tracer.value(frames);
+        for Kept { slice: Contents { tag, payload, frames }, .. } in &mut self.kept {
+            [tag, payload, frames].into_iter().for_each(|value| tracer.value(value));
         }
     }
 
     pub fn probe(&mut self, runtime: &Runtime, probe: Probe) {
-        let is_capturing = matches!(probe, Probe::Capture | Probe::Cut | Probe::Mark);
+        let is_capturing =
+            matches!(probe, Probe::Capture | Probe::Replacing | Probe::Cut | Probe::Mark);
         let call = runtime.context.last_call.get();
         if !is_capturing || self.taken.0 != call {
-            self.taken = (call, 0);
+            self.taken = (call, false);
         }
         match probe {
             Probe::Mark => self.marked(runtime),
             Probe::Extend => self.extended(runtime),
             Probe::Capture => self.captured(runtime),
-            Probe::Cutting => self.cutting(runtime),
+            Probe::Cutting => self.cutting(runtime, Some(runtime.arguments[1])),
+            Probe::Replacing => self.cutting(runtime, None),
             Probe::Cut | Probe::Return => self.removed(runtime),
             Probe::Underflow => self.underflowed(runtime),
             Probe::Returning => self.returning(runtime),
@@ -125,8 +125,8 @@ impl Recorder {
         let Some(mark) = marks.next() else { return };
         let has_frames = mark.rest().get().is_pointer();
         // The `reset` that a `shift` runs its body in is a new one.
-        let kind = if self.taken.1 > 0 && (has_frames || role(runtime, mark) != RESET) {
-            self.taken.1 -= 1;
+        let kind = if self.taken.1 && (has_frames || role(runtime, mark) != RESET) {
+            self.taken.1 = false;
             Kind::PutBack
         } else if has_frames {
             Kind::Extend
@@ -139,11 +139,10 @@ impl Recorder {
     }
 
     fn extended(&mut self, runtime: &Runtime) {
-        let has_frames = runtime
-            .procedure()
-            .as_procedure()
-            .is_some_and(|(_, slice)| slice.last().is_some_and(|frames| frames.get().is_pointer()));
-        let mark = real_marks(runtime).next().filter(|_| has_frames);
+        let procedure = runtime.procedure();
+        let is_pushed = matches!(procedure.as_procedure(), Some((_, [tag, _, frames]))
+            if tag.get() == Node::BUNDLE_TAG || frames.get().is_pointer());
+        let mark = real_marks(runtime).next().filter(|_| is_pushed);
         let value = Some(runtime.arguments[0]);
         self.record(runtime, Kind::Extend, 0, value, |camera| about(camera, mark));
     }
@@ -157,7 +156,7 @@ impl Recorder {
             self.kept.remove(0);
         }
         let (event, call) = (totals.events + 1, runtime.context.last_call.get());
-        self.kept.push(Kept { event, call, tag: mark.tag().get(), frames });
+        self.kept.push(Kept { event, call, slice: Contents { frames, ..mark.contents() } });
         self.record(runtime, Kind::Capture, bytes, None, |camera| {
             let mut subject = about(camera, Some(mark));
             camera.add_frames(&mut subject, runtime.stack.reader.chain(frames), bytes);
@@ -166,7 +165,7 @@ impl Recorder {
         self.doom(runtime, Kind::Drop, mark, None);
     }
 
-    fn cutting(&mut self, runtime: &Runtime) {
+    fn cutting(&mut self, runtime: &Runtime, value: Option<Value>) {
         let target =
             real_marks(runtime).find(|mark| mark.address().bits() == runtime.arguments[0].word());
         if let Some(mark) = target.filter(|&mark| role(runtime, mark) != PROGRAM) {
@@ -175,7 +174,7 @@ impl Recorder {
                 && !mark.rest().get().is_pointer();
             let returns = is_bare && role(runtime, mark) == WINDER;
             let kind = if returns { Kind::Return } else { Kind::Cut };
-            self.doom(runtime, kind, mark, Some(runtime.arguments[1]));
+            self.doom(runtime, kind, mark, value);
         }
     }
 
@@ -198,15 +197,15 @@ impl Recorder {
 
     fn removed(&mut self, runtime: &Runtime) {
         let Some(Doomed { kind, mark, mut subject, value }) = self.doomed.take() else { return };
-        // `%freeze` and `%return-into` leave their mark, and the second returns into it.
+        // `%freeze`, `%replace` and `%return-into` leave their mark, and the last returns into it.
         let mark_stays = runtime.context.mark.get() == mark.bits();
         if !mark_stays {
             if subject.cells.len() == subject.frame_count + subject.mark_count {
                 subject.cells.extend(subject.mark);
             }
             subject.mark_count += 1;
-            self.taken.1 += usize::from(kind == Kind::Drop);
         }
+        self.taken.1 |= kind == Kind::Drop;
         let result = runtime.arguments[0];
         let value = value.filter(|&value| mark_stays || value == result).map(|_| result);
         self.record(runtime, kind, 0, value, |_| subject);

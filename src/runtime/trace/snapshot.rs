@@ -91,7 +91,7 @@ impl Camera<'_> {
     }
 
     pub fn mark(&mut self, mark: Mark<'_>) -> usize {
-        let label = label(self.runtime, mark.tag().get());
+        let label = label(self.runtime, mark.contents());
         // The other payloads are the library's business.
         let payload = matches!(label.role, "parameter" | "effects")
             .then(|| glimpse(self.runtime, mark.payload().get()));
@@ -138,12 +138,13 @@ impl Camera<'_> {
 
     pub fn snapshot(&mut self, kept: &[Kept]) -> Snapshot {
         let stack = &self.runtime.stack;
-        let rests = stack.survey().take(MOST_MARKS).map(|each| each.mark.rest().get());
-        let roots = kept.iter().rev().map(|slice| slice.frames).chain(rests);
-        let slices = kept.iter().rev().map(|slice| Slice {
-            event: slice.event,
-            place: self.place(slice.call),
-            label: label(self.runtime, slice.tag),
+        let marks = stack.survey().flat_map(|each| each.mark.contents().unbundled());
+        let rests = marks.take(MOST_MARKS).map(|mark| mark.frames);
+        let roots = kept.iter().rev().map(|kept| kept.slice.frames).chain(rests);
+        let slices = kept.iter().rev().map(|&Kept { event, call, slice }| Slice {
+            event,
+            place: self.place(call),
+            label: label(self.runtime, slice),
             frames: address_of(slice.frames),
         });
         Snapshot {
