@@ -415,14 +415,14 @@ fn another_target_needs_its_own_runtime() {
 }
 
 /// With a small input, and what Chez Scheme prints for it. Building these too would take long.
-const OTHER_BENCHMARKS: [(&str, &str, &str); 25] = [
+const OTHER_BENCHMARKS: [(&str, &str, &str); 28] = [
     ("async_await", "1", "2068121"),
+    ("auction", "100", "11625007"),
     ("autodiff", "3", "414931"),
     ("backtrack_parser", "5", "3000376"),
+    ("build_system", "20", "770166309"),
     ("clinic", "100", "6965"),
     ("countdown_closure", "1000", "0"),
-    ("ledger", "100", "1086204732"),
-    ("type_checker", "3", "178877318"),
     ("countdown_wind", "1000", "0"),
     ("ctak_closure", "4", "5"),
     ("ctak_wind", "4", "5"),
@@ -432,6 +432,7 @@ const OTHER_BENCHMARKS: [(&str, &str, &str); 25] = [
     ("interpreter", "20", "960500318"),
     ("iterator_parameters", "1000", "500500"),
     ("layered_jobs", "1", "1994860"),
+    ("ledger", "100", "1086204732"),
     ("matrix", "1", "4885318"),
     ("nbody", "20", "24664"),
     ("pi_digits", "20", "986448179"),
@@ -439,7 +440,9 @@ const OTHER_BENCHMARKS: [(&str, &str, &str); 25] = [
     ("same_fringe", "2", "1"),
     ("sort_records", "1", "720471278"),
     ("string_ports", "20", "2250"),
+    ("telemetry", "1", "383471341"),
     ("tree_map", "200", "2413"),
+    ("type_checker", "3", "178877318"),
     ("word_count", "1", "6605414"),
 ];
 
