@@ -284,7 +284,7 @@ fn each_optimisation_can_be_left_out() {
           (let ((shared 0) (own 0))
             (do ((i 0 (+ i 1))) ((= i n)) (set! shared (+ shared i)) (set! own (+ own 1)))
             (list own ((dynamic (lambda () shared))))))
-        (write (list (handle (count 3) ((ask) k (k 2))) (halves 5) (first-even '(1 4))
+        (write (list (handle (count 3) ((ask) k (k (abs (dynamic 2))))) (halves 5) (first-even '(1 4))
                      (merge '(1 5) '(2 3)) (sums 4)))";
     let help = segue(&["run", "--help"]).output().to_owned();
     let passes = help.split_once("--without").unwrap().1.split_once("values: ").unwrap().1;

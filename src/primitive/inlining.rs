@@ -47,6 +47,7 @@ pub enum Access {
     /// Makes a procedure whose code is this trampoline.
     Procedure(Routine),
     Captured,
+    Element,
     FixnumAdd,
     KnownPair,
     KnownProcedure,

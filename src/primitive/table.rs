@@ -62,6 +62,7 @@ primitives! {
         // (%captured procedure index)
         Captured     "%captured"        (2) None   Nothing, inline Access::Captured;
         BundleTag    "%bundle-tag"      (0) None   Nothing, inline Access::Word(BUNDLE_TAG);
+        IsBundleTag  "%bundle-tag?"     (1) None   Nothing, inline Predicate::Word(BUNDLE_TAG);
         Node         "%node"            (7) None   Nothing, inline Access::Vector;
         NodeTag      "%node-tag"        (1) None   Nothing, inline Access::Node(NODE_TAG);
         NodePayload  "%node-payload"    (1) None   Nothing, inline Access::Node(NODE_PAYLOAD);
@@ -107,6 +108,8 @@ primitives! {
         RecordRef         "%record-ref"         (4)     Raises  Nothing, inline Access::RecordRef;
         // (%record-set! object type index value 'modifier)
         RecordSet         "%record-set!"        (5)     Mutates Nothing, inline Access::RecordSet;
+        // (%element vector index) checks neither.
+        Element           "%element"            (2)     None    Nothing, inline Access::Element;
         FixnumAdd         "%fixnum+"            (2)     None    Nothing, inline Access::FixnumAdd;
         // These give their argument, and spare its users a check.
         KnownPair         "%known-pair"         (1)     None    Nothing, inline Access::KnownPair;

@@ -127,7 +127,7 @@ impl Expansion<'_, '_> {
                 self.finish_as(operands[0], self.type_of(operands[0]))
             }
             Access::ExpectValues => self.expect_values(operands[0], literal_index(operands[1])),
-            Access::ValuesRef => {
+            Access::ValuesRef | Access::Element => {
                 let field = CONTENTS + literal_index(operands[1]);
                 self.finish_with(load(OBJECT_TAG, field), &operands[..1], None);
             }

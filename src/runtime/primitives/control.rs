@@ -34,6 +34,11 @@ pub const fn definition(primitive: Control) -> Function {
             mutator.heap.store(slot, args[3]);
             Ok(Value::UNSPECIFIED)
         },
+        Control::Element => |_, args| {
+            let elements =
+                args[0].as_vector().ok_or_else(|| Failure::expected("a vector", args[0]))?;
+            Ok(elements[index(args[1])].get())
+        },
         Control::FixnumAdd => |_, args| Ok(args[0].wrapping_add(args[1])),
         Control::KnownPair => |_, args| Ok(args[0]),
         Control::KnownProcedure => |_, args| Ok(args[0]),

@@ -29,6 +29,7 @@ pub const fn definition(primitive: Slices) -> Function {
             Ok(captures[index(args[1])].get())
         },
         Slices::BundleTag => |_, _| Ok(Node::BUNDLE_TAG),
+        Slices::IsBundleTag => |_, args| Ok((args[0] == Node::BUNDLE_TAG).into()),
         Slices::Node => |mutator, args| Ok(mutator.heap.object(Kind::Vector, args)),
         Slices::NodeTag => |_, args| field(args, NODE_TAG),
         Slices::NodePayload => |_, args| field(args, NODE_PAYLOAD),

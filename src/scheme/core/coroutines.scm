@@ -48,8 +48,11 @@
 (define (find-coroutine coroutine)
   (out-of-line)
   (let ((top (%top-mark)))
-    (finding-place (or (look-up top coroutine coroutine-tag (lambda (a b) (eq? a b)) coroutine)
-                       (violation "a coroutine yielded while it was not running")))))
+    (define (select payload yes no) (if (eq? payload coroutine) (yes #t) (no)))
+    (search-near (top coroutine coroutine-tag select)
+      ((place value) place)
+      (finding-place (or (search-marks top coroutine coroutine-tag (lambda (a b) (eq? a b)) coroutine)
+                         (violation "a coroutine yielded while it was not running"))))))
 
 (define (coroutine-has-ended ignored) (eof-object))
 

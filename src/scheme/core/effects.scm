@@ -43,9 +43,25 @@
     (and (pair? clauses)
          (if (eq? (car clauses) operation) (first-clause clauses) (try (other-clauses clauses))))))
 
+;; Gives a finding. Operations often come in loops, so even a short search leaves it in the cache.
 (define (find-clause mark operation name-holder)
   (out-of-line)
-  (or (look-up mark name-holder effects-tag clause-for operation) (unhandled name-holder)))
+  (define-syntax select
+    (syntax-rules ()
+      ((_ payload yes no)
+       (let try ((clauses payload))
+         (cond ((not (pair? clauses)) (no))
+               ((eq? (car clauses) operation) (yes (first-clause clauses)))
+               (else (try (other-clauses clauses))))))))
+  (recall (known (%mark-cache mark) name-holder)
+    known
+    (search-near (mark name-holder effects-tag select)
+      ((place clause) (remember! mark name-holder place clause))
+      (find-far-clause mark operation name-holder))))
+
+(define (find-far-clause mark operation name-holder)
+  (out-of-line)
+  (or (search-marks mark name-holder effects-tag clause-for operation) (unhandled name-holder)))
 
 (define (unhandled name-holder)
   (violation "no handler in the continuation for the effect" (car name-holder)))

@@ -23,7 +23,9 @@
   (out-of-line)
   (capture-to (prompt-mark default-tag)
               (lambda (slices)
-                (find-mark default-tag) ; so that the next `call/cc` finds it in the cache
+                ;; The next `call/cc` looks for this.
+                (let ((prompt (innermost-mark)))
+                  (remember! prompt default-tag prompt (place-payload prompt)))
                 (%snapshot (lambda (jump) (procedure jump))
                            (or (and coroutine-hook (coroutine-hook (car slices))) jump-across-marks)))))
 

@@ -51,7 +51,6 @@
 (define (call-with-passive-mark tag payload thunk) (%call-marked tag payload (no-frames) thunk))
 
 (define-syntax hiding-tag (syntax-rules () ((_) '())))
-(define-syntax bundle-tag? (syntax-rules () ((_ tag) (eq? tag (%bundle-tag)))))
 
 ;; Evaluates `form` above a hiding mark that hides `place` and every newer mark. In tail position of
 ;; another hiding mark, that mark is reused with `place` as its payload, so loops run in constant
@@ -81,7 +80,7 @@
   (syntax-rules ()
     ((_ form)
      (let ((mark form))
-       (if (bundle-tag? (%mark-tag mark)) (cons mark (%mark-payload mark)) mark)))))
+       (if (%bundle-tag? (%mark-tag mark)) (cons mark (%mark-payload mark)) mark)))))
 
 (define (top-place) (out-of-line) (place-at (%top-mark)))
 (define (innermost-place) (place-at (innermost-mark)))
@@ -92,7 +91,7 @@
   (syntax-rules ()
     ((_ place of-node of-slice of-mark)
      (cond ((pair? place) (of-node (cdr place)))
-           ((bundle-tag? (%mark-tag place)) (of-slice (%node-base (%mark-payload place))))
+           ((%bundle-tag? (%mark-tag place)) (of-slice (%node-base (%mark-payload place))))
            (else (of-mark place))))))
 
 (define (place-tag place) (declare (inline)) (place-field place %node-tag slice-tag %mark-tag))

@@ -88,6 +88,6 @@
 
 (define (suspend-across place proceed x)
   (out-of-line)
-  (if (and (eq? place (%top-mark)) (not (bundle-tag? (%mark-tag place))))
+  (if (and (eq? place (%top-mark)) (not (%bundle-tag? (%mark-tag place))))
       (%suspend proceed x)
       (suspend-to place (lambda (slices) (proceed (continuation-with-mark slices #f) x)))))

@@ -13,13 +13,19 @@
 (define (parameter-of value converter)
   (out-of-line)
   (let ((tag (cons value (cons parameter-label converter))))
-    (%wrap (%named-lambda parameter ()
-             (let ((top (%top-mark)))
-               (if (eq? (%mark-tag top) tag)
-                   (%mark-payload top)
-                   (let ((finding (look-up-value top tag)))
-                     (if (finding-place finding) (finding-value finding) (car tag))))))
-           'parameter tag)))
+    (%wrap (%named-lambda parameter () (parameter-value tag)) 'parameter tag)))
+
+(define (parameter-value tag)
+  (out-of-line)
+  (let ((top (%top-mark)))
+    (search-near (top tag tag any-payload)
+      ((place value) (if place value (car tag)))
+      (far-parameter-value top tag))))
+
+(define (far-parameter-value top tag)
+  (out-of-line)
+  (let ((finding (search-marks top tag tag #f #f)))
+    (if (finding-place finding) (finding-value finding) (car tag))))
 
 (define-syntax parameterize
   (syntax-rules ()

@@ -23,7 +23,7 @@
   (out-of-line)
   (let ((place (reset-mark)))
     (if (and (eq? place (%top-mark))
-             (bundle-tag? (%mark-tag place))
+             (%bundle-tag? (%mark-tag place))
              (null? (%node-winders (%mark-payload place))))
         (%suspend inside-reset #f)
         (capture-and-unwind-to place reset-mark

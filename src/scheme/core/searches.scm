@@ -1,22 +1,18 @@
 ;;; Finding a mark, in a time that does not depend on how many others lie above it.
 ;;;
-;;; A search leaves its answer in the cache of the mark where it began. A long one also leaves it
-;;; half way to the answer, since the first mark may soon be popped. What lies below a mark never
-;;; changes, so a cache is never stale. The nodes of a bundle have caches too. Those speak only of
-;;; the bundle, so they stay right wherever it is resumed.
+;;; A search first looks at a few marks. If that does not settle it, it leaves its answer in the cache
+;;; of the mark where it began, and also half way to the answer, since the first mark may soon be
+;;; popped. What lies below a mark never changes, so a cache is never stale. The nodes of a bundle
+;;; have caches too. Those speak only of the bundle, so they stay right wherever it is resumed.
 
-;; A cache is () or a chain of findings. `place` is #f if no mark matched, and `value` is its payload
-;; or what was selected from that. In the cache of a node, `place` is a node or the base.
-(define finding-type (%make-record-type 'finding #f))
+;;; Caches
 
-(define-syntax finding-field
-  (syntax-rules ()
-    ((_ finding index) (%record-ref (%known-record finding finding-type) finding-type index 'finding))))
-
-(define-syntax finding-key (syntax-rules () ((_ finding) (finding-field finding 0))))
-(define-syntax finding-place (syntax-rules () ((_ finding) (finding-field finding 1))))
-(define-syntax finding-value (syntax-rules () ((_ finding) (finding-field finding 2))))
-(define-syntax finding-next (syntax-rules () ((_ finding) (finding-field finding 3))))
+;; A cache is () or a chain of findings. `place` is #f if no mark matched, and `value` is the mark's
+;; payload, or what was selected from that. In the cache of a node, `place` is a node or the base.
+(define-syntax finding-key (syntax-rules () ((_ finding) (%element finding 0))))
+(define-syntax finding-place (syntax-rules () ((_ finding) (%element finding 1))))
+(define-syntax finding-value (syntax-rules () ((_ finding) (%element finding 2))))
+(define-syntax finding-next (syntax-rules () ((_ finding) (%element finding 3))))
 
 ;; Evaluates `hit` with `finding` bound to the one for `key`, or else `miss`.
 (define-syntax recall
@@ -32,10 +28,70 @@
   (declare (inline))
   (let measure ((rest cache) (room 32))
     (if (or (null? rest) (eq? room 0))
-        (%record finding-type key place value (if (null? rest) cache '()))
+        (vector key place value (if (null? rest) cache '()))
         (measure (finding-next rest) (%fixnum+ room -1)))))
 
-(define-syntax long-search? (syntax-rules () ((_ distance) (> distance 2))))
+(define (remember! mark key place value)
+  (out-of-line)
+  (let ((finding (with-finding key place value (%mark-cache mark))))
+    (%set-mark-cache! mark finding)
+    finding))
+
+(define (remember-in-node! node key place value)
+  (out-of-line)
+  (let ((finding (with-finding key place value (if (procedure? node) '() (%node-cache node)))))
+    (unless (procedure? node) (%set-node-cache! node finding))
+    finding))
+
+;; The place of what a finding in a node's cache stands for.
+(define (place-in-bundle mark finding)
+  (declare (inline))
+  (let ((node (finding-place finding))) (if (procedure? node) mark (cons mark node))))
+
+;;; The short search
+
+(define-syntax near-distance (syntax-rules () ((_) 6)))
+
+;; Looks at a few marks from the address `start`, and at their caches. Evaluates `found` with
+;; `place` and `value` bound if that answers the question, and otherwise `far`. At a mark with the
+;; tag, (select payload yes no) goes on with (yes value) or with (no). If `found` and `far` make only
+;; tail calls, the search is one loop with no frame.
+(define-syntax search-near
+  (syntax-rules ()
+    ((_ (start key tag select) ((place value) found) far)
+     (let ()
+       (define (finish place value) found)
+       (define (give-up) (out-of-line) far)
+       (define (below mark room)
+         (out-of-line)
+         (cond ((eq? room 0) (give-up))
+               ((no-mark? (%mark-previous mark)) (give-up))
+               (else (examine (%mark-previous mark) (%fixnum+ room -1)))))
+       (define (examine mark room)
+         (out-of-line)
+         (if (eq? (%mark-tag mark) tag)
+             (select (%mark-payload mark)
+                     (lambda (selected) (finish mark selected))
+                     (lambda () (pass mark room)))
+             (pass mark room)))
+       (define (pass mark room)
+         (out-of-line)
+         (recall (known (%mark-cache mark) key)
+           (finish (finding-place known) (finding-value known))
+           (cond ((%bundle-tag? (%mark-tag mark))
+                  (recall (known (%node-cache (%mark-payload mark)) key)
+                    (if (finding-place known)
+                        (finish (place-in-bundle mark known) (finding-value known))
+                        (below mark room))
+                    (give-up)))
+                 ((not (eq? (%mark-tag mark) (hiding-tag))) (below mark room))
+                 ((pair? (%mark-payload mark)) (give-up))
+                 (else (below (%mark-payload mark) room)))))
+       (examine start (near-distance))))))
+
+(define-syntax any-payload (syntax-rules () ((_ payload yes no) (yes payload))))
+
+;;; The whole search
 
 ;; A mark matches if it has the tag, and if (select payload wanted) is true. `select` may be #f, to
 ;; take any such mark.
@@ -45,29 +101,20 @@
      (let ((value (if (and select (eq? mark-tag tag)) ((%known-procedure select) payload wanted) payload)))
        (if (and (eq? mark-tag tag) (or value (not select))) yes no)))))
 
-(define (remember! mark key place value)
-  (out-of-line)
-  (let ((finding (with-finding key place value (%mark-cache mark))))
-    (%set-mark-cache! mark finding)
-    finding))
-
 ;; Searches from the newest mark at the address `start`, whose cache lacks `key`, and gives a
 ;; finding. `key` stands for the whole question. If `select` is given and finds nothing, the result
 ;; is #f, and no mark remembers that.
 (define (search-marks start key tag select wanted)
   (out-of-line)
   (define (found place value distance)
-    (when (long-search? distance)
+    (when (> distance (near-distance))
       (%seldom)
       (%count-search distance)
       (remember! (mark-after start (quotient distance 2)) key place value))
     (remember! start key place value))
   (define (examine mark distance)
     (let ((mark-tag (%mark-tag mark)) (payload (%mark-payload mark)))
-      (cond ((bundle-tag? mark-tag)
-             (recall (known (%node-cache payload) key)
-               (after-bundle mark known distance)
-               (in-bundle mark payload distance)))
+      (cond ((%bundle-tag? mark-tag) (in-bundle mark payload distance))
             ((not (eq? mark-tag (hiding-tag)))
              (if-matching (value mark-tag payload) (tag select wanted)
                (found mark value distance)
@@ -75,11 +122,9 @@
             ((pair? payload) (in-bundle (car payload) (%node-next (cdr payload)) distance))
             (else (below payload distance)))))
   (define (in-bundle mark node distance)
-    (after-bundle mark ((%if-reached search-nodes) node key tag select wanted) distance))
-  (define (after-bundle mark finding distance)
-    (let ((place (finding-place finding)))
-      (if place
-          (found (if (procedure? place) mark (cons mark place)) (finding-value finding) distance)
+    (let ((finding ((%if-reached search-nodes) node key tag select wanted)))
+      (if (finding-place finding)
+          (found (place-in-bundle mark finding) (finding-value finding) distance)
           (below mark distance))))
   (define (below mark distance)
     (let ((mark (%mark-previous mark)) (distance (%fixnum+ distance 1)))
@@ -89,11 +134,6 @@
             (found (finding-place known) (finding-value known) distance)
             (examine mark distance)))))
   (examine start 0))
-
-(define-syntax look-up
-  (syntax-rules ()
-    ((_ start key tag select wanted)
-     (recall (known (%mark-cache start) key) known (search-marks start key tag select wanted)))))
 
 ;; The address that `search-marks` reaches after so many steps.
 (define (mark-after mark steps)
@@ -107,7 +147,8 @@
 (define (search-nodes start key tag select wanted)
   (out-of-line)
   (define (found place value distance)
-    (when (long-search? distance)
+    (when (> distance (near-distance))
+      (%seldom)
       (%count-search distance)
       (do ((node start (%node-next node)) (steps (quotient distance 2) (%fixnum+ steps -1)))
           ((eq? steps 0) (remember-in-node! node key place value))))
@@ -123,12 +164,6 @@
             (found node value distance)
             (search (%node-next node) (%fixnum+ distance 1)))))))
 
-(define (remember-in-node! node key place value)
-  (out-of-line)
-  (let ((finding (with-finding key place value (if (procedure? node) '() (%node-cache node)))))
-    (unless (procedure? node) (%set-node-cache! node finding))
-    finding))
-
 ;;; By tag
 
 ;; The place of the innermost mark with this tag, or #f.
@@ -138,39 +173,22 @@
 
 (define (find-mark-from start tag)
   (out-of-line)
-  (recall (known (%mark-cache start) tag)
-    (finding-place known)
-    (recall-in-bundle (known start tag)
-      (let ((place (finding-place known))) (if (procedure? place) start (cons start place)))
-      (finding-place (search-marks start tag tag #f #f)))))
+  (search-near (start tag tag any-payload)
+    ((place payload) place)
+    (find-far-mark start tag)))
 
-;; A bundle that has just been resumed has an empty cache, but its nodes may know where the tag is.
-(define-syntax recall-in-bundle
-  (syntax-rules ()
-    ((_ (finding mark key) hit miss)
-     (let ((otherwise (lambda () miss)))
-       (recall (finding (if (bundle-tag? (%mark-tag mark)) (%node-cache (%mark-payload mark)) '()) key)
-         (if (finding-place finding) hit (otherwise))
-         (otherwise))))))
-
-;; Gives a finding whose `place` says only whether there is such a mark.
-(define-syntax look-up-value
-  (syntax-rules ()
-    ((_ start tag)
-     (recall (known (%mark-cache start) tag)
-       known
-       (recall-in-bundle (known start tag) known (search-marks start tag tag #f #f))))))
+(define (find-far-mark start tag)
+  (out-of-line)
+  (finding-place (search-marks start tag tag #f #f)))
 
 ;; The same, among the marks below a place.
 (define (find-mark-below place tag)
   (out-of-line)
-  (let ((inner (and (pair? place)
-                    (finding-place ((%if-reached search-nodes) (%node-next (cdr place)) tag tag #f #f))))
-        (address (place-address place)))
-    (cond ((procedure? inner) address)
-          (inner (cons address inner))
-          (else (let ((previous (%mark-previous address)))
-                  (if (eq? (%mark-tag previous) tag) previous (find-mark-from previous tag)))))))
+  (let ((finding (and (pair? place)
+                      ((%if-reached search-nodes) (%node-next (cdr place)) tag tag #f #f))))
+    (if (and finding (finding-place finding))
+        (place-in-bundle (car place) finding)
+        (find-mark-from (%mark-previous (place-address place)) tag))))
 
 ;;; By payload
 

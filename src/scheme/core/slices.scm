@@ -26,7 +26,7 @@
       under
       (let* ((slice (car slices)) (tag (slice-tag slice)) (frames (slice-frames slice)))
         (bundle-onto
-         (cond ((bundle-tag? tag) (bundle-onto under (unbundle slice '())))
+         (cond ((%bundle-tag? tag) (bundle-onto under (unbundle slice '())))
                ;; A mark that only joins frames is not needed unless it has some on both sides.
                ((and (not tag) (eq? frames (no-frames))) under)
                ((and (not tag) (eq? (slice-frames under) (no-frames)))
@@ -36,7 +36,7 @@
 
 (define (make-node tag payload under)
   (declare (inline))
-  (let ((next (if (bundle-tag? (slice-tag under)) (slice-payload under) under))
+  (let ((next (if (%bundle-tag? (slice-tag under)) (slice-payload under) under))
         (winders (slice-winders under)))
     (%node tag payload (slice-frames under) next (slice-base under)
            (if (eq? tag winder-tag) (wind-onto payload winders) winders)
@@ -45,7 +45,7 @@
 ;; The slice of the oldest mark of a slice.
 (define (slice-base slice)
   (declare (inline))
-  (if (bundle-tag? (slice-tag slice)) (%node-base (slice-payload slice)) slice))
+  (if (%bundle-tag? (slice-tag slice)) (%node-base (slice-payload slice)) slice))
 
 ;; These two split a bundle into the slice of its newest mark, and a slice of the others.
 (define (bundle-top slice)
@@ -59,7 +59,7 @@
 ;; Puts a slice for each mark of `slice` in front of `inner`.
 (define (unbundle slice inner)
   (out-of-line)
-  (if (bundle-tag? (slice-tag slice))
+  (if (%bundle-tag? (slice-tag slice))
       (unbundle (bundle-rest slice) (cons (bundle-top slice) inner))
       (cons slice inner)))
 

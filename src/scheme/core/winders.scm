@@ -24,7 +24,7 @@
 (define (wind-onto winder chain) (make-chain winder (%fixnum+ (count-winders chain) 1) chain))
 
 (define (slice-winders slice)
-  (cond ((bundle-tag? (slice-tag slice)) (%node-winders (slice-payload slice)))
+  (cond ((%bundle-tag? (slice-tag slice)) (%node-winders (slice-payload slice)))
         ((eq? (slice-tag slice) winder-tag) (wind-onto (slice-payload slice) '()))
         (else '())))
 
@@ -75,7 +75,7 @@
 (define (winder-above target)
   (declare (inline))
   (let ((top (%top-mark)))
-    (and (not (and (eq? top target) (not (bundle-tag? (%mark-tag top)))))
+    (and (not (and (eq? top target) (not (%bundle-tag? (%mark-tag top)))))
          (winder-between (top-place) target))))
 
 ;; The same, from the place `start` down.

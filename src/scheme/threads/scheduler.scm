@@ -39,7 +39,7 @@
 (define (pause park x)
   (declare (inline))
   (if (and (eq? (%mark-payload (%mark-previous (%top-mark))) thread-failed)
-           (not (bundle-tag? (%mark-tag (%top-mark)))))
+           (not (%bundle-tag? (%mark-tag (%top-mark)))))
       (%suspend park x)
       (pause-across-marks park x)))
 
