@@ -103,6 +103,7 @@ impl Expr {
                 LeaveClause,
                 LeaveHandler,
                 CallOutsideHandlers,
+                CallOutsideHandlerOf,
                 SuspendToHandler,
                 AbortToHandler,
                 OwedHiding,

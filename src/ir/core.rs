@@ -67,6 +67,7 @@ core! {
     OwedHiding                 "owed-hiding"                    Ordinary,
     PayHiding                  "pay-hiding"                     Ordinary,
     CallOutsideHandlers        "call-outside-handlers"          Ordinary,
+    CallOutsideHandlerOf       "call-outside-handler-of"        Ordinary,
     SuspendToHandler           "suspend-to-handler"             Ordinary,
     Unhandled                  "unhandled"                      NeverReturns,
     ClauseMismatch             "clause-mismatch"                NeverReturns,

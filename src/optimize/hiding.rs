@@ -53,11 +53,15 @@ pub fn run(unit: &mut Unit, library: &Library) {
 
 /// What `owed-hiding` must hold in place of the mark, if this call pushes a hiding mark.
 fn owed_by(expr: &Expr) -> Option<Expr> {
-    use Expr::{Constant as Known, Lambda, Local};
+    use Expr::{Constant as Known, Global, Lambda, Local};
     match (expr.as_core_call(), expr.as_primitive_call()) {
         (Some((Core::CallOutsideHandlers, [Known(Constant::Integer(depth)), Lambda(_)], _)), _) => {
             Some(Known(Constant::Integer(-depth)))
         }
+        (
+            Some((Core::CallOutsideHandlerOf, [operation @ (Local(_) | Global(..)), Lambda(_)], _)),
+            _,
+        ) => Some(operation.clone()),
         (
             _,
             Some((

@@ -80,10 +80,7 @@ impl Specializer<'_> {
             .collect();
         let staged = known.iter().flatten().any(Value::is_known);
         let has_escape = known.iter().flatten().any(|value| !value.is_known());
-        let handlers = self
-            .context
-            .handlers
-            .filter(|&handlers| self.context.hidden == 0 && self.may_perform(id, handlers));
+        let handlers = self.handlers_for_copy(id);
         let explain = |this: &mut Self, verdict: &str| {
             if let Some((_, declaration)) = declared {
                 let text = format!("declare specialize: the call at {} {verdict}", site.span());

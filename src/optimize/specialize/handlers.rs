@@ -25,8 +25,11 @@ use crate::optimize::directions::{Declarations, walk_code};
 
 pub type HandlerId = usize;
 
+/// One `handle`, or a gap: any number of handlers that a recursion has pushed.
 pub struct Handler {
     clauses: Vec<KnownClause>,
+    /// For a gap, which has no clauses: the outer handlers' operations that it may handle too.
+    gap: Option<Vec<ClosureId>>,
     /// The next handler, if it is known too.
     outer: Option<HandlerId>,
     /// The group in which the copies that are specialised to this handler are defined.
@@ -86,27 +89,53 @@ impl Specializer<'_> {
             self.handlers[handler].ancestor
         });
         let is_new = !ancestry.any(|handler| self.handlers[handler].site.is_at(site));
-        if let Some(clauses) = clauses.filter(|_| is_new) {
+        if let Some(clauses) = clauses {
             let keeps_outer = self.context.hidden == 0
                 && clauses.iter().all(|clause| clause.kind != ClauseKind::Suspending);
             let (outer, ancestor) =
                 (self.context.handlers.filter(|_| keeps_outer), self.context.ancestry);
+            let (site, performers) = (site.clone(), FxHashMap::default());
+            let id = self.handlers.len();
             self.handlers.push(Handler {
                 clauses,
+                gap: None,
                 outer,
                 group,
-                site: site.clone(),
+                site,
                 ancestor,
-                performers: FxHashMap::default(),
+                performers,
             });
+            let known = if is_new { Some(id) } else { self.as_gap(id) };
             let assumes = &mut self.closures[body].assumes;
-            assumes.opens = Some(group);
-            (assumes.handlers, assumes.ancestry) =
-                (Some(self.handlers.len() - 1), Some(self.handlers.len() - 1));
+            assumes.handlers = known;
+            if is_new {
+                (assumes.opens, assumes.ancestry) = (Some(group), Some(id));
+            }
         }
         let no_frames = Value::Constant(Constant::Integer(0));
         let mark = [self.core(Core::EffectsTag), payload, no_frames, Value::Closure(body)];
         self.leave_call(&Value::Primitive(Primitive::CallMarked), &mark, site)
+    }
+
+    /// What is still known if a handler is one of any number like it. Equal gaps are one, so that a
+    /// recursion comes back to the same copy.
+    fn as_gap(&mut self, id: HandlerId) -> Option<HandlerId> {
+        let handler = &self.handlers[id];
+        let next = &self.handlers[handler.outer?];
+        let outer = if next.gap.is_some() { next.outer } else { handler.outer };
+        let is_in_gap = |operation: &ClosureId| {
+            handler.clauses.iter().any(|clause| clause.operation == *operation)
+                || next.gap.iter().flatten().any(|earlier| earlier == operation)
+        };
+        let clauses = self.known_handlers(outer).flat_map(|outer| &outer.clauses);
+        let gap = Some(clauses.map(|clause| clause.operation).filter(is_in_gap).collect());
+        let same = self.handlers.iter().rposition(|it| it.outer == outer && it.gap == gap);
+        if same.is_none() {
+            let (site, group, ancestor) = (next.site.clone(), next.group, None);
+            let (clauses, performers) = Default::default();
+            self.handlers.push(Handler { clauses, gap, outer, group, site, ancestor, performers });
+        }
+        same.or(Some(self.handlers.len() - 1))
     }
 
     /// Evaluates `(call-with-passive-mark tag payload thunk)`, whose thunk has no other user.
@@ -149,20 +178,24 @@ impl Specializer<'_> {
         site: &CallSite,
     ) -> Option<Outcome> {
         self.operations.insert(self.closures[operation].name.clone());
-        let (passed, outer, clause) = self
-            .known_handlers(self.context.handlers)
-            .enumerate()
-            .find_map(|(passed, handler)| {
-                Some((
-                    passed,
-                    handler.outer,
-                    *handler.clauses.iter().find(|clause| clause.operation == operation)?,
-                ))
-            })?;
+        let (mut passed, mut has_gap) = (0, false);
+        let (outer, clause) = {
+            let mut handlers = self.known_handlers(self.context.handlers);
+            loop {
+                let handler = handlers.next()?;
+                if let Some(clause) = handler.clauses.iter().find(|it| it.operation == operation) {
+                    break (handler.outer, *clause);
+                } else if handler.gap.as_ref().is_some_and(|gap| gap.contains(&operation)) {
+                    return None;
+                }
+                (passed, has_gap) = (passed + 1, has_gap || handler.gap.is_some());
+            }
+        };
         let depth = self.context.hidden + passed + 1;
         let (run, lambda) = (Value::Closure(clause.run), self.closures[clause.run].lambda.clone());
         let outcome = match clause.kind {
             _ if clause.count != arguments.len() => return None,
+            _ if has_gap => self.perform_beyond_gap(clause, arguments, site)?,
             ClauseKind::Direct | ClauseKind::DirectOfValues
                 if self.budget.afford_large(&lambda.clauses[0].body) =>
             {
@@ -196,6 +229,28 @@ impl Specializer<'_> {
         };
         self.explain(site, text);
         Some(outcome)
+    }
+
+    /// The handler's depth is not known, so a direct clause is unfolded above a hiding mark of its
+    /// own, as unknown code would run it. `hiding` then leaves out the mark where it can.
+    fn perform_beyond_gap(
+        &mut self,
+        clause: KnownClause,
+        arguments: &[Value],
+        site: &CallSite,
+    ) -> Option<Outcome> {
+        let lambda = self.closures[clause.run].lambda.clone();
+        let source = &lambda.clauses[0];
+        if clause.kind != ClauseKind::Direct || !self.budget.afford_large(&source.body) {
+            return None;
+        }
+        self.closures[clause.run].shared = true;
+        let context = Context { handlers: None, hidden: 0, ..self.context.clone() };
+        let body = self.block(|this| this.unfold(clause.run, source, arguments, site, context));
+        let operation = self.residual(&Value::Closure(clause.operation));
+        let operands = vec![operation, Expr::lambda(Vec::new(), body, site.span())];
+        let call = self.state.library.call(Core::CallOutsideHandlerOf, operands, site);
+        Some(Outcome::Residual(self.outside_hidden_handlers(call, false, site)))
     }
 
     /// Makes the values of an unfolded clause the result of its operation. With `single`, the
@@ -250,16 +305,25 @@ impl Specializer<'_> {
         if leaves { outside } else { outside.unpacked(site) }
     }
 
-    /// Whether a copy for these handlers is likely to pay: the procedure, or one that it mentions
-    /// within a bounded search, mentions one of their operations.
-    pub(super) fn may_perform(&mut self, start: ClosureId, handlers: HandlerId) -> bool {
+    /// The handlers that a copy of this procedure should assume, if a copy is likely to pay.
+    pub(super) fn handlers_for_copy(&mut self, procedure: ClosureId) -> Option<HandlerId> {
+        let mut id = self.context.handlers.filter(|_| self.context.hidden == 0)?;
+        // If the procedure contains the `handle` form, each recursive call pushes a new handler, so
+        // a copy for this very handler would be called only once.
+        let handler = &self.handlers[id];
+        if handler.gap.is_none()
+            && self.closures[procedure].lambda.span.encloses(handler.site.span())
+        {
+            id = self.as_gap(id)?;
+        }
+        self.may_perform(procedure, id).then_some(id)
+    }
+
+    /// Whether the procedure, or one that it mentions within a bounded search, mentions one of the
+    /// handlers' operations.
+    fn may_perform(&mut self, start: ClosureId, handlers: HandlerId) -> bool {
         if let Some(&answer) = self.handlers[handlers].performers.get(&start) {
             return answer;
-        }
-        // If the procedure contains the `handle` form, each recursive call pushes a new handler, so
-        // a copy for this handler would be called only once.
-        if self.closures[start].lambda.span.encloses(self.handlers[handlers].site.span()) {
-            return false;
         }
         let (mut waiting, mut seen, mut effort, mut found) =
             (vec![start], FxHashSet::from_iter([start]), 0, false);

@@ -15,23 +15,40 @@
        (define name-holder (list 'name))
        (define (name argument ...)
          (%declare-operation)
-         (let ((top (%top-mark)))
-           (define (perform finding)
-             ((%known-procedure (finding-value finding)) (finding-place finding) argument ...))
-           (define (elsewhere mark) (perform (find-clause mark name name-holder)))
-           (recall (known (%mark-cache top) name-holder)
-             (perform known)
-             ;; The innermost handler is often new, and so has nothing in its cache.
-             (let* ((hidden (%mark-payload top))
-                    (mark (if (and (eq? (%mark-tag top) (hiding-tag)) (not (pair? hidden)))
-                              (%mark-previous hidden)
-                              top)))
-               (if (eq? (%mark-tag mark) effects-tag)
-                   (let try ((clauses (%mark-payload mark)))
-                     (cond ((not (pair? clauses)) (elsewhere mark))
-                           ((eq? (car clauses) name) ((first-clause clauses) mark argument ...))
-                           (else (try (other-clauses clauses)))))
-                   (elsewhere mark))))))))))
+         (perform name name-holder argument ...))))))
+
+(define-syntax perform
+  (syntax-rules ()
+    ((_ operation name-holder argument ...)
+     (let ((top (%top-mark)))
+       (define (in-cache mark)
+         (let ((finding (recall (known (%mark-cache mark) operation)
+                          known
+                          (find-clause mark operation name-holder))))
+           ((%known-procedure (finding-value finding)) (finding-place finding) argument ...)))
+       (define (in-clauses mark clauses)
+         (try-clause (mark clauses operation argument ...) in-clauses in-cache))
+       ;; The innermost handler is often new, and so has nothing in its cache.
+       (cond ((eq? (%mark-tag top) effects-tag)
+              (try-clause (top (%mark-payload top) operation argument ...) in-clauses in-cache))
+             ((and (eq? (%mark-tag top) (hiding-tag)) (not (pair? (%mark-payload top))))
+              (let ((mark (%mark-previous (%mark-payload top))))
+                (if (eq? (%mark-tag mark) effects-tag)
+                    (try-clause (mark (%mark-payload mark) operation argument ...) in-clauses in-cache)
+                    (in-cache mark))))
+             (else (in-cache top)))))))
+
+;; Runs the first of the clauses if it is the operation's. Otherwise calls (next mark others), or
+;; (none mark) if there is no clause.
+(define-syntax try-clause
+  (syntax-rules ()
+    ((_ (mark form operation argument ...) next none)
+     (let ((clauses form))
+       (if (pair? clauses)
+           (if (eq? (car clauses) operation)
+               ((first-clause clauses) mark argument ...)
+               (next mark (other-clauses clauses)))
+           (none mark))))))
 
 (define-syntax first-clause
   (syntax-rules () ((_ clauses) (%known-procedure (car (%known-pair (cdr clauses)))))))
@@ -43,7 +60,8 @@
     (and (pair? clauses)
          (if (eq? (car clauses) operation) (first-clause clauses) (try (other-clauses clauses))))))
 
-;; Gives a finding. Operations often come in loops, so even a short search leaves it in the cache.
+;; Gives a finding, which the mark's cache lacks. Operations often come in loops, so even a short
+;; search leaves it there.
 (define (find-clause mark operation name-holder)
   (out-of-line)
   (define-syntax select
@@ -53,15 +71,13 @@
          (cond ((not (pair? clauses)) (no))
                ((eq? (car clauses) operation) (yes (first-clause clauses)))
                (else (try (other-clauses clauses))))))))
-  (recall (known (%mark-cache mark) name-holder)
-    known
-    (search-near (mark name-holder effects-tag select)
-      ((place clause) (remember! mark name-holder place clause))
-      (find-far-clause mark operation name-holder))))
+  (search-near (mark operation effects-tag select)
+    ((place clause) (remember! mark operation place clause))
+    (find-far-clause mark operation name-holder)))
 
 (define (find-far-clause mark operation name-holder)
   (out-of-line)
-  (or (search-marks mark name-holder effects-tag clause-for operation) (unhandled name-holder)))
+  (or (search-marks mark operation effects-tag clause-for operation) (unhandled name-holder)))
 
 (define (unhandled name-holder)
   (violation "no handler in the continuation for the effect" (car name-holder)))
@@ -205,16 +221,27 @@
   (out-of-line)
   (with-hidden (numbered-handle depth) (thunk)))
 
+;; For a handler that is known, but not how many others lie above it.
+(define (call-outside-handler-of operation thunk)
+  (out-of-line)
+  (let ((top (%top-mark)))
+    (with-hidden (finding-place (recall (known (%mark-cache top) operation)
+                                  known
+                                  (find-clause top operation #f)))
+                 (thunk))))
+
 ;; Code that looks at no mark needs no hiding mark, unless it raises. So `optimize/hiding.rs` leaves
-;; the mark out, and only notes here what it owes: the place to hide, or minus a depth for
-;; `numbered-handle`. It is #f whenever any other code runs.
+;; the mark out, and only notes here what it owes: the place to hide, the operation whose handler is
+;; to be hidden, or minus a depth for `numbered-handle`. It is #f whenever any other code runs.
 (define owed-hiding #f)
 
 (define (pay-hiding thunk)
   (seldom-called)
   (let ((owed owed-hiding))
     (set! owed-hiding #f)
-    (with-hidden (if (and (not (pair? owed)) (< owed 0)) (numbered-handle (- owed)) owed) (thunk))))
+    (cond ((procedure? owed) (call-outside-handler-of owed thunk))
+          ((and (not (pair? owed)) (< owed 0)) (call-outside-handlers (- owed) thunk))
+          (else (with-hidden owed (thunk))))))
 
 (define (suspend-to-handler run x)
   (declare (inline))

@@ -61,8 +61,10 @@
 (define (checked-tag who tag)
   (if (or (boolean? tag) (null? tag) (number? tag)) (expected who "a prompt tag" tag) tag))
 
+;; In a cache, a procedure stands for an operation. So a tag that is one is searched for without them.
 (define (prompt-mark tag)
-  (or (find-mark tag) (violation "no prompt in the continuation has the tag" tag)))
+  (or (if (procedure? tag) (find-place (lambda (place) (eq? (place-tag place) tag))) (find-mark tag))
+      (violation "no prompt in the continuation has the tag" tag)))
 
 (define call-with-continuation-prompt
   (case-lambda

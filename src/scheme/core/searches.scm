@@ -190,15 +190,17 @@
         (place-in-bundle (car place) finding)
         (find-mark-from (%mark-previous (place-address place)) tag))))
 
-;;; By payload
+;;; With no cache
 
-;; The place of the innermost mark with this payload, or #f. This search is not cached.
-(define (find-payload payload)
+;; The innermost place that passes the test, or #f.
+(define (find-place wanted?)
   (out-of-line)
   (let search ((place (top-place)))
     (cond ((no-mark? place) #f)
-          ((eq? (place-payload place) payload) place)
+          ((wanted? place) place)
           (else (search (place-below place))))))
+
+(define (find-payload payload) (find-place (lambda (place) (eq? (place-payload place) payload))))
 
 ;; Gives a procedure that finds a mark again after a capture may have changed its place. `payload`
 ;; must be unique to that mark and to the copies that resuming makes. `what` names the mark in an

@@ -28,6 +28,13 @@
 (define (choose-or-not k key) (if (eq? key 'a) (k key) 'not-resumed))
 (define (twice k) (k (k 'first)))
 
+;; Each level pushes a handler of `stop`, so the handler of `ask` lies at no known depth.
+(define (levels n key)
+  (cond ((= n 0) (parameterize ((p 'inside)) (ask key)))
+        ((eq? key 'stop-here) (stop))
+        (else (handle (list (ask n) (levels (- n 1) (if (eq? key 'stop-next) 'stop-here key)))
+                ((stop) _ (list 'stopped n))))))
+
 (check
  ;; An error in a primitive, in the library, and deep in the program's own code.
  (both-ways (sight) (seen-by-handler (lambda () (handle (sight (inside 1)) ((ask x) k (k (car x)))))))
@@ -69,6 +76,25 @@
  (both-ways (sight)
    (handle (sight (parameterize ((p 'inside)) (list (ask 1) (p)))) ((ask x) k (list (p) (k 1) (k 2)))))
  => (outside (1 inside) (2 inside))
+
+ ;; Outer handlers stay known through a recursion that pushes handlers.
+ (both-ways (sight) (handle (sight (levels 3 'x)) ((ask x) k (k (if (number? x) (- x) (p))))))
+ => (-3 (-2 (-1 outside)))
+ (both-ways (sight)
+   (seen-by-handler (lambda () (handle (sight (levels 3 'x)) ((ask x) k (k (- x)))))))
+ => outside
+ (both-ways (sight) (handle (sight (levels 3 'stop-next)) ((ask x) k (k x)) ((stop) k (k 'outer))))
+ => (stopped 3)
+ (both-ways (sight)
+   (handle (handle (sight (levels 3 'x)) ((ask x) k (if (eqv? x 1) (stop) (k x)))) ((stop) _ 'outer)))
+ => outer
+
+ ;; An operation may be a prompt's tag too.
+ (handle (call-with-prompt ask
+                           (lambda () (inside ((dynamic abort-to-prompt) ask ((dynamic inside) 1))))
+                           (lambda (k x) (list 'prompt x)))
+   ((ask x) k (k (list 'clause x))))
+ => (prompt (clause 1))
 
  ;; Helpers that resume, and some that only seem to.
  (both-ways (sight) (handle (sight (list (ask 'a) (ask 'b))) ((ask key) k (choose k key))))
