@@ -1,9 +1,13 @@
 //! Lowers calls: to jumps, inline primitives, direct calls, or calls through a closure.
 
-use super::{Builder, Destination, Home, Known, Passing};
-use crate::codegen::graph::{Action, BlockId, Call, Callee, Exit, Inlined, Op, Operand};
+use std::rc::Rc;
 
-use crate::ir::{CallSite, Constant, Effect, Expr, Global, Linkage, Primitive};
+use super::{Builder, Destination, Home, Known, Passing};
+use crate::codegen::graph::{
+    Action, BlockId, Call, Callee, Exit, Inlined, Op, Operand, ProcedureId,
+};
+
+use crate::ir::{CallSite, Constant, Effect, Expr, Global, Lambda, Linkage, Primitive};
 use crate::layout::context::{REGISTER_ARGUMENTS, Routine};
 use crate::layout::word;
 use crate::primitive::inlining::{Inlining, Predicate};
@@ -209,15 +213,41 @@ impl Builder<'_, '_> {
         let [.., Expr::Constant(Constant::Integer(0)), Expr::Lambda(body)] = operands else {
             return None;
         };
+        let (body, operands) = match self.forwarded_call(body) {
+            Some((callee, arguments)) => {
+                let tag_and_payload = self.values(&operands[..2]);
+                (callee, [self.values(arguments), tag_and_payload].concat())
+            }
+            None => self.marked_body(body, &operands[..2])?,
+        };
+        let call = Call::new(Callee::Marked { body, merges }, false, Some(site));
+        Some(Prepared::Call { call, operands, may_be_tail: true })
+    }
+
+    /// The procedure and the arguments, if a mark's body does nothing but call one of the program's
+    /// own procedures. That procedure can then be the body.
+    fn forwarded_call<'e>(&self, body: &'e Lambda) -> Option<(ProcedureId, &'e [Expr])> {
+        let Expr::Call(callee, arguments, _) = &body.only_clause()?.body else { return None };
+        let Expr::Global(global, _) = &**callee else { return None };
+        let known = self.unit.known_globals.get(global).filter(|known| !known.needs_closure)?;
+        let is_plain = |argument: &Expr| matches!(argument, Expr::Local(_) | Expr::Constant(_));
+        let fits = known.lambda.only_clause()?.required.len() == arguments.len()
+            && arguments.len() + 2 <= REGISTER_ARGUMENTS;
+        (fits && global.linkage() != Linkage::Builtin && arguments.iter().all(is_plain))
+            .then_some((known.id, arguments))
+    }
+
+    fn marked_body(
+        &mut self,
+        body: &Rc<Lambda>,
+        tag_and_payload: &[Expr],
+    ) -> Option<(ProcedureId, Vec<Operand>)> {
         let captures = Some(self.captures(body, None))
             .filter(|captures| captures.len() + 2 <= REGISTER_ARGUMENTS)?;
-        let tag_and_payload = self.values(&operands[..2]);
+        let tag_and_payload = self.values(tag_and_payload);
         let operands =
             captures.iter().map(|variable| self.fetch(variable)).chain(tag_and_payload).collect();
-        let body = self.unit.schedule(body, None, captures, Passing::AsArguments).id;
-        let callee = Callee::Marked { body, merges };
-        let call = Call::new(callee, false, Some(site));
-        Some(Prepared::Call { call, operands, may_be_tail: true })
+        Some((self.unit.schedule(body, None, captures, Passing::AsArguments).id, operands))
     }
 
     /// A variable that no other operand can assign is used in place, not copied to a temporary.

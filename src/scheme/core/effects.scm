@@ -1,8 +1,8 @@
 ;;; Deep effect handlers.
 ;;;
-;;; A `handle` is one mark. Its payload lists each operation and then its clause, which is a
-;;; procedure of that mark's place and the operation's arguments. `ir/core.rs` lists the definitions here
-;;; that the compiler writes calls of.
+;;; A `handle` is one mark. Its payload, which is never empty, lists each operation and then its
+;;; clause: a procedure of that mark's place and the operation's arguments. `ir/core.rs` lists the
+;;; definitions here that the compiler writes calls of.
 
 (define effects-tag (list 'effects))
 
@@ -20,35 +20,32 @@
 (define-syntax perform
   (syntax-rules ()
     ((_ operation name-holder argument ...)
-     (let ((top (%top-mark)))
+     (let* ((top (%top-mark)) (tag (%mark-tag top)) (payload (%mark-payload top)))
        (define (in-cache mark)
          (let ((finding (recall (known (%mark-cache mark) operation)
                           known
                           (find-clause mark operation name-holder))))
            ((%known-procedure (finding-value finding)) (finding-place finding) argument ...)))
-       (define (in-clauses mark clauses)
-         (try-clause (mark clauses operation argument ...) in-clauses in-cache))
+       (define (in-others mark clauses)
+         (let ((others (other-clauses (%known-pair clauses))))
+           (if (null? others) (in-cache mark) (try-clause mark others in-others operation argument ...))))
        ;; The innermost handler is often new, and so has nothing in its cache.
-       (cond ((eq? (%mark-tag top) effects-tag)
-              (try-clause (top (%mark-payload top) operation argument ...) in-clauses in-cache))
-             ((and (eq? (%mark-tag top) (hiding-tag)) (not (pair? (%mark-payload top))))
-              (let ((mark (%mark-previous (%mark-payload top))))
+       (cond ((eq? tag effects-tag) (try-clause top payload in-others operation argument ...))
+             ((and (eq? tag (hiding-tag)) (not (pair? payload)))
+              (let ((mark (%mark-previous payload)))
                 (if (eq? (%mark-tag mark) effects-tag)
-                    (try-clause (mark (%mark-payload mark) operation argument ...) in-clauses in-cache)
+                    (try-clause mark (%mark-payload mark) in-others operation argument ...)
                     (in-cache mark))))
              (else (in-cache top)))))))
 
-;; Runs the first of the clauses if it is the operation's. Otherwise calls (next mark others), or
-;; (none mark) if there is no clause.
+;; Runs the first of the clauses if it is the operation's, and otherwise calls (next mark clauses).
 (define-syntax try-clause
   (syntax-rules ()
-    ((_ (mark form operation argument ...) next none)
-     (let ((clauses form))
-       (if (pair? clauses)
-           (if (eq? (car clauses) operation)
-               ((first-clause clauses) mark argument ...)
-               (next mark (other-clauses clauses)))
-           (none mark))))))
+    ((_ mark form next operation argument ...)
+     (let ((clauses (%known-pair form)))
+       (if (eq? (car clauses) operation)
+           ((first-clause clauses) mark argument ...)
+           (next mark clauses))))))
 
 (define-syntax first-clause
   (syntax-rules () ((_ clauses) (%known-procedure (car (%known-pair (cdr clauses)))))))
@@ -93,6 +90,7 @@
 ;; Checks each clause, and gives `%handle` its continuation's name in a list that may be empty.
 (define-syntax handle-with
   (syntax-rules (_)
+    ((handle-with () body) (with-mark effects-tag (list #f #f) body))
     ((handle-with (done ...) body) (%handle body done ...))
     ((handle-with (done ...) body ((operation argument ...) _ form1 form ...) clause ...)
      (handle-with (done ... ((operation argument ...) () form1 form ...)) body clause ...))

@@ -89,6 +89,9 @@
    (handle (handle (sight (levels 3 'x)) ((ask x) k (if (eqv? x 1) (stop) (k x)))) ((stop) _ 'outer)))
  => outer
 
+ ;; A `handle` may have no clause.
+ (both-ways (sight) (handle (sight (handle (ask 1))) ((ask x) k (k (+ x 1))))) => 2
+
  ;; An operation may be a prompt's tag too.
  (handle (call-with-prompt ask
                            (lambda () (inside ((dynamic abort-to-prompt) ask ((dynamic inside) 1))))
