@@ -210,18 +210,24 @@ fn every_instruction_unwinds() {
 (define (inside top n)
   (vector-set! old 0 (list n))
   (+ n (suspend (d top) (extend d 1))))
+(define (bundled n)
+  (let/ec a (+ 1 (let/ec b (+ 1 (let/ec c (+ (let/dc (d a) (let/ec e (extend d n))) (let/dc (d c) 1))))))))
 (define (work n)
   (+ (let/ec top (+ 1 (inside top n) (escape top 2)))
-     (call-with-continuation-prompt (lambda () (+ 1 (call/cc (lambda (k) (+ 2 (k n)))))))
+     (call-with-continuation-prompt
+      (lambda ()
+        (+ (call/cc (lambda (k) (+ 2 (k n))))
+           (call/cc (lambda (k) (call-with-continuation-prompt (lambda () (k n))))))))
+     (bundled n)
      (length (apply gather (list n n)))))
 (define (done x) (write x))
 (define (anchor)
   (done (work 1))
   (newline))
 (anchor)";
-    let commands = ["break work", "run", "source steps.py", "python step(5000, until='done')"];
+    let commands = ["break work", "run", "source steps.py", "python step(20000, until='done')"];
     let output = gdb(&program(source), &[SEGUE, "run", "-O0", "main.scm"], &commands);
-    let routines = "remember freeze return_into suspend extend mark escape apply gather_rest";
+    let routines = "remember freeze snapshot jump replace return_into suspend extend mark escape apply gather_rest";
     let routines: Vec<_> = routines.split(' ').map(|name| format!("segue_{name}")).collect();
     check_steps(&output, &routines.iter().map(String::as_str).collect::<Vec<_>>());
 }

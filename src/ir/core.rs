@@ -54,7 +54,7 @@ core! {
     NextEscapeNumber           "next-escape-number"             Ordinary,
     EscapeToNumber             "escape-to-number"               NeverReturns,
     AbortToNumber              "abort-to-number"                NeverReturns,
-    // `scheme/core/effects.scm`
+    // `scheme/core/effects.scm` and `known-handlers.scm`
     EffectsTag                 "effects-tag"                    Ordinary,
     CallWithHandler            "call-with-handler"              Ordinary,
     SuspendingClause           "suspending-clause"              Ordinary,

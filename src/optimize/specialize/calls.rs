@@ -114,7 +114,8 @@ impl Specializer<'_> {
         }
         let operands = arguments.iter().map(|argument| self.residual(argument)).collect();
         let mut code = Expr::Call(Box::new(self.residual(callee)), operands, site.clone());
-        if !matches!(callee, Value::Primitive(primitive) if primitive.effect() < Effect::Control) {
+        // A primitive that waits lets other code run, and may be cancelled meanwhile.
+        if !matches!(callee, Value::Primitive(primitive) if primitive.effect() <= Effect::Mutates) {
             code = self.outside_hidden_handlers(code, leaves, site);
         }
         if leaves { Outcome::Leaves(code) } else { Outcome::Residual(code) }
