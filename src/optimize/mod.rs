@@ -13,6 +13,7 @@ mod library;
 mod literals;
 mod lower_control;
 mod mirror;
+mod procedures;
 mod prune;
 mod resumers;
 mod safe_callees;

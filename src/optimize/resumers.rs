@@ -1,11 +1,13 @@
 //! Finds the helpers through which a clause may resume, as in `(define (skip k) (k #f))`.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::directions::walk_code;
-use crate::ir::{Expr, Global, Item, Lambda, Variable};
+use super::procedures::{Name, for_each_named};
+use crate::ir::{Expr, Item, Lambda, Variable};
 
 /// How long a chain of helpers is followed.
 const MOST_HELPERS: usize = 4;
@@ -13,23 +15,17 @@ const MOST_HELPERS: usize = 4;
 /// The unit's own procedures.
 #[derive(Default)]
 pub struct Helpers {
-    global: FxHashMap<Global, Rc<Lambda>>,
-    local: FxHashMap<Variable, Rc<Lambda>>,
+    procedures: FxHashMap<Name, Rc<Lambda>>,
+    /// The parameters that have been found to resume, so that no helper is followed twice.
+    resuming: RefCell<FxHashSet<Variable>>,
 }
 
 impl Helpers {
     pub fn of(items: &[Item]) -> Self {
         let mut helpers = Self::default();
         for item in items {
-            if let Item::Define(global, Expr::Lambda(lambda)) = item
-                && global.is_fixed()
-            {
-                helpers.global.insert(global.clone(), lambda.clone());
-            }
-            item.expr().walk(&mut |expr| {
-                if let Expr::Fix(bindings, _) = expr {
-                    helpers.local.extend(bindings.iter().cloned());
-                }
+            for_each_named(item, |name, lambda| {
+                _ = helpers.procedures.insert(name, lambda.clone())
             });
         }
         helpers
@@ -43,18 +39,20 @@ impl Helpers {
 
     fn follow(&self, call: &Expr, k: &Variable, steps: usize) -> Option<usize> {
         let Expr::Call(callee, operands, _) = call else { return None };
-        let helper = match &**callee {
-            Expr::Global(global, _) => self.global.get(global),
-            Expr::Local(variable) => self.local.get(variable),
-            _ => None,
-        };
-        let clause = helper?.only_clause().filter(|it| it.required.len() == operands.len())?;
+        let helper = self.procedures.get(&Name::of(callee)?)?;
+        let clause = helper.only_clause().filter(|it| it.required.len() == operands.len())?;
         let position = operands.iter().position(|operand| operand.is_local(k))?;
         let parameter = &clause.required[position];
+        if self.resuming.borrow().contains(parameter) {
+            return Some(position);
+        }
         let mut uses = 0;
         walk_code(&clause.body, &mut |expr| uses += usize::from(expr.is_local(parameter)));
         let tails = self.resuming_tails(&clause.body, parameter, steps.checked_sub(1)?)?;
-        (uses == tails && !parameter.is_assigned()).then_some(position)
+        (uses == tails && !parameter.is_assigned()).then(|| {
+            self.resuming.borrow_mut().insert(parameter.clone());
+            position
+        })
     }
 
     /// How many tails `body` has, if each of them resumes `k`.

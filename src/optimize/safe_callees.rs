@@ -4,15 +4,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::{
-    Clause, Core, Effect, Expr, Global, Item, Lambda, Loops, Primitive, Unit, Variable,
-};
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-enum Name {
-    Global(Global),
-    Local(Variable),
-}
+use super::procedures::{Name, for_each_named};
+use crate::ir::{Clause, Core, Effect, Expr, Lambda, Loops, Primitive, Unit, Variable};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Hazard {
@@ -46,11 +39,10 @@ impl Hazard {
             }
             (Self::SeeingMarks, _) => callee.as_core().is_some_and(Core::only_raises),
         };
-        match callee {
-            _ if is_safe => Verdict::Never,
-            Expr::Global(global, _) => Verdict::IfItDoes(Name::Global(global.clone())),
-            Expr::Local(variable) => Verdict::IfItDoes(Name::Local(variable.clone())),
-            _ => Verdict::Maybe,
+        if is_safe {
+            Verdict::Never
+        } else {
+            Name::of(callee).map_or(Verdict::Maybe, Verdict::IfItDoes)
         }
     }
 
@@ -96,24 +88,13 @@ impl SafeCallees {
     pub fn of(unit: &Unit, hazard: Hazard) -> Self {
         let mut procedures: Vec<(Name, &Lambda)> = Vec::new();
         for item in unit.support.iter().chain(&unit.body) {
-            if let Item::Define(global, Expr::Lambda(lambda)) = item
-                && global.is_fixed()
-            {
-                procedures.push((Name::Global(global.clone()), lambda));
+            for_each_named(item, |name, lambda| procedures.push((name, lambda)));
+            if hazard == Hazard::Capturing {
+                item.expr().walk(&mut |expr| {
+                    let exit = as_local_exit(expr);
+                    procedures.extend(exit.map(|(k, lambda)| (Name::Local(k.clone()), lambda)));
+                });
             }
-            item.expr().walk(&mut |expr| {
-                if let Expr::Fix(bindings, _) = expr {
-                    procedures.extend(
-                        bindings
-                            .iter()
-                            .map(|(name, lambda)| (Name::Local(name.clone()), &**lambda)),
-                    );
-                } else if let Some((k, lambda)) =
-                    as_local_exit(expr).filter(|_| hazard == Hazard::Capturing)
-                {
-                    procedures.push((Name::Local(k.clone()), lambda));
-                }
-            });
         }
         // Assume the best, and spread each doubt to the callers.
         let mut free: FxHashSet<Name> = procedures.iter().map(|(name, _)| name.clone()).collect();

@@ -150,11 +150,10 @@ impl Expansion<'_, '_> {
             Access::Mark(field) => self.finish_with(load(0, field), operands, None),
             // Every collection scans the current segment, so only an older one must be told.
             Access::SetMarkCache => {
-                let [start, bytes] =
-                    [offset_of!(Context, segment_start), offset_of!(Context, segment_bytes)]
-                        .map(|offset| Operand::Field(offset as u32));
-                let distance = self.compute(Op::Integer(Subtract), &[operands[0], start]);
-                self.assume(Test::Integers(Relation::Below), None, &[distance, bytes]);
+                let segment =
+                    [offset_of!(Context, segment_start), offset_of!(Context, segment_bytes)];
+                let within = self.distance_and_length(operands[0], segment);
+                self.assume(Test::Integers(Relation::Below), None, &within);
                 let offset = object::offset(0, MARK_CACHE);
                 let store = Op::Store { offset, width: Width::Word, barrier: false };
                 self.finish_store(store, &[operands[1], operands[0]]);
@@ -187,10 +186,16 @@ impl Expansion<'_, '_> {
 
     /// See `runtime::heap::frozen`. What is no object may fail here too, as it would anyway.
     fn expect_changeable(&mut self, object: Operand) {
-        let [start, bytes] = [offset_of!(Context, frozen_start), offset_of!(Context, frozen_bytes)]
-            .map(|offset| Operand::Field(offset as u32));
-        let distance = self.compute(Op::Integer(Subtract), &[object, start]);
-        self.forbid(Test::Integers(Relation::Below), &[distance, bytes]);
+        let frozen = [offset_of!(Context, frozen_start), offset_of!(Context, frozen_bytes)];
+        let within = self.distance_and_length(object, frozen);
+        self.forbid(Test::Integers(Relation::Below), &within);
+    }
+
+    /// The first is below the second if the address lies in a range, whose start and length are at
+    /// these offsets of the context.
+    fn distance_and_length(&mut self, address: Operand, range: [usize; 2]) -> [Operand; 2] {
+        let [start, bytes] = range.map(|offset| Operand::Field(offset as u32));
+        [self.compute(Op::Integer(Subtract), &[address, start]), bytes]
     }
 
     /// Checks the first three operands, a record, its type and an index, and gives that field.

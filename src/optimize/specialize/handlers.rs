@@ -112,8 +112,18 @@ impl Specializer<'_> {
                 (assumes.opens, assumes.ancestry) = (Some(group), Some(id));
             }
         }
-        let no_frames = Value::Constant(Constant::Integer(0));
-        let mark = [self.core(Core::EffectsTag), payload, no_frames, Value::Closure(body)];
+        let tag = self.core(Core::EffectsTag);
+        self.push_mark(tag, payload, body, site)
+    }
+
+    fn push_mark(
+        &mut self,
+        tag: Value,
+        payload: Value,
+        body: ClosureId,
+        site: &CallSite,
+    ) -> Outcome {
+        let mark = [tag, payload, Value::Constant(Constant::Integer(0)), Value::Closure(body)];
         self.leave_call(&Value::Primitive(Primitive::CallMarked), &mark, site)
     }
 
@@ -144,11 +154,9 @@ impl Specializer<'_> {
         arguments: &[Value],
         site: &CallSite,
     ) -> Option<Outcome> {
-        let [tag, payload, thunk @ Value::Closure(body)] = arguments else { return None };
+        let [tag, payload, Value::Closure(body)] = arguments else { return None };
         self.closures[*body].assumes.handlers = self.context.handlers;
-        let no_frames = Value::Constant(Constant::Integer(0));
-        let mark = [tag.clone(), payload.clone(), no_frames, thunk.clone()];
-        Some(self.leave_call(&Value::Primitive(Primitive::CallMarked), &mark, site))
+        Some(self.push_mark(tag.clone(), payload.clone(), *body, site))
     }
 
     fn known_clause(

@@ -3,17 +3,12 @@
 //! A procedure keeps its general code even if every call goes to a specialised copy. So only the
 //! code that can still be reached counts.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::Specializer;
-use super::value::Name;
 use crate::ir::{Expr, Global, GlobalId, Item};
 use crate::optimize::NoteKind;
-
-fn defined_procedure(item: &Item) -> Option<&Global> {
-    let Item::Define(global, Expr::Lambda(_)) = item else { return None };
-    Some(global)
-}
+use crate::optimize::procedures::{Name, defined_by, walk_reachable};
 
 /// The globals that are mentioned outside their own definitions.
 pub fn used_globals(items: &[Item]) -> FxHashSet<Global> {
@@ -21,7 +16,7 @@ pub fn used_globals(items: &[Item]) -> FxHashSet<Global> {
     for item in items {
         item.expr().walk(&mut |expr| {
             if let Expr::Global(global, _) = expr
-                && defined_procedure(item) != Some(global)
+                && defined_by(item).is_none_or(|(own, _)| own != global)
             {
                 used.insert(global.clone());
             }
@@ -36,34 +31,15 @@ impl Specializer<'_> {
         if self.operations.is_empty() {
             return;
         }
-        let (mut reached, mut unreached) = (Vec::new(), FxHashMap::default());
-        for item in items {
-            match defined_procedure(item) {
-                Some(global)
-                    if used.contains(global) || matches!(global.id(), GlobalId::Copy(_)) =>
-                {
-                    unreached.insert(global, item.expr());
-                }
-                _ => reached.push(item.expr()),
+        let is_entry =
+            |global: &Global| !used.contains(global) && !matches!(global.id(), GlobalId::Copy(_));
+        _ = walk_reachable(items, is_entry, |expr| {
+            if let Expr::Call(callee, _, site) = expr
+                && Name::of(callee).is_some_and(|name| self.operations.contains(&name))
+            {
+                let text = "this operation searches for its handler, which is not known here";
+                self.state.note(NoteKind::Explanation, site.span(), text);
             }
-        }
-        while let Some(code) = reached.pop() {
-            code.walk(&mut |expr| match expr {
-                Expr::Global(global, _) => reached.extend(unreached.remove(global)),
-                Expr::Call(callee, _, site) if self.is_operation(callee) => {
-                    let text = "this operation searches for its handler, which is not known here";
-                    self.state.note(NoteKind::Explanation, site.span(), text);
-                }
-                _ => {}
-            });
-        }
-    }
-
-    fn is_operation(&self, callee: &Expr) -> bool {
-        match callee {
-            Expr::Global(global, _) => self.operations.contains(&Name::Global(global.clone())),
-            Expr::Local(variable) => self.operations.contains(&Name::Local(variable.clone())),
-            _ => false,
-        }
+        });
     }
 }

@@ -8,6 +8,7 @@ use super::Unfolding;
 use super::handlers::HandlerId;
 use crate::datum::Datum;
 use crate::ir::{CallSite, Constant, Expr, Global, Lambda, Primitive, Variable};
+pub use crate::optimize::procedures::Name;
 
 pub type ClosureId = usize;
 pub type ScopeId = usize;
@@ -78,12 +79,6 @@ pub struct Closure {
     pub shared: bool,
     pub recursive: bool,
     pub assumes: Assumptions,
-}
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub enum Name {
-    Global(Global),
-    Local(Variable),
 }
 
 /// What one residual copy of a procedure may assume.

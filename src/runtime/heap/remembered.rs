@@ -1,8 +1,8 @@
 //! The remembered set: the addresses of old words that may point into the nursery.
 //!
 //! The write barrier appends to a small buffer, unless a table of recent addresses shows that it has
-//! done so already. A full buffer is emptied into a list that is kept
-//! free of repeats, so a loop that stores and never allocates still runs in bounded space.
+//! done so already. A full buffer is emptied into a list that is kept free of repeats, so a loop
+//! that stores and never allocates still runs in bounded space.
 
 use std::cell::Cell;
 

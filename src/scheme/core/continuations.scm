@@ -20,9 +20,7 @@
   (out-of-line)
   (let* ((slices (unbundle (car slices) (cdr slices)))
          (frames (slice-frames (car slices)))
-         (inner (if (or (null? (cdr slices)) (null? (cddr slices)))
-                    (cdr slices)
-                    (list (bundle (cdr slices))))))
+         (inner (if (null? (cdr slices)) '() (list (bundle (cdr slices))))))
     (composable (cons (car slices) inner)
                 (lambda (thunk) (join-frames frames (lambda () (rewind inner thunk)))))))
 

@@ -47,7 +47,7 @@
   (lift-to target
            (lambda (slices proceed)
              (let ((slice (bundle slices)))
-               (lower slice proceed (if (null? (cdr slices)) slices (list slice)))))
+               (lower slice proceed (list slice))))
            proceed))
 
 (define (lower-any proceed x)
