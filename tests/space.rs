@@ -154,6 +154,14 @@ fn a_raise_passes_guards_that_decline_without_capturing() {
 }
 
 #[test]
+fn a_winder_at_the_raise_costs_each_guard_the_same() {
+    let program = "(guard (c (#t c))
+                     (under turns (lambda () (dynamic-wind list (lambda () (raise 0)) list))))";
+    let [bytes] = cost_of_1000_turns(&[], program, ["bytes allocated"]);
+    assert!(bytes < 1_000_000, "{bytes}");
+}
+
+#[test]
 fn a_clause_that_resumes_through_a_helper_captures_nothing() {
     let program = "(define (skip k) (k #f)) (handle (repeat turns (emit 0)) ((emit x) k (skip k)))";
     assert_eq!(cost_of_1000_turns(&[], program, ["captures"]), [0]);
@@ -361,6 +369,19 @@ fn memory_exhaustion_can_be_caught_again_and_again() {
             expected,
             "{mode:?}"
         );
+    }
+}
+
+#[test]
+fn a_guard_inside_a_handle_never_catches_a_clause_half_done() {
+    let program = "
+        (define all '())
+        (define busy #f)
+        (print (guard (c (#t #f))
+                 (handle (guard (c (#t busy)) (let more () (emit 0) (more)))
+                   ((emit x) k (set! busy #t) (set! all (cons x all)) (set! busy #f) (k #f)))))";
+    for mode in MODES {
+        assert_eq!(run(&[mode, &["--max-memory", "4M"]].concat(), program).stdout, "#f\n");
     }
 }
 

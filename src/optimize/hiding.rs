@@ -5,7 +5,7 @@
 //!   =>   (begin (set! owed-hiding place)
 //!               (if (p x)
 //!                   (let ((v (car x))) (set! owed-hiding #f) v)
-//!                   (begin (set! owed-hiding #f) (with-hidden place (f x)))))
+//!                   (with-hidden place (begin (set! owed-hiding #f) (f x)))))
 //! ```
 //!
 //! Takes:  a unit whose clauses the specialiser has unfolded.
@@ -115,6 +115,11 @@ impl Hiding<'_> {
         call
     }
 
+    /// The mark comes first, since an interrupt can arrive just before it is pushed.
+    fn paying(&self, body: Expr) -> Expr {
+        self.marked(self.owing_nothing(body))
+    }
+
     /// Whether the statement looks at no mark, unless in an arm that never returns.
     fn is_blind_statement(&self, statement: &mut Expr) -> bool {
         match statement {
@@ -160,13 +165,13 @@ impl Hiding<'_> {
             return Expr::Let(vec![(value, expr)], Box::new(finish));
         }
         if steps == 0 || !self.begins_blind(&mut expr) {
-            return self.owing_nothing(self.marked(expr));
+            return self.paying(expr);
         }
         if let Expr::Sequence(effects, _) = &mut expr {
             for effect in effects {
                 let Expr::If(_, yes, no) = effect else { continue };
                 for arm in [yes, no].into_iter().filter(|arm| !self.blind.is_safe(arm)) {
-                    **arm = self.owing_nothing(self.marked(arm.take()));
+                    **arm = self.paying(arm.take());
                 }
             }
         }

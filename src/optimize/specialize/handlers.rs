@@ -13,6 +13,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::atomic::is_atomic;
 use super::budget::LARGE;
 use super::expression::unless_leaving;
 use super::value::*;
@@ -127,15 +128,20 @@ impl Specializer<'_> {
         self.leave_call(&Value::Primitive(Primitive::CallMarked), &mark, site)
     }
 
-    /// What is still known if a handler is one of any number like it. Equal gaps are one, so that a
-    /// recursion comes back to the same copy.
+    /// What is still known if a handler is one of any number like it.
     fn as_gap(&mut self, id: HandlerId) -> Option<HandlerId> {
         let handler = &self.handlers[id];
-        let next = &self.handlers[handler.outer?];
-        let outer = if next.gap.is_some() { next.outer } else { handler.outer };
+        let operations: Vec<_> = handler.clauses.iter().map(|clause| clause.operation).collect();
+        Some(self.gap_above(handler.outer?, &operations))
+    }
+
+    /// A gap whose handlers may handle `operations`. Equal gaps are one, so that a recursion comes
+    /// back to the same copy.
+    fn gap_above(&mut self, id: HandlerId, operations: &[ClosureId]) -> HandlerId {
+        let next = &self.handlers[id];
+        let outer = if next.gap.is_some() { next.outer } else { Some(id) };
         let is_in_gap = |operation: &ClosureId| {
-            handler.clauses.iter().any(|clause| clause.operation == *operation)
-                || next.gap.iter().flatten().any(|earlier| earlier == operation)
+            operations.iter().chain(next.gap.iter().flatten()).any(|other| other == operation)
         };
         let clauses = self.known_handlers(outer).flat_map(|outer| &outer.clauses);
         let gap = Some(clauses.map(|clause| clause.operation).filter(is_in_gap).collect());
@@ -145,7 +151,7 @@ impl Specializer<'_> {
             let (clauses, performers) = Default::default();
             self.handlers.push(Handler { clauses, gap, outer, group, site, ancestor, performers });
         }
-        same.or(Some(self.handlers.len() - 1))
+        same.unwrap_or(self.handlers.len() - 1)
     }
 
     /// Evaluates `(call-with-passive-mark tag payload thunk)`, whose thunk has no other user.
@@ -155,7 +161,17 @@ impl Specializer<'_> {
         site: &CallSite,
     ) -> Option<Outcome> {
         let [tag, payload, Value::Closure(body)] = arguments else { return None };
-        self.closures[*body].assumes.handlers = self.context.handlers;
+        // An interrupt or a full heap is raised where the clause was unfolded, so a `guard` there
+        // must not be able to catch a clause half done. Beyond a gap, clauses hide such marks.
+        let mut known = self.known_handlers(self.context.handlers).flat_map(|it| &it.clauses);
+        let needs_hiding = known.any(|clause| {
+            let source = &self.closures[clause.run].lambda.clauses[0];
+            clause.kind.is_direct() && !is_atomic(&source.body)
+        });
+        drop(known);
+        let handlers = self.context.handlers;
+        self.closures[*body].assumes.handlers =
+            handlers.map(|id| if needs_hiding { self.gap_above(id, &[]) } else { id });
         Some(self.push_mark(tag.clone(), payload.clone(), *body, site))
     }
 

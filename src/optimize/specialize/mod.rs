@@ -13,6 +13,7 @@
 //! Cost:   linear, since each item has a [`Budget`] in proportion to its size, and the code of a
 //!         procedure is visited only where it is unfolded or needed.
 
+mod atomic;
 mod budget;
 mod calls;
 mod copies;

@@ -62,20 +62,27 @@
         ((winder-above place) (test-outside-winders object place count))
         (else (test-in-place object place count))))
 
-;; With no winder in between, a hiding mark lets the tests run on top of the raise.
-(define (test-in-place object place count)
-  (out-of-line)
+;; Runs the tests of the `count`th handler above a hiding mark. If they all fail, gives its place.
+(define (test-hidden object place count)
+  (declare (inline))
   (let* ((clauses (guard-clauses place))
          (clock (%capture-clock))
          (body (with-hidden place (clauses object)))
          (place (if (eq? clock (%capture-clock)) place (numbered-handler count))))
-    (if body
-        (cut-to place (lambda (body) ((%known-procedure body))) body)
-        (let ((next (handler-from (find-mark-below place handler-tag) 0)) (count (%fixnum+ count 1)))
-          ;; Only the marks below this guard are still to be searched for a winder.
-          (if (and next (may-not-match? (place-payload next)) (not (winder-between place next)))
-              (test-in-place object next count)
-              (offer object next count))))))
+    (if body (cut-to place (lambda (body) ((%known-procedure body))) body) place)))
+
+;; With no winder in between, the tests can run on top of the raise.
+(define (test-in-place object place count)
+  (out-of-line)
+  (let* ((place (test-hidden object place count))
+         (next (handler-below place))
+         (count (%fixnum+ count 1)))
+    ;; Only the marks below this guard are still to be searched for a winder.
+    (if (and next (may-not-match? (place-payload next)) (not (winder-between place next)))
+        (test-in-place object next count)
+        (offer object next count))))
+
+(define (handler-below place) (handler-from (find-mark-below place handler-tag) 0))
 
 (define (may-not-match? handler) (and (pair? handler) (eq? (cdr handler) try-guard)))
 
@@ -83,23 +90,60 @@
   (seldom-called)
   (handler-from (find-mark handler-tag) (%fixnum+ count -1)))
 
-(define (test-outside-winders object place count)
+;; Each guard that declines must go back through the winders. If a run of guards has the same
+;; winders inside it, only the first is left each time, and the others are tested from there.
+(define (test-outside-winders object place first)
   (seldom-called)
-  (let ((clauses (guard-clauses place)))
-    (with-mark handler-tag count
-      (capture-to place
-                  (lambda (slices)
-                    (unwind-to-guard (innermost-mark)
-                                     (lambda ()
-                                       (let ((body (clauses object)))
-                                         (if body (body) (return-to-raise (unbundle-all slices)))))))))
-    (let ((count (%fixnum+ count 1))) (offer object (numbered-handler count) count))))
+  (let try ((place place) (count first))
+    (let* ((payload (place-payload place))
+           (next (handler-below place))
+           (is-in-run (and next (may-not-match? (place-payload next)) (only-context? place next)))
+           (clock
+            (call-outside-guard
+             (numbered-handler first) count
+             (lambda (clock)
+               (cond ((eq? count first) ((car payload) object))
+                     ((eq? clock (%capture-clock)) (test-hidden object place (- count first)) #f)
+                     (else (test-hidden object (guard-again payload (- count first)) (- count first))
+                           #f)))))
+           (count (+ count 1)))
+      (if (and is-in-run (eq? clock (%capture-clock)))
+          (try next count)
+          (offer object (numbered-handler count) count)))))
+
+;; Whether no mark between two places is a winder, or can delimit a capture.
+(define (only-context? place end)
+  (seldom-called)
+  (or (same-place? place end)
+      (let ((tag (place-tag place)))
+        (and (or (eq? tag handler-tag) (boolean? tag) (parameter-tag? tag))
+             (only-context? (place-below place) end)))))
+
+(define (guard-again payload count)
+  (seldom-called)
+  (let ((place (numbered-handler count)))
+    (if (and place (eq? (place-payload place) payload))
+        place
+        (violation "the guard that was being entered is no longer in the continuation"))))
+
+;; Leaves the guard, and calls (test clock) with the capture clock as it was before any cleanup. That
+;; gives a thunk to call there, or #f to come back and return the same clock.
+(define (call-outside-guard place count test)
+  (with-mark handler-tag count
+    (capture-to place
+                (lambda (slices)
+                  (let ((clock (%capture-clock)))
+                    (unwind-to-guard
+                     (innermost-mark)
+                     (lambda ()
+                       (let ((body (test clock)))
+                         (if body (body) (return-to-raise (unbundle-all slices) clock))))))))))
 
 (define spent-winder (make-winder do-nothing do-nothing #f))
 
 ;; The cleanup of each `unwind-protect` on the way back has already run, so its winder is replaced
 ;; by `spent-winder`, which does nothing.
-(define (return-to-raise slices)
+(define (return-to-raise slices value)
   (seldom-called)
   (define (spent slice)
     (if (and (eq? (slice-tag slice) winder-tag) (winder-once? (slice-payload slice)))
@@ -107,4 +151,4 @@
         slice))
   (rewind (let each ((slices slices))
             (if (null? slices) '() (cons (spent (car slices)) (each (cdr slices)))))
-          do-nothing))
+          (lambda () value)))

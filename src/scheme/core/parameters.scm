@@ -5,6 +5,8 @@
 
 (define parameter-label (list 'parameter))
 
+(define (parameter-tag? tag) (and (pair? tag) (pair? (cdr tag)) (eq? (cadr tag) parameter-label)))
+
 (define make-parameter
   (case-lambda
     ((value) (parameter-of value #f))
@@ -61,8 +63,7 @@
         bindings
         (let ((tag (place-tag place)))
           (walk (place-below place)
-                (if (and (pair? tag) (pair? (cdr tag)) (eq? (cadr tag) parameter-label)
-                         (not (assq tag bindings)))
+                (if (and (parameter-tag? tag) (not (assq tag bindings)))
                     (cons (cons tag (place-payload place)) bindings)
                     bindings))))))
 

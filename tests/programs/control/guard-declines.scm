@@ -59,3 +59,18 @@
                 (dynamic-wind (lambda () (note 'in))
                               (lambda () (raise 'x))
                               (lambda () (let/dc (unused e) (note 'out)))))))))
+;; A run of guards with the same winder inside. Each test sees its own parameters, and the winder
+;; sees those at the raise. In the second run the cleanup captures, so the marks move.
+(define level (make-parameter 0))
+(define (nest n bottom)
+  (if (= n 4)
+      (bottom)
+      (guard (c ((begin (note (list 'test (level))) (eqv? c n)) (list 'caught (level))))
+        (list (parameterize ((level (+ n 1))) (nest (+ n 1) bottom))))))
+(define (raising object on-leaving)
+  (lambda ()
+    (dynamic-wind (lambda () (note (level))) (lambda () (raise-continuable object)) on-leaving)))
+(show (nest 0 (raising 1 (lambda () (note 'out)))))
+(show (let ((left 0))
+        (nest 0 (raising 1 (lambda () (set! left (+ left 1)) (when (> left 1) (call/cc list)))))))
+(show (with-exception-handler (lambda (c) (level)) (lambda () (nest 0 (raising 'x list)))))
