@@ -381,7 +381,7 @@ fn a_guard_inside_a_handle_never_catches_a_clause_half_done() {
                  (handle (guard (c (#t busy)) (let more () (emit 0) (more)))
                    ((emit x) k (set! busy #t) (set! all (cons x all)) (set! busy #f) (k #f)))))";
     for mode in MODES {
-        assert_eq!(run(&[mode, &["--max-memory", "4M"]].concat(), program).stdout, "#f\n");
+        assert_eq!(run(&[mode, &["--max-memory", "256K"]].concat(), program).stdout, "#f\n");
     }
 }
 
