@@ -161,6 +161,18 @@ fn a_winder_at_the_raise_costs_each_guard_the_same() {
     assert!(bytes < 1_000_000, "{bytes}");
 }
 
+/// No counter shows this search. Were it quadratic, it would take most of an hour.
+#[test]
+fn a_million_handlers_can_each_raise_again() {
+    let program = "
+        (define (nest n)
+          (if (= n 0)
+              (raise 0)
+              (with-exception-handler (lambda (c) (raise (+ c 1))) (lambda () (nest (- n 1))))))
+        (print (guard (c (#t c)) (nest 1000000)))";
+    assert_eq!(run(&[], program).stdout, "1000000\n");
+}
+
 #[test]
 fn a_clause_that_resumes_through_a_helper_captures_nothing() {
     let program = "(define (skip k) (k #f)) (handle (repeat turns (emit 0)) ((emit x) k (skip k)))";
@@ -325,11 +337,14 @@ fn stack_exhaustion_can_be_caught_again_and_again() {
         (print (caught (lambda () (let marks () (let/ec e (counted e) (counted (marks)))))))
         (print (caught (lambda () (let ((k (reset (counted ((shift k k))))))
                                     (let more () (k more))))))
+        (define (relapse)
+          (with-exception-handler (lambda (c) (if c (raise c) (relapse))) (lambda () (raise #f))))
+        (print (caught relapse))
         (print (let/ec e
                  (with-exception-handler (lambda (c) (e (down 5000 (lambda () 0)))) forever)))
         (print (list cleanups (down 1000 (lambda () 0))))";
     let expected =
-        "\"stack overflow: the stack is limited to 1M\"\n".repeat(6) + "5000\n(3 1000)\n";
+        "\"stack overflow: the stack is limited to 1M\"\n".repeat(7) + "5000\n(3 1000)\n";
     for mode in MODES {
         assert_eq!(run(&[mode, &["--max-stack", "1M"]].concat(), program).stdout, expected);
     }

@@ -43,10 +43,25 @@
 ;; `count` of them. #f if there is none.
 (define (handler-from place count)
   (let search ((place place) (count count))
+    (define (below count) (search (find-mark-below place handler-tag) count))
     (and place
-         (let* ((payload (place-payload place))
-                (count (%fixnum+ count (if (or (pair? payload) (procedure? payload)) -1 payload))))
-           (if (eq? count -1) place (search (find-mark-below place handler-tag) count))))))
+         (let ((payload (place-payload place)))
+           (if (or (pair? payload) (procedure? payload))
+               (if (eq? count 0) place (below (%fixnum+ count -1)))
+               (recall (known (if (pair? place) '() (%mark-cache place)) past-key)
+                 (search (finding-place known) count)
+                 (below (%fixnum+ count payload))))))))
+
+;; A mark that cancels handlers remembers the next one in force, or else handlers that each raise
+;; again would take quadratic time.
+(define past-key (list 'past))
+
+(define (first-handler)
+  (out-of-line)
+  (let* ((newest (find-mark handler-tag)) (place (handler-from newest 0)))
+    (unless (or (eq? place newest) (pair? newest))
+      (recall (known (%mark-cache newest) past-key) known (remember! newest past-key place #f)))
+    place))
 
 (define (raise object)
   (cond (owed-hiding (%seldom) ((%if-reached pay-hiding) (lambda () (raise object))))
@@ -62,7 +77,7 @@
   (let ((top (%top-mark)))
     (if (and (eq? (%mark-tag top) handler-tag) (pair? (%mark-payload top)))
         ((%known-procedure (cdr (%known-pair (%mark-payload top)))) object top 1)
-        (offer object (handler-from (find-mark handler-tag) 0) 1))))
+        (offer object (first-handler) 1))))
 
 (define (offer object place count)
   (out-of-line)
