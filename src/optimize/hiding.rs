@@ -5,7 +5,7 @@
 //!   =>   (begin (set! owed-hiding place)
 //!               (if (p x)
 //!                   (let ((v (car x))) (set! owed-hiding #f) v)
-//!                   (with-hidden place (begin (set! owed-hiding #f) (f x)))))
+//!                   (begin (set! owed-hiding #f) (with-hidden place (f x)))))
 //! ```
 //!
 //! Takes:  a unit whose clauses the specialiser has unfolded.
@@ -18,7 +18,7 @@ use std::rc::Rc;
 use super::library::Library;
 use super::safe_callees::{Hazard, SafeCallees};
 use crate::datum::{Shape, Symbol};
-use crate::ir::{CallSite, Constant, Core, Expr, Primitive, Unit, Variable};
+use crate::ir::{CallSite, Constant, Core, Effect, Expr, Primitive, Unit, Variable};
 
 /// How many forms deep a hiding mark may sink. This keeps the pass linear.
 const MOST_STEPS: usize = 32;
@@ -28,6 +28,8 @@ struct Hiding<'a> {
     /// The call, with an empty thunk.
     call: Expr,
     site: CallSite,
+    /// Whether the code may change something before it needs the mark.
+    acts_first: bool,
     blind: &'a SafeCallees,
     library: &'a Library,
 }
@@ -46,7 +48,9 @@ pub fn run(unit: &mut Unit, library: &Library) {
             let (Some(owed), Expr::Call(.., site)) = (owed_by(expr), &*expr) else { return };
             let site = site.clone();
             let body = body_of(expr).take();
-            *expr = Hiding { call: expr.take(), site, blind, library }.around(body, owed);
+            let acts_first = may_act(&body, blind);
+            *expr =
+                Hiding { call: expr.take(), site, acts_first, blind, library }.around(body, owed);
         });
     }
 }
@@ -79,6 +83,22 @@ fn body_of(hiding: &mut Expr) -> &mut Expr {
     let Expr::Call(_, operands, _) = hiding else { unreachable!("`owed_by` has matched it") };
     let Some(Expr::Lambda(thunk)) = operands.last_mut() else { unreachable!("and its thunk") };
     &mut Rc::make_mut(thunk).clauses[0].body
+}
+
+/// Whether `expr` may change something, other than by a call that sees the marks.
+fn may_act(expr: &Expr, blind: &SafeCallees) -> bool {
+    let mut acts = false;
+    expr.walk(&mut |expr| {
+        acts |= match expr {
+            Expr::SetLocal(..) | Expr::SetGlobal(..) => true,
+            Expr::Call(callee, ..) => match **callee {
+                Expr::Primitive(primitive) => primitive.effect() == Effect::Mutates,
+                _ => blind.is_safe_callee(callee) && !callee.never_returns(),
+            },
+            _ => false,
+        }
+    });
+    acts
 }
 
 fn never_returns(expr: &mut Expr) -> bool {
@@ -115,9 +135,14 @@ impl Hiding<'_> {
         call
     }
 
-    /// The mark comes first, since an interrupt can arrive just before it is pushed.
+    /// An interrupt can arrive just before the mark is pushed. It must find the mark still owed if
+    /// the code is half done. Otherwise a bare call makes the quicker body.
     fn paying(&self, body: Expr) -> Expr {
-        self.marked(self.owing_nothing(body))
+        if self.acts_first {
+            self.marked(self.owing_nothing(body))
+        } else {
+            self.owing_nothing(self.marked(body))
+        }
     }
 
     /// Whether the statement looks at no mark, unless in an arm that never returns.
