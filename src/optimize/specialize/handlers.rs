@@ -163,16 +163,17 @@ impl Specializer<'_> {
         let [tag, payload, Value::Closure(body)] = arguments else { return None };
         // An interrupt or a full heap is raised where the clause was unfolded, so a `guard` there
         // must not be able to catch a clause half done. Beyond a gap, clauses hide such marks.
-        let mut known = self.known_handlers(self.context.handlers).flat_map(|it| &it.clauses);
-        let needs_hiding = known.any(|clause| {
-            let source = &self.closures[clause.run].lambda.clauses[0];
-            clause.kind.is_direct() && !is_atomic(&source.body)
-        });
-        drop(known);
-        let handlers = self.context.handlers;
-        self.closures[*body].assumes.handlers =
-            handlers.map(|id| if needs_hiding { self.gap_above(id, &[]) } else { id });
+        self.closures[*body].assumes.handlers = match self.context.handlers {
+            Some(id) if self.may_stop_half_done(id) => Some(self.gap_above(id, &[])),
+            known => known,
+        };
         Some(self.push_mark(tag.clone(), payload.clone(), *body, site))
+    }
+
+    fn may_stop_half_done(&self, innermost: HandlerId) -> bool {
+        self.known_handlers(Some(innermost)).flat_map(|handler| &handler.clauses).any(|clause| {
+            clause.kind.is_direct() && !is_atomic(&self.closures[clause.run].lambda.clauses[0].body)
+        })
     }
 
     fn known_clause(

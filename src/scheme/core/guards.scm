@@ -33,12 +33,14 @@
   (out-of-line)
   (if (winder-above place) (unwind-to-guard place (lambda () (proceed x))) (cut-to place proceed x)))
 
+(define entered-guard "the guard that was being entered")
+
 ;; A slice that is extended inside itself puts the same payload on the stack twice. So the copies
 ;; above this guard are left first, and the innermost is then always the one to find again.
 (define (unwind-to-guard place thunk)
   (seldom-called)
   (let* ((payload (place-payload place))
-         (find (payload-finder payload "the guard that was being entered")))
+         (find (payload-finder payload entered-guard)))
     (let count ((above (top-place)) (copies 0))
       (if (same-place? above place)
           (let leave ((copies copies))
@@ -102,10 +104,12 @@
             (call-outside-guard
              (numbered-handler first) count
              (lambda (clock)
-               (cond ((eq? count first) ((car payload) object))
-                     ((eq? clock (%capture-clock)) (test-hidden object place (- count first)) #f)
-                     (else (test-hidden object (guard-again payload (- count first)) (- count first))
-                           #f)))))
+               (if (eq? count first)
+                   ((car payload) object)
+                   (let* ((further (- count first))
+                          (place (if (eq? clock (%capture-clock)) place (guard-again payload further))))
+                     (test-hidden object place further)
+                     #f)))))
            (count (+ count 1)))
       (if (and is-in-run (eq? clock (%capture-clock)))
           (try next count)
@@ -122,9 +126,7 @@
 (define (guard-again payload count)
   (seldom-called)
   (let ((place (numbered-handler count)))
-    (if (and place (eq? (place-payload place) payload))
-        place
-        (violation "the guard that was being entered is no longer in the continuation"))))
+    (if (and place (eq? (place-payload place) payload)) place (mark-is-gone entered-guard))))
 
 ;; Leaves the guard, and calls (test clock) with the capture clock as it was before any cleanup. That
 ;; gives a thunk to call there, or #f to come back and return the same clock.

@@ -207,6 +207,8 @@
 ;; error.
 (define (payload-finder payload what)
   (out-of-line)
-  (lambda ()
-    (or (find-payload payload)
-        (violation (string-append what " is no longer in the continuation")))))
+  (lambda () (or (find-payload payload) (mark-is-gone what))))
+
+(define (mark-is-gone what)
+  (seldom-called)
+  (violation (string-append what " is no longer in the continuation")))
