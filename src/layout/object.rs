@@ -27,7 +27,7 @@ const HEADER_NIBBLE: u64 = 0xf;
 /// A header shifted right this far is the object's length as a fixnum.
 pub const LENGTH_SHIFT: u32 = 8;
 
-/// What an object is: the low byte of its header.
+/// What an object is: the low byte of its header. Those before `Procedure` hold only values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
 pub enum Kind {
@@ -57,16 +57,17 @@ impl Kind {
     /// The kind that this word announces, if it is a header.
     #[inline]
     pub const fn of_header(word: u64) -> Option<Self> {
+        if word & HEADER_NIBBLE == HEADER_NIBBLE { Some(Self::announced(word)) } else { None }
+    }
+
+    #[inline]
+    const fn announced(header: u64) -> Self {
         use Kind::*;
         const BY_NIBBLE: [Kind; 16] = [
             Vector, Tuple, Box, Ratio, Complex, Record, Procedure, Hunk, String, Bytevector,
             Flonum, Bignum, Resource, Forwarded, Forwarded, Forwarded,
         ];
-        if word & HEADER_NIBBLE == HEADER_NIBBLE {
-            Some(BY_NIBBLE[(word as usize >> 4) & 0xf])
-        } else {
-            None
-        }
+        BY_NIBBLE[(header as usize >> 4) & 0xf]
     }
 
     /// `length` counts code points in a string, bytes in a bytevector, and otherwise the words
@@ -87,20 +88,10 @@ impl Kind {
             }
     }
 
-    /// Whether its contents are plain bytes, which the collector skips.
-    #[inline]
-    pub const fn is_raw(self) -> bool {
-        use Kind::*;
-        match self {
-            String | Bytevector | Flonum | Bignum | Resource => true,
-            Vector | Tuple | Box | Ratio | Complex | Record | Procedure | Hunk | Forwarded => false,
-        }
-    }
-
     /// Whether its contents are all values.
     #[inline]
     pub const fn holds_only_values(self) -> bool {
-        !self.is_raw() && !matches!(self, Self::Procedure | Self::Hunk | Self::Forwarded)
+        (self as u8) < Self::Procedure as u8
     }
 
     /// The tag of pointers to such an object.
@@ -118,6 +109,21 @@ impl Kind {
 #[inline]
 pub const fn length(header: u64) -> usize {
     (header >> (LENGTH_SHIFT + word::TAG_BITS)) as usize
+}
+
+/// For any object with a header but a hunk: the field from which on all are values, and its size in
+/// words.
+#[inline(always)]
+pub const fn extent(header: u64) -> (usize, usize) {
+    let length = length(header);
+    // The usual kinds come first, so that they cost no look in a table.
+    if (header as u8) < Kind::Procedure as u8 {
+        return (CONTENTS, CONTENTS + length);
+    }
+    match Kind::announced(header) {
+        Kind::Procedure => (PROCEDURE_CAPTURES, CONTENTS + length),
+        raw => (raw.words(length), raw.words(length)),
+    }
 }
 
 /// What to add to a pointer with this tag to reach a field.

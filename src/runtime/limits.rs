@@ -8,7 +8,7 @@ use crate::layout::Strategy;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
-    /// For live data. Copying it takes as much again for a moment.
+    /// For live data. The heap may take up to half as much again.
     pub max_memory: usize,
     pub max_stack: usize,
     /// Without one, segments double in size.

@@ -10,7 +10,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use super::stack::Growth;
 use super::trace::Recorder;
-use super::{Failure, Runtime, Stop, Value};
+use super::{Failure, Runtime, Stop, Tracer, Value};
 
 use crate::layout::context::{Context, Probe, REGISTER_ARGUMENTS, Routine, Service};
 use crate::layout::word::TAG_BITS;
@@ -163,10 +163,11 @@ impl Runtime {
     ) -> Result<(), Failure> {
         let mut arguments = std::mem::take(&mut self.arguments);
         let mut procedure = with_procedure.then(|| self.procedure());
-        let roots = arguments[..count].iter_mut().chain(&mut procedure);
+        let roots = |tracer: &mut Tracer<'_>| {
+            arguments[..count].iter_mut().chain(&mut procedure).for_each(|root| tracer.value(root));
+        };
         // SAFETY: a service keeps what it will use again in the arguments and the closure register.
-        let outcome =
-            unsafe { self.collect(major, |tracer| roots.for_each(|root| tracer.value(root))) };
+        let outcome = unsafe { self.collect(major, roots) };
         self.arguments = arguments;
         procedure.inspect(|procedure| self.context.procedure.set(procedure.word()));
         outcome

@@ -1,19 +1,20 @@
 //! Raw memory: the mappings that the runtime owns, and addresses in them.
 
+use std::arch::asm;
 use std::cell::Cell;
 use std::io;
 use std::ops::Deref;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use memmap2::{Advice, MmapOptions, MmapRaw};
+use memmap2::{MmapOptions, MmapRaw};
 
 use super::Limits;
 use crate::layout::WORD;
 use crate::layout::context::{Context, slot_offset};
 
 /// The address of a word. As with a raw pointer, only reaching the word is unsafe.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Address(u64);
 
 impl Address {
@@ -44,6 +45,18 @@ impl Address {
     #[inline]
     pub fn words_until(self, end: Self) -> usize {
         (end.0 - self.0) as usize / WORD
+    }
+
+    /// Asks the processor to bring the word into its cache.
+    #[inline(always)]
+    pub fn prefetch(self) {
+        // SAFETY: it is only a hint, which never faults.
+        unsafe {
+            #[cfg(target_arch = "x86_64")]
+            asm!("prefetcht0 [{}]", in(reg) self.0, options(nostack, readonly, preserves_flags));
+            #[cfg(target_arch = "aarch64")]
+            asm!("prfm pldl1keep, [{}]", in(reg) self.0, options(nostack, readonly, preserves_flags));
+        }
     }
 
     /// # Safety
@@ -93,14 +106,6 @@ impl Mapping {
         Ok(Self(MmapOptions::new().len(bytes).map_anon()?.into()))
     }
 
-    /// For memory that will all be used: one fault then does the work of 512.
-    pub fn dense(bytes: usize) -> io::Result<Self> {
-        let mapping = Self::new(bytes)?;
-        // Only a hint, which a kernel without huge pages refuses.
-        mapping.0.advise(Advice::HugePage).ok();
-        Ok(mapping)
-    }
-
     pub fn start(&self) -> Address {
         Address(self.0.as_ptr() as u64)
     }
@@ -116,6 +121,34 @@ impl Mapping {
     pub fn words(&self) -> &[Cell<u64>] {
         // SAFETY: the mapping lives as long as the borrow, and any bits are a word.
         unsafe { self.start().cells(self.bytes() / WORD) }
+    }
+}
+
+pub const HUGE_PAGE: usize = 2 << 20;
+
+/// Zeroed memory that starts at a multiple of `HUGE_PAGE`, and will all be used.
+#[derive(Debug)]
+pub struct AlignedMapping {
+    memory: Reservation,
+    words: usize,
+}
+
+impl AlignedMapping {
+    pub fn new(bytes: usize) -> io::Result<Self> {
+        let mut memory = Reservation::new(bytes.next_multiple_of(PAGE) + HUGE_PAGE)?;
+        let skipped = (memory.start.0 as usize).wrapping_neg() % HUGE_PAGE;
+        memory.trim(skipped, bytes.next_multiple_of(PAGE));
+        memory.commit(bytes)?;
+        if bytes >= HUGE_PAGE {
+            memory.prefer_huge_pages();
+        }
+        Ok(Self { memory, words: bytes / WORD })
+    }
+
+    #[inline]
+    pub fn words(&self) -> &[Cell<u64>] {
+        // SAFETY: they are committed for as long as the borrow, and any bits are a word.
+        unsafe { self.memory.start.cells(self.words) }
     }
 }
 
@@ -146,6 +179,17 @@ impl Reservation {
         self.start
     }
 
+    /// Gives back all but the `bytes` that follow the first `skipped`, before any is committed.
+    fn trim(&mut self, skipped: usize, bytes: usize) {
+        let kept = self.start.plus(skipped / WORD);
+        let after = (kept.plus(bytes / WORD), self.bytes - skipped - bytes);
+        for (start, length) in [(self.start, skipped), after] {
+            // SAFETY: the range lies in this reservation, and nothing uses it. An empty one is refused.
+            unsafe { libc::munmap(start.0 as *mut _, length) };
+        }
+        (self.start, self.bytes) = (kept, bytes);
+    }
+
     /// Makes at least the first `bytes` accessible.
     pub fn commit(&self, bytes: usize) -> io::Result<()> {
         let bytes = bytes.next_multiple_of(PAGE);
@@ -163,6 +207,17 @@ impl Reservation {
         Ok(())
     }
 
+    /// Gives the pages back to the system.
+    ///
+    /// # Safety
+    ///
+    /// Nothing may need their contents.
+    pub unsafe fn discard(&self) {
+        // SAFETY: the range is this reservation, and it stays accessible.
+        unsafe { libc::madvise(self.start.0 as *mut _, self.bytes, libc::MADV_DONTNEED) };
+    }
+
+    /// One fault then does the work of 512. A kernel without huge pages ignores it.
     pub fn prefer_huge_pages(&self) {
         // SAFETY: the range is this reservation, and the advice changes no contents.
         unsafe { libc::madvise(self.start.0 as *mut _, self.bytes, libc::MADV_HUGEPAGE) };

@@ -95,17 +95,17 @@ impl Runtime {
     ///
     /// # Safety
     ///
-    /// `roots` must trace each [`Value`] that the caller, or any of its callers, will use again.
+    /// Each call of `roots` must trace every [`Value`] that the caller, or any of its callers, will use again.
     pub unsafe fn collect(
         &mut self,
         major: bool,
-        roots: impl FnOnce(&mut Tracer<'_>),
+        mut roots: impl FnMut(&mut Tracer<'_>),
     ) -> Result<(), Failure> {
         const RESERVE: usize = 1 << 20;
         let before = self.heap.old_bytes();
         self.verify_if_stressed(Moment::Before);
         let Mutator { heap, stack, globals, hooks, roots: held, .. } = &mut self.mutator;
-        let all_roots = |tracer: &mut Tracer<'_>| {
+        let mut all_roots = |tracer: &mut Tracer<'_>| {
             roots(tracer);
             stack.trace(tracer);
             held.trace(tracer);
@@ -114,7 +114,7 @@ impl Runtime {
             globals.trace(tracer);
         };
         // SAFETY: those are all the values that a runtime keeps, and the caller vouches for its own.
-        let major = unsafe { heap.collect(major, all_roots) };
+        let major = unsafe { heap.collect(major, &mut all_roots) };
         self.observe(|recorder, runtime| recorder.collected(runtime, major, before));
         self.verify_if_stressed(Moment::After);
         // The host's destructors run now that the heap is whole again.

@@ -103,7 +103,7 @@ impl Mutator {
     }
 
     /// The counters that `--stats` prints.
-    pub fn statistics(&self) -> [(&'static str, u64); 12] {
+    pub fn statistics(&self) -> [(&'static str, u64); 14] {
         let (context, heap) = (&self.context, &self.heap.counters);
         [
             ("captures", context.capture_clock.get()),
@@ -118,6 +118,8 @@ impl Mutator {
             ("bytes allocated", self.heap.bytes_allocated()),
             ("bytes promoted", heap.bytes_promoted),
             ("peak heap bytes", heap.peak_bytes),
+            ("microseconds collecting", heap.time_collecting.as_micros() as u64),
+            ("microseconds in the longest pause", heap.longest_pause.as_micros() as u64),
         ]
     }
 }

@@ -10,8 +10,8 @@ use super::memory::Address;
 use crate::layout::object::{self, CAR, CDR, CONTENTS, Kind};
 use crate::layout::word::*;
 
-/// One tagged word. `==` is `eq?`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// One tagged word. `==` is `eq?`. The default is the fixnum 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(transparent)]
 pub struct Value(u64);
 

@@ -40,16 +40,22 @@ impl Table {
 impl Identities {
     /// `moved` gives an object's new place, or none if it died.
     pub fn update(&mut self, major: bool, moved: impl Fn(Value) -> Option<Value>) {
-        let old = if major { std::mem::take(&mut self.old) } else { Table::default() };
-        for (block, entries) in std::mem::take(&mut self.young).0.into_iter().chain(old.0) {
-            for (offset, number) in entries {
-                let word = block * BLOCK_BYTES + u64::from(offset);
-                // SAFETY: the word was a value until this collection, whose old memory is still mapped.
-                if let Some(object) = moved(unsafe { Value::from_word(word) }) {
-                    self.old.get_or_insert(object, || number);
-                }
-            }
-        }
+        let mut arrivals = Vec::new();
+        let table = if major { &mut self.old } else { &mut self.young };
+        table.0.retain(|block, entries| {
+            entries.retain(|&mut (offset, number)| {
+                // SAFETY: the word was a value until this pass, whose old memory is still mapped.
+                let object = unsafe { Value::from_word(block * BLOCK_BYTES + u64::from(offset)) };
+                let now = moved(object);
+                arrivals.extend(now.filter(|&now| now != object).map(|now| (now, number)));
+                now == Some(object)
+            });
+            !entries.is_empty()
+        });
+        table.0.shrink_to(4 * table.0.len());
+        arrivals
+            .into_iter()
+            .for_each(|(object, number)| _ = self.old.get_or_insert(object, || number));
     }
 }
 

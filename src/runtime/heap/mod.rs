@@ -1,8 +1,8 @@
-//! The heap: precise, generational and moving.
+//! The heap: precise and generational.
 //!
 //! New objects are bumped into the nursery. A minor collection copies its survivors into the old
-//! generation, and a major one copies all that is live into fresh chunks, so both cost only what
-//! survives. Large objects are mapped one by one and never move.
+//! generation. A major one marks what lives there, and later survivors fill the holes. An old object
+//! moves only if its chunk is mostly holes, and a large one, which is mapped alone, never does.
 //!
 //! The invariant: every old word that points into the nursery is in the remembered set, or in an
 //! object made since the last collection. [`Heap::store`] and the compiled write barrier keep it.
@@ -10,25 +10,32 @@
 //! Allocating never collects. When the nursery is full, Rust allocates in the old generation and
 //! asks for a collection, which happens once the primitive has returned.
 
+mod chunk;
 mod collector;
+mod copier;
 mod frozen;
 mod identities;
+mod marker;
 mod nursery;
 mod objects;
 mod old;
 mod remembered;
 mod resources;
+mod scan;
 mod symbols;
+mod worklist;
 
 use std::cell::Cell;
 use std::io;
 use std::ops::Range;
+use std::time::Duration;
 
+use collector::Thresholds;
 pub use collector::Tracer;
 use frozen::Frozen;
 use identities::Identities;
 use nursery::Nursery;
-use old::{LargeObjects, OldSpace};
+use old::OldSpace;
 use remembered::Remembered;
 use resources::Resources;
 use symbols::Symbols;
@@ -41,9 +48,6 @@ use crate::layout::WORD;
 /// Objects of at least this many words are mapped on their own.
 const LARGE_WORDS: usize = (256 << 10) / WORD;
 
-/// The old generation may grow to this before its first major collection.
-const LEAST_THRESHOLD: usize = 16 << 20;
-
 pub struct Heap {
     pub symbols: Symbols,
     /// Objects with no written form that code given to `eval` refers to.
@@ -52,13 +56,11 @@ pub struct Heap {
     reader: Reader,
     nursery: Nursery,
     old: OldSpace,
-    large: LargeObjects,
     frozen: Frozen,
     remembered: Remembered,
     identities: Identities,
     resources: Resources,
-    /// The size of the old generation that calls for a major collection.
-    threshold: usize,
+    thresholds: Thresholds,
     max_bytes: usize,
     stress: bool,
     pub counters: HeapCounters,
@@ -72,6 +74,8 @@ pub struct HeapCounters {
     bytes_allocated: u64,
     pub bytes_promoted: u64,
     pub peak_bytes: u64,
+    pub time_collecting: Duration,
+    pub longest_pause: Duration,
 }
 
 impl Heap {
@@ -83,12 +87,11 @@ impl Heap {
             reader: Reader::new(strategy),
             nursery: Nursery::new(&context, stress)?,
             old: OldSpace::default(),
-            large: LargeObjects::default(),
             frozen: Frozen::new(&context)?,
             remembered: Remembered::new(&context),
             identities: Identities::default(),
             resources: Resources::default(),
-            threshold: LEAST_THRESHOLD.min(max_bytes),
+            thresholds: Thresholds::after(0, max_bytes),
             counters: HeapCounters::default(),
             context,
             max_bytes,
@@ -119,7 +122,7 @@ impl Heap {
     fn allocate_old(&mut self, words: usize) -> Address {
         self.request_collection();
         self.counters.bytes_allocated += (words * WORD) as u64;
-        self.old.allocate(words)
+        self.old.allocate_unscanned(words)
     }
 
     /// As `allocate`, for a size that the program chose.
@@ -129,9 +132,10 @@ impl Heap {
             return Ok(self.allocate(words));
         }
         self.check_room(words.saturating_mul(WORD))?;
-        let address = self.large.allocate(words).map_err(|_| Failure::out_of_memory())?;
+        let address = self.old.allocate_large(words).map_err(|_| Failure::out_of_memory())?;
+        self.old.note_unscanned(address, words);
         self.counters.bytes_allocated += (words * WORD) as u64;
-        if self.old_bytes() > self.threshold {
+        if self.is_major_due() {
             self.request_collection();
         }
         Ok(address)
@@ -173,7 +177,7 @@ impl Heap {
     }
 
     pub(super) fn old_bytes(&self) -> usize {
-        self.old.bytes() + self.large.bytes() + self.frozen.bytes()
+        self.old.bytes() + self.frozen.bytes()
     }
 
     /// The part of the nursery that is in use.
@@ -181,15 +185,20 @@ impl Heap {
         self.words(self.nursery.region(&self.context))
     }
 
-    /// The old generation, as runs of whole objects.
+    /// The old generation, as runs of whole objects and captured frames.
     pub(super) fn old_regions(&self) -> impl Iterator<Item = &[Cell<u64>]> {
-        let regions = self.old.regions().chain(self.large.regions()).chain([self.frozen.region()]);
-        regions.map(|region| self.words(region))
+        self.old.regions().chain([self.words(self.frozen.region())])
+    }
+
+    /// If this word of the old generation is in use: it, and as many after it as are mapped.
+    pub(super) fn old_words_from(&self, address: Address) -> Option<&[Cell<u64>]> {
+        let frozen = self.frozen.region();
+        let literals = frozen.contains(&address).then(|| self.words(address..frozen.end));
+        literals.or_else(|| self.old.words_from(address))
     }
 
     fn words(&self, Range { start, end }: Range<Address>) -> &[Cell<u64>] {
-        // SAFETY: its two callers pass memory that the heap has mapped, and only a collection, which
-        // needs `&mut self`, unmaps any.
+        // SAFETY: its callers pass parts of the nursery and of the frozen range, which stay mapped.
         unsafe { start.cells(start.words_until(end)) }
     }
 

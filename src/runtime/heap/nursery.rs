@@ -88,6 +88,14 @@ impl Nursery {
         self.rewind(context);
     }
 
+    /// Lends the memory of an empty nursery to the rest of the heap, until it is next used.
+    pub fn release_pages(&mut self) {
+        if !self.stress {
+            // SAFETY: it holds no object.
+            unsafe { self.memory.discard() };
+        }
+    }
+
     /// Makes an empty nursery large enough for one allocation by compiled code.
     pub fn make_room(&mut self, context: &Context, bytes: usize) -> io::Result<()> {
         if bytes > self.bytes {

@@ -6,6 +6,7 @@ use super::Heap;
 use crate::layout::WORD;
 use crate::layout::object::{CAR, CDR, CONTENTS, Kind};
 use crate::layout::word::PAIR_TAG;
+use crate::runtime::memory::Address;
 use crate::runtime::{Failure, Value};
 
 impl Heap {
@@ -28,26 +29,33 @@ impl Heap {
         self.pairs(elements.len(), elements.iter().copied(), tail)
     }
 
-    /// The first `count` elements in front of `tail`, side by side in memory.
+    /// The first `count` elements in front of `tail`.
     #[inline]
     pub fn pairs(
         &mut self,
-        count: usize,
+        mut count: usize,
         mut elements: impl Iterator<Item = Value>,
         tail: Value,
     ) -> Value {
-        if count == 0 {
-            return tail;
-        }
-        let first = self.allocate(2 * count);
-        // SAFETY: this is the room just allocated, and it is a whole list before it is a value.
+        /// Pairs die one by one, so they must never be taken for a large object.
+        const SIDE_BY_SIDE: usize = 32;
+        let mut list = tail.word();
+        let mut open_end = Address::new(&raw mut list as u64);
+        // SAFETY: each turn fills the room that it has allocated, but for the last cdr, which is the
+        // open end. So the list is whole before it is a value.
         unsafe {
-            for pair in (0..count).map(|index| first.plus(2 * index)) {
-                pair.set(CAR, elements.next().unwrap_or(Value::UNSPECIFIED).word());
-                pair.set(CDR, Value::pointer(pair.plus(2), PAIR_TAG).word());
+            while count > 0 {
+                let batch = count.min(SIDE_BY_SIDE);
+                let first = self.allocate(2 * batch);
+                for pair in (0..batch).map(|index| first.plus(2 * index)) {
+                    open_end.set(0, Value::pointer(pair, PAIR_TAG).word());
+                    pair.set(CAR, elements.next().unwrap_or(Value::UNSPECIFIED).word());
+                    open_end = pair.plus(CDR);
+                }
+                count -= batch;
             }
-            first.plus(2 * (count - 1)).set(CDR, tail.word());
-            Value::pointer(first, PAIR_TAG)
+            open_end.set(0, tail.word());
+            Value::from_word(list)
         }
     }
 

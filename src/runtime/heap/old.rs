@@ -1,162 +1,237 @@
-//! The old generation: chunks that the collector copies into, and large objects that stay put.
+//! The old generation: chunks whose objects stay where they are, and whose holes are filled again.
+//!
+//! A major collection clears the marks, and sets those of what lives. Nothing is swept: the
+//! allocator finds a hole when it needs one, and marks what it has used of it when it moves on.
 
+use std::cell::Cell;
 use std::io;
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
-
+use super::LARGE_WORDS;
+use super::chunk::{CHUNK_BYTES, Chunk, MARK_BYTES, Mark};
 use super::nursery::POISON;
 use crate::layout::WORD;
-use crate::runtime::memory::{Address, Mapping};
+use crate::runtime::memory::Address;
 
-/// The size of a huge page.
-const CHUNK_BYTES: usize = 2 << 20;
+/// Chunks double from this size, so that a small heap stays small.
+const FIRST_CHUNK_BYTES: usize = 64 << 10;
+/// Filling a shorter hole would take more time than its memory is worth.
+const LEAST_HOLE_WORDS: usize = 4;
+const SIZE_CLASSES: usize = LARGE_WORDS.ilog2() as usize;
 
-pub struct Chunk {
-    memory: Mapping,
-    /// The end of the objects. The open chunk's is `OldSpace::top`.
+/// The hole that is being filled.
+#[derive(Clone, Copy, Default)]
+struct Hole {
+    start: Address,
     top: Address,
+    end: Address,
 }
 
-/// Objects in order of arrival. The collector has yet to look inside those after `scanned`.
+/// Where a search for a hole goes on.
+#[derive(Clone, Copy, Default)]
+struct Search {
+    chunk: usize,
+    from: Address,
+}
+
 #[derive(Default)]
 pub struct OldSpace {
-    closed: Vec<Chunk>,
-    closed_bytes: usize,
-    open: Option<Chunk>,
-    /// A chunk's index, counting the open one last, and a number of words into it.
-    scanned: (usize, usize),
-    /// Emptied chunks, kept because mapping and faulting cost more than copying.
-    spare: Vec<Mapping>,
-}
-
-impl Chunk {
-    fn used(&self) -> usize {
-        self.memory.start().words_until(self.top)
-    }
+    hole: Hole,
+    /// One for each power of two, so that a long object does not pass over the holes that short
+    /// ones could fill.
+    searches: [Search; SIZE_CLASSES],
+    chunks: Vec<Chunk>,
+    /// Each holds one object, and is unmapped when that dies.
+    large: Vec<Chunk>,
+    /// Emptied chunks, kept because mapping and faulting cost more than filling.
+    spare: Vec<Chunk>,
+    /// New objects that the collector has yet to look inside.
+    unscanned: Vec<Range<Address>>,
+    marked_bytes: usize,
+    footprint: usize,
 }
 
 impl OldSpace {
-    #[inline]
+    #[inline(always)]
     pub fn allocate(&mut self, words: usize) -> Address {
-        if let Some(chunk) = &mut self.open
-            && chunk.top.plus(words) <= chunk.memory.end()
-        {
-            let address = chunk.top;
-            chunk.top = address.plus(words);
-            return address;
+        let address = self.hole.top;
+        if address.plus(words) > self.hole.end {
+            return self.allocate_elsewhere(words);
         }
-        self.allocate_in_new_chunk(words)
-    }
-
-    #[cold]
-    fn allocate_in_new_chunk(&mut self, words: usize) -> Address {
-        let bytes = (words * WORD).max(CHUNK_BYTES);
-        let spare = self.spare.pop_if(|memory| memory.bytes() >= bytes);
-        let memory = spare.map_or_else(|| Mapping::dense(bytes), Ok).unwrap_or_else(|cause| {
-            // Half-way through a collection there is no program left to raise an error in.
-            std::panic::resume_unwind(Box::new(cause))
-        });
-        let address = memory.start();
-        if let Some(full) = self.open.replace(Chunk { memory, top: address.plus(words) }) {
-            self.closed_bytes += full.used() * WORD;
-            self.closed.push(full);
-        }
+        self.hole.top = address.plus(words);
         address
     }
 
-    pub fn bytes(&self) -> usize {
-        self.closed_bytes + self.open.as_ref().map_or(0, |chunk| chunk.used() * WORD)
+    /// For an object that the collector will look inside, whether or not anything leads to it.
+    pub fn allocate_unscanned(&mut self, words: usize) -> Address {
+        let address = self.allocate(words);
+        self.note_unscanned(address, words);
+        address
     }
 
-    pub fn regions(&self) -> impl Iterator<Item = Range<Address>> {
-        self.closed.iter().chain(&self.open).map(|chunk| chunk.memory.start()..chunk.top)
+    pub fn note_unscanned(&mut self, address: Address, words: usize) {
+        match self.unscanned.last_mut() {
+            Some(last) if last.end == address => last.end = address.plus(words),
+            _ => self.unscanned.push(address..address.plus(words)),
+        }
     }
 
-    /// The next stretch of objects that the collector has not scanned.
-    pub fn take_unscanned(&mut self) -> Option<Range<Address>> {
+    #[inline(never)]
+    fn allocate_elsewhere(&mut self, words: usize) -> Address {
+        let found =
+            if words < LARGE_WORDS { self.change_hole(words) } else { self.allocate_large(words) };
+        // Half-way through a collection there is no program left to raise an error in.
+        found.unwrap_or_else(|cause| std::panic::resume_unwind(Box::new(cause)))
+    }
+
+    fn change_hole(&mut self, words: usize) -> io::Result<Address> {
+        self.leave_hole();
+        let Range { start, end } = self.find_hole(words.max(LEAST_HOLE_WORDS))?;
+        self.hole = Hole { start, top: start.plus(words), end };
+        Ok(start)
+    }
+
+    fn leave_hole(&mut self) {
+        let Hole { start, top, .. } = std::mem::take(&mut self.hole);
+        if start < top {
+            // SAFETY: the first object of the hole begins there.
+            unsafe { Mark::of(start) }.cover(start.words_until(top));
+            self.marked_bytes += start.words_until(top) * WORD;
+        }
+    }
+
+    fn find_hole(&mut self, words: usize) -> io::Result<Range<Address>> {
+        let class = words.ilog2() as usize;
         loop {
-            let (index, words) = self.scanned;
-            let chunk = self.closed.get(index).or(self.open.as_ref())?;
-            if words < chunk.used() {
-                self.scanned = (index, chunk.used());
-                return Some(chunk.memory.start().plus(words)..chunk.top);
+            let search = &mut self.searches[class];
+            let Some(chunk) = self.chunks.get(search.chunk) else {
+                self.add_chunk(MARK_BYTES + words * WORD)?;
+                continue;
+            };
+            let mut holes = chunk.runs(search.from.max(chunk.room().start), false);
+            if let Some(hole) = holes.find(|hole| hole.start.words_until(hole.end) >= words) {
+                search.from = hole.start;
+                return Ok(hole);
             }
-            if index == self.closed.len() {
-                return None;
-            }
-            self.scanned = (index + 1, 0);
+            *search = Search { chunk: search.chunk + 1, ..Search::default() };
         }
     }
 
-    /// Starts a major collection: hands over every chunk, to be copied from.
-    pub fn evacuate(&mut self) -> Vec<Chunk> {
-        (self.closed_bytes, self.scanned) = (0, (0, 0));
-        self.closed.drain(..).chain(self.open.take()).collect()
+    #[cold]
+    fn add_chunk(&mut self, least_bytes: usize) -> io::Result<()> {
+        let bytes = self.footprint.clamp(FIRST_CHUNK_BYTES, CHUNK_BYTES).max(least_bytes);
+        let chunk = match self.spare.pop_if(|spare| spare.bytes() >= least_bytes) {
+            Some(spare) => spare,
+            None => Chunk::new(bytes.next_power_of_two())?,
+        };
+        chunk.clear_marks();
+        self.footprint += chunk.bytes();
+        self.chunks.push(chunk);
+        Ok(())
     }
 
-    /// Ends a major collection, keeping as many chunks as `expected_bytes` more will need.
-    pub fn recycle(&mut self, chunks: Vec<Chunk>, expected_bytes: usize, poison: bool) {
-        for chunk in chunks {
-            if poison {
-                chunk.memory.words()[..chunk.used()].iter().for_each(|word| word.set(POISON));
-            }
-            self.spare.push(chunk.memory);
-        }
-        self.spare.truncate(expected_bytes / CHUNK_BYTES);
-    }
-}
-
-#[derive(Default)]
-pub struct LargeObjects {
-    /// Each object's memory, and whether the current major collection has reached it.
-    by_address: FxHashMap<Address, (Mapping, bool)>,
-    unscanned: Vec<Range<Address>>,
-    bytes: usize,
-}
-
-impl LargeObjects {
-    pub fn allocate(&mut self, words: usize) -> io::Result<Address> {
-        let memory = Mapping::dense(words * WORD)?;
-        let address = memory.start();
-        self.bytes += memory.bytes();
-        self.unscanned.push(address..memory.end());
-        self.by_address.insert(address, (memory, false));
-        Ok(address)
+    pub fn allocate_large(&mut self, words: usize) -> io::Result<Address> {
+        // The object takes up the growth for which these were kept.
+        self.keep_spare(self.spare_bytes().saturating_sub(words * WORD));
+        let chunk = Chunk::new(MARK_BYTES + words * WORD)?;
+        let room = chunk.room();
+        chunk.mark(room.start).cover(words);
+        self.marked_bytes += words * WORD;
+        self.footprint += chunk.bytes();
+        self.large.push(chunk);
+        Ok(room.start)
     }
 
+    /// What lived at the last major collection, and all that has come since.
     pub fn bytes(&self) -> usize {
-        self.bytes
+        self.marked_bytes + self.hole.start.words_until(self.hole.top) * WORD
     }
 
-    pub fn regions(&self) -> impl Iterator<Item = Range<Address>> {
-        self.by_address.iter().map(|(&start, (memory, _))| start..memory.end())
+    /// The size of the chunks that hold those bytes.
+    pub fn footprint(&self) -> usize {
+        self.footprint
     }
 
+    /// The next stretch of new objects that the collector has not scanned.
+    #[inline]
     pub fn take_unscanned(&mut self) -> Option<Range<Address>> {
         self.unscanned.pop()
     }
 
-    /// Starts a major collection, which scans only what it reaches.
-    pub fn forget_unscanned(&mut self) {
-        self.unscanned.clear();
+    /// Starts to mark, once all has been scanned. Holes cannot be told from unmarked objects until
+    /// [`OldSpace::release_unmarked`], so only new chunks are filled meanwhile.
+    pub fn clear_marks(&mut self) {
+        self.leave_hole();
+        self.chunks.iter().chain(&self.large).for_each(Chunk::clear_marks);
+        self.searches.fill(Search { chunk: self.chunks.len(), ..Search::default() });
     }
 
-    /// Keeps the object, if it is one of these.
-    pub fn reach(&mut self, address: Address) -> bool {
-        let Some((memory, reached)) = self.by_address.get_mut(&address) else { return false };
-        if !std::mem::replace(reached, true) {
-            self.unscanned.push(address..memory.end());
+    /// As [`OldSpace::clear_marks`], and has the emptiest chunks evacuated: those that are at most
+    /// `percent` full, as far as their objects come to no more than `budget` bytes. If that would
+    /// free less than `least_gain`, changes nothing and returns false.
+    pub fn plan_evacuation(&mut self, percent: usize, budget: usize, least_gain: usize) -> bool {
+        let mut chosen: Vec<_> = self.chunks.iter().map(Chunk::marked_bytes).enumerate().collect();
+        let fullness = |&(index, live): &(usize, usize)| 100 * live / self.chunks[index].bytes();
+        chosen.sort_by_key(fullness);
+        let mut moving = 0;
+        chosen.retain(|chunk| {
+            moving += chunk.1;
+            fullness(chunk) <= percent && moving <= budget
+        });
+        let gains = chosen.iter().map(|&(index, live)| self.chunks[index].bytes() - live);
+        if gains.sum::<usize>() < least_gain {
+            return false;
         }
+        self.clear_marks();
+        chosen.iter().for_each(|&(index, _)| self.chunks[index].evacuate());
         true
     }
 
-    pub fn is_reached(&self, address: Address) -> bool {
-        self.by_address.get(&address).is_some_and(|&(_, reached)| reached)
+    /// Ends marking. What has no mark is free from now on.
+    pub fn release_unmarked(&mut self, poison: bool) {
+        self.leave_hole();
+        self.searches.fill(Search::default());
+        if poison {
+            for chunk in &self.chunks {
+                let holes = chunk.runs(chunk.room().start, false);
+                holes.for_each(|hole| chunk.words(hole).iter().for_each(|word| word.set(POISON)));
+            }
+        }
+        self.large.retain(|chunk| chunk.marked_bytes() > 0);
+        let mut bytes = self.large.iter().map(|chunk| chunk.bytes() - MARK_BYTES).sum();
+        self.spare.extend(self.chunks.extract_if(.., |chunk| {
+            let live = chunk.marked_bytes();
+            bytes += live;
+            live == 0
+        }));
+        self.marked_bytes = bytes;
+        self.footprint = self.chunks.iter().chain(&self.large).map(Chunk::bytes).sum();
     }
 
-    pub fn sweep(&mut self) {
-        self.by_address.retain(|_, (_, reached)| std::mem::take(reached));
-        self.bytes = self.by_address.values().map(|(memory, _)| memory.bytes()).sum();
+    fn spare_bytes(&self) -> usize {
+        self.spare.iter().map(Chunk::bytes).sum()
+    }
+
+    /// Unmaps the empty chunks beyond this many bytes.
+    pub fn keep_spare(&mut self, mut bytes: usize) {
+        self.spare
+            .retain(|spare| bytes.checked_sub(spare.bytes()).map(|rest| bytes = rest).is_some());
+    }
+
+    /// Runs of whole objects, and of captured frames whose hunk has lost its header.
+    pub fn regions(&self) -> impl Iterator<Item = &[Cell<u64>]> {
+        self.chunks.iter().chain(&self.large).flat_map(|chunk| {
+            let Hole { start, top, .. } = self.hole;
+            let newest = chunk.room().contains(&start).then_some(start..top);
+            chunk.runs(chunk.room().start, true).chain(newest).map(|run| chunk.words(run))
+        })
+    }
+
+    /// The words from this one to the end of its chunk, if it is in use.
+    pub fn words_from(&self, address: Address) -> Option<&[Cell<u64>]> {
+        let chunk =
+            self.chunks.iter().chain(&self.large).find(|it| it.room().contains(&address))?;
+        (chunk.mark(address).is_set() || (self.hole.start..self.hole.top).contains(&address))
+            .then(|| chunk.words(address..chunk.room().end))
     }
 }

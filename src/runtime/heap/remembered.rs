@@ -57,10 +57,10 @@ impl Remembered {
         }
     }
 
-    pub fn drain(&mut self, context: &Context) -> impl Iterator<Item = u64> {
+    pub fn drain(&mut self, context: &Context) -> Vec<u64> {
         self.flush(context);
         self.distinct = 0;
         self.buffer[BUFFER_ENTRIES..].iter().for_each(|recent| recent.set(0));
-        self.flushed.drain(..)
+        std::mem::take(&mut self.flushed)
     }
 }

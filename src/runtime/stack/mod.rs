@@ -367,7 +367,7 @@ impl Stack {
         for index in 0..self.segments.len() {
             if tracer.is_major() || !self.segments[index].clean {
                 for stretch in self.stretches(index) {
-                    stretch.frames().for_each(|frame| _ = tracer.frame(frame));
+                    stretch.frames().for_each(|frame| tracer.frame(frame));
                     stretch.mark.slots().into_iter().for_each(|slot| tracer.slot(slot));
                 }
             }

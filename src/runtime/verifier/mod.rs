@@ -19,7 +19,7 @@ use super::memory::Address;
 use super::stack::{Frame, Stretch};
 use crate::layout::WORD;
 use crate::layout::context::Routine;
-use crate::layout::object::{self, CONTENTS, Kind, PROCEDURE_CAPTURES, PROCEDURE_CODE};
+use crate::layout::object::{self, CONTENTS, Kind, PROCEDURE_CODE};
 use crate::layout::stack::*;
 use crate::layout::word::*;
 
@@ -109,10 +109,12 @@ impl<'a> Pass<'a> {
         heap.old_regions().try_for_each(|region| self.index(region))?;
         for mut at in heap.old_regions() {
             while !at.is_empty() {
-                self.object(at).map_err(|fault| {
-                    format!("{fault}, in the object at {at:p}", at = at.as_ptr())
-                })?;
-                at = &at[shape(at).1..];
+                let here = at.as_ptr();
+                at = match self.is_frame(at) {
+                    true => self.captured_frames(at),
+                    false => self.object(at),
+                }
+                .map_err(|fault| format!("{fault}, in the object at {here:p}"))?;
             }
         }
         for slot in 0..globals.count() {
@@ -122,27 +124,41 @@ impl<'a> Pass<'a> {
         self.roots()
     }
 
+    /// Whether these are the older frames of a hunk, whose start a major collection has freed.
+    fn is_frame(&mut self, at: Words<'a>) -> bool {
+        let word = at[0].get();
+        self.known.return_addresses.contains(&word) || self.runtime.program.is_return_address(word)
+    }
+
     /// Learns where the objects and captured frames of a region start.
     fn index(&mut self, mut at: Words<'a>) -> Checked {
         while !at.is_empty() {
             let ((kind, words), address) = (shape(at), Address::of(at).bits());
-            if kind == Some(Kind::Forwarded) || words > at.len() {
+            if self.is_frame(at) {
+                at = self.index_frames(at)?;
+                continue;
+            } else if kind == Some(Kind::Forwarded) || words > at.len() {
                 return Err(format!("the bad header {:#x} at {address:#x}", at[0].get()));
-            } else if kind == Some(Kind::Hunk) {
-                let mut frames = &at[CONTENTS..words];
-                while frames.len() > 1 {
-                    self.targets.insert(Address::of(frames).bits() + FRAMES_TAG);
-                    frames = self.split_frame(frames).map_err(|fault| fault + ", in a hunk")?.1;
-                }
-                if !frames.first().is_some_and(|link| is_link(link.get())) {
-                    return Err(format!("frames that do not fill the hunk at {address:#x}"));
-                }
-            } else {
+            } else if kind != Some(Kind::Hunk) {
                 self.targets.insert(address + kind.map_or(PAIR_TAG, Kind::tag));
+            } else if !self.index_frames(&at[CONTENTS..words])?.is_empty() {
+                return Err(format!("frames that do not fill the hunk at {address:#x}"));
             }
             at = &at[words..];
         }
         Ok(())
+    }
+
+    /// Returns the words after the link.
+    fn index_frames(&mut self, mut at: Words<'a>) -> Checked<Words<'a>> {
+        while at.len() > 1 && !is_link(at[0].get()) {
+            self.targets.insert(Address::of(at).bits() + FRAMES_TAG);
+            at = self.split_frame(at).map_err(|fault| fault + ", in a hunk")?.1;
+        }
+        match at {
+            [link, after @ ..] if is_link(link.get()) => Ok(after),
+            _ => Err(format!("frames that do not fill the hunk before {:p}", at.as_ptr())),
+        }
     }
 
     #[inline]
@@ -160,12 +176,9 @@ impl<'a> Pass<'a> {
     /// that it leads to.
     fn unlisted_pointer(&mut self, address: u64, tag: u64) -> Checked {
         let heap = &self.runtime.heap;
-        let find_in = |region: Words<'a>| {
-            let offset = address.checked_sub(Address::of(region).bits())? as usize / WORD;
-            region.get(offset..).filter(|rest| !rest.is_empty())
-        };
-        let young = find_in(heap.young());
-        let found = young.or_else(|| heap.old_regions().find_map(find_in));
+        let offset = address.wrapping_sub(Address::of(heap.young()).bits()) as usize / WORD;
+        let young = heap.young().get(offset..).filter(|rest| !rest.is_empty());
+        let found = young.or_else(|| heap.old_words_from(Address::new(address)));
         let Some(at) = found.filter(|_| self.moment == Moment::Before) else {
             return Err(format!("the pointer {:#x}, which leads to no object", address + tag));
         };
@@ -182,10 +195,10 @@ impl<'a> Pass<'a> {
         Ok(())
     }
 
-    fn object(&mut self, at: Words<'a>) -> Checked {
+    /// Returns the words after it.
+    fn object(&mut self, at: Words<'a>) -> Checked<Words<'a>> {
         let (kind, words) = shape(at);
-        let first_value = match kind {
-            None => 0,
+        match kind {
             Some(Kind::Hunk) => return self.captured_frames(&at[CONTENTS..]),
             Some(Kind::Forwarded) => return Err("an object that has moved".into()),
             Some(Kind::Procedure) => {
@@ -193,12 +206,12 @@ impl<'a> Pass<'a> {
                 if self.known.entries.insert(code) && !self.runtime.is_entry(code) {
                     return Err(format!("the code address {code:#x}, which is no procedure's"));
                 }
-                PROCEDURE_CAPTURES
             }
-            Some(kind) if kind.is_raw() => words,
-            Some(_) => CONTENTS,
-        };
-        at[first_value..words].iter().try_for_each(|word| self.value(word.get()))
+            _ => {}
+        }
+        let first = kind.map_or(0, |_| object::extent(at[0].get()).0);
+        at[first..words].iter().try_for_each(|word| self.value(word.get()))?;
+        Ok(&at[words..])
     }
 
     /// The frame that begins here, and the words after it.
@@ -230,11 +243,12 @@ impl<'a> Pass<'a> {
         outcome.map(|()| after)
     }
 
-    fn captured_frames(&mut self, mut at: Words<'a>) -> Checked {
+    /// Returns the words after the link.
+    fn captured_frames(&mut self, mut at: Words<'a>) -> Checked<Words<'a>> {
         while !is_link(at.first().ok_or("captured frames with no link after them")?.get()) {
             at = self.frame(at)?;
         }
-        self.frames(link(at[0].get()))
+        self.frames(link(at[0].get())).map(|()| &at[1..])
     }
 
     /// A `rest`, or what a link leads to.
