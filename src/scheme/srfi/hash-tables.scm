@@ -1,8 +1,9 @@
-;;; SRFI 69: hash tables, as a vector of chains that doubles when there is a node for each.
+;;; SRFI 69: hash tables, as a vector of chains that doubles when there is a node for each, and
+;;; shrinks when there is none for most.
 ;;;
 ;;; Any procedure that the user supplies may change the table, or return more than once. So a node
-;;; keeps its hash, and growing calls nothing; the chains are fetched only after hashing; updates
-;;; look their key up again; and traversals work on a snapshot.
+;;; keeps its hash, and growing calls nothing; the chains are fetched only after hashing; an update
+;;; looks its key up again if the node has been removed; and traversals work on a snapshot.
 
 ;;; Hash functions
 
@@ -36,8 +37,9 @@
 ;; For `=`, under which 1 is 1.0, and 0.0 is -0.0.
 (define number-hash
   (hash-function 'hash (key)
-    (let ((real (inexact (real-part key))))
-      (%eqv-hash (if (zero? real) 0 real)))))
+    (%eqv-hash (+ (part-hash (real-part key)) (* 3 (part-hash (imag-part key)))))))
+
+(define (part-hash part) (%eqv-hash (if (finite? part) (exact part) part)))
 
 (define (default-hash-function same?)
   (cond ((or (eq? same? eq?) (eq? same? eqv?)) hash-by-identity)
@@ -60,7 +62,7 @@
 (define-record-type node
   (new-node code key value next)
   node?
-  (code node-code)
+  (code node-code set-node-code!)       ; #f once it has been removed
   (key node-key)
   (value node-value set-node-value!)
   (next node-next set-node-next!))
@@ -136,25 +138,32 @@
             ((eq? index 0) result)
             (else (loop (- index 1) (vector-ref chains (- index 1)) result))))))
 
+(define (resize! table count)
+  (set-table-chains! table
+                     (fold-nodes table
+                                 (lambda (old chains) (link-node! chains old) chains)
+                                 (make-vector count #f))))
+
 (define (add-node! table code key value)
   (let ((size (table-size table)))
-    (when (= size (vector-length (table-chains table)))
-      (set-table-chains! table
-                         (fold-nodes table
-                                     (lambda (old chains) (link-node! chains old) chains)
-                                     (make-vector (* 2 size) #f))))
+    (when (= size (vector-length (table-chains table))) (resize! table (* 2 size)))
     (link-node! (table-chains table) (new-node code key value #f))
     (set-table-size! table (+ size 1))))
 
 (define (remove-node! table target)
-  (let* ((chains (table-chains table)) (index (chain-index chains (node-code target))))
+  (let* ((chains (table-chains table))
+         (index (chain-index chains (node-code target)))
+         (size (- (table-size table) 1)))
     (let loop ((previous #f) (current (vector-ref chains index)))
-      (cond ((eq? current target)
-             (if previous
-                 (set-node-next! previous (node-next target))
-                 (vector-set! chains index (node-next target)))
-             (set-table-size! table (- (table-size table) 1)))
-            (current (loop current (node-next current)))))))
+      (cond ((not (eq? current target)) (loop current (node-next current)))
+            (previous (set-node-next! previous (node-next target)))
+            (else (vector-set! chains index (node-next target)))))
+    (set-node-code! target #f)
+    (set-table-size! table size)
+    (when (< (* 16 (+ size 1)) (vector-length chains))
+      (resize! table (quotient (vector-length chains) 4)))))
+
+(define (in-table? found) (and found (node-code found)))
 
 (define (store! table code key value)
   (let ((found (find-node table code key)))
@@ -186,14 +195,15 @@
 
 (define (hash-table-delete! table key)
   (let ((found (look-up 'hash-table-delete! table key)))
-    (when found (remove-node! table found))))
+    (when (in-table? found) (remove-node! table found))))
 
 (define-syntax update!
   (syntax-rules ()
     ((_ who table key procedure default)
      (let* ((code (code-of who table key)) (found (find-node table code key)))
        (check-procedures who procedure)
-       (store! table code key (procedure (if found (node-value found) default)))))))
+       (let ((value (procedure (if found (node-value found) default))))
+         (if (in-table? found) (set-node-value! found value) (store! table code key value)))))))
 
 (define hash-table-update!
   (case-lambda
