@@ -19,9 +19,9 @@ mod layout;
 
 use layout::Strategy;
 use layout::context::{FIELDS, HEAP_SLACK, NURSERY_SPAN, Probe, Routine, Service};
-use layout::object::{Kind, PROCEDURE_CODE, offset};
+use layout::object::{Kind, PROCEDURE_CAPTURES, PROCEDURE_CODE, offset};
 use layout::stack::*;
-use layout::word::{FRAMES_TAG, OBJECT_TAG, PROCEDURE_TAG, TAG_MASK};
+use layout::word::{FRAMES_TAG, OBJECT_TAG, PROCEDURE_TAG, TAG_BITS, TAG_MASK};
 use walkdir::WalkDir;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -121,10 +121,10 @@ fn header() -> Result<String, std::fmt::Error> {
         };
     }
     define!(HEAP_SLACK JUMP_WORDS NURSERY_SPAN SMALL_FRAME FRAME_SIZE_BEFORE MARK_BYTES SEGMENT_TAG BUNDLE_TAG FRAMES_TAG
-            PROCEDURE_TAG OBJECT_TAG TAG_MASK SLICE_WORDS MERGEABLE TAKES_SEVERAL => |constant| constant);
+            PROCEDURE_TAG OBJECT_TAG TAG_BITS TAG_MASK SLICE_WORDS MERGEABLE TAKES_SEVERAL => |constant| constant);
     define!(MARK_RETURN MARK_REST MARK_TAG MARK_PAYLOAD MARK_PREVIOUS MARK_CACHE
             => |field| offset(0, field));
-    define!(PROCEDURE_CODE SLICE_TAG SLICE_PAYLOAD SLICE_FRAMES JUMP_DETOUR WRAPPER_PROCEDURE
+    define!(PROCEDURE_CODE SLICE_TAG SLICE_PAYLOAD SLICE_FRAMES JUMP_DETOUR WRAPPER_PROCEDURE PROCEDURE_CAPTURES
             => |field| offset(PROCEDURE_TAG, field));
     define!(NODE_FRAMES NODE_NEXT => |field| offset(OBJECT_TAG, field));
     writeln!(text, "#define SLICE_HEADER {}", Kind::Procedure.header(SLICE_WORDS - 1))?;

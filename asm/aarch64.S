@@ -120,8 +120,11 @@ routine leave
     .endr
         ret
 
+// The closure holds the primitive's number.
 routine primitive
-        mov     w7, #SERVICE_PRIMITIVE
+        ldur    w7, [x6, #PROCEDURE_CAPTURES]
+        lsr     w7, w7, #TAG_BITS
+        add     w7, w7, #SERVICE_PRIMITIVE
 
 // In: w7 = the service, x16 = an address for it.
 next_function segue_service
@@ -133,7 +136,8 @@ service:
         ldr     x0, [x19, #CONTEXT_RUNTIME]
         mov     w1, w7
         mov     x2, x16
-        ldr     x16, [x19, #CONTEXT_SERVICE]
+        ldr     x16, [x19, #CONTEXT_ENTRIES]
+        ldr     x16, [x16, x1, lsl #3]
         blr     x16
 resume:
         mov     x16, x0

@@ -115,8 +115,11 @@ routine leave
     .endr
         ret
 
+// The closure holds the primitive's number.
 routine primitive
-        mov     r11d, SERVICE_PRIMITIVE
+        mov     r11d, [rbx + PROCEDURE_CAPTURES]
+        shr     r11d, TAG_BITS
+        add     r11d, SERVICE_PRIMITIVE
 
 // Puts the registers in the context, and calls Rust on Rust's own stack. Rust may change any of
 // them, and answers with the address to go on at, or with 0 to return the first argument.
@@ -128,7 +131,8 @@ service:
         on_host_stack
         mov     rdi, [r14 + CONTEXT_RUNTIME]
         mov     esi, r11d
-        call    [r14 + CONTEXT_SERVICE]
+        mov     rax, [r14 + CONTEXT_ENTRIES]
+        call    [rax + r11 * 8]
 resume:
         mov     rsp, [r14 + CONTEXT_STACK_POINTER]
         off_host_stack

@@ -280,18 +280,19 @@ fn each_optimisation_can_be_left_out() {
           (call/cc (lambda (k) (for-each (lambda (x) (if (even? x) (k x))) l) #f)))
         (define (merge a b)
           (cond ((null? a) b) ((null? b) a) ((< (car a) (car b)) (merge (cdr a) b)) (else (merge a (cdr b)))))
+        (define (twice l) (+ (car l) (car l)))
         (define (sums n)
           (let ((shared 0) (own 0))
             (do ((i 0 (+ i 1))) ((= i n)) (set! shared (+ shared i)) (set! own (+ own 1)))
             (list own ((dynamic (lambda () shared))))))
         (write (list (handle (count 3) ((ask) k (k (abs (dynamic 2))))) (halves 5) (first-even '(1 4))
-                     (merge '(1 5) '(2 3)) (sums 4)))";
+                     (merge '(1 5) '(2 3)) (sums 4) ((dynamic twice) '(1))))";
     let help = segue(&["run", "--help"]).output().to_owned();
     let passes = help.split_once("--without").unwrap().1.split_once("values: ").unwrap().1;
     let (folder, whole) = (Folder::with(&[("main.scm", source)]), dump("asm", &[], source));
     for pass in passes.split_once(']').unwrap().0.split(',').map(str::trim) {
         let output = folder.segue(&["run", "--without", pass, "main.scm"]).output().to_owned();
-        assert_eq!(output, "(6 4 4 (5) (4 6))", "{pass}");
+        assert_eq!(output, "(6 4 4 (5) (4 6) 2)", "{pass}");
         assert!(dump("asm", &["--without", pass], source) != whole, "{pass} changes nothing");
     }
 }

@@ -7,7 +7,7 @@
 //!            of a cycle, at a backward jump or a tail call.
 
 use super::graph::{
-    Action, Block, BlockId, Call, Callee, Exit, Graph, Instruction, Op, Operand, ProcedureId, Test,
+    Action, Block, BlockId, Call, Callee, Exit, Graph, Instruction, Operand, ProcedureId, Test,
 };
 use super::order;
 use crate::datum::Site;
@@ -120,7 +120,7 @@ impl Cursor<'_> {
     fn instructions(&mut self) {
         let instructions = &mut self.graph.blocks[self.block].instructions;
         let may_need_check = |instruction: &Instruction| {
-            matches!(instruction.action, Action::Call(_) | Action::Op(Op::Allocate { .. }))
+            matches!(instruction.action, Action::Call(_)) || instruction.allocation() > 0
         };
         if instructions.iter().any(may_need_check) {
             std::mem::take(instructions).into_iter().for_each(|each| self.instruction(each));
@@ -129,8 +129,8 @@ impl Cursor<'_> {
 
     fn instruction(&mut self, instruction: Instruction) {
         match &instruction.action {
-            Action::Op(Op::Allocate { .. }) => {
-                let bytes = instruction.operands.len() * WORD;
+            Action::Op(_) => {
+                let bytes = instruction.allocation() * WORD;
                 if bytes > self.assured.heap_bytes {
                     let extra = if bytes > HEAP_SLACK { bytes } else { 0 };
                     self.check(Test::HeapRoom(extra as u32), Routine::Collect, extra, self.site);

@@ -4,11 +4,14 @@
 //! definitions, since `versions` copies blocks without renaming. Every temporary that is live
 //! across a call holds a tagged value or an unboxed float; raw integers stay within one expansion.
 
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use crate::datum::Site;
 use crate::ir::{CallSite, Primitive};
 use crate::layout::context::Routine;
+use crate::layout::object::Kind;
+use crate::primitive::inlining::Rounding;
 
 /// A virtual register. The low bit says that it holds an unboxed float.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -83,7 +86,7 @@ pub enum IntegerOp {
     And,
     Or,
     Xor,
-    /// Shifts are by a constant.
+    /// Shifts are by less than a word.
     ShiftLeft,
     ShiftRight,
 }
@@ -97,7 +100,11 @@ pub enum FloatOp {
     Negate,
     Absolute,
     SquareRoot,
+    /// Of a float that is less than 2⁵² in size.
+    Round(Rounding),
     FromInteger,
+    /// Rounds toward zero. The result is some integer if that does not fit.
+    ToInteger,
 }
 
 /// What a target encodes. Each comment gives the operands.
@@ -127,6 +134,8 @@ pub enum Op {
     Allocate {
         tag: u64,
     },
+    /// a float; the result is its flonum, for which `checks` has made sure of the room
+    Box,
     Integer(IntegerOp),
     Float(FloatOp),
 }
@@ -149,6 +158,10 @@ pub enum Test {
     Floats(Relation),
     HasTag(u64),
     HasLowByte(u8),
+    /// Of a pointer with this kind's tag.
+    HasKind(Kind),
+    /// The branch defines the result, which is the float.
+    IsFlonum,
     /// The first operand has no bit of the second, a constant.
     BitsClear,
     /// Adding, subtracting or multiplying does not overflow. The branch defines the result.
@@ -233,6 +246,17 @@ pub struct Instruction {
     pub site: Option<Site>,
 }
 
+impl Instruction {
+    /// The most words that it allocates.
+    pub fn allocation(&self) -> usize {
+        match self.action {
+            Action::Op(Op::Allocate { .. }) => self.operands.len(),
+            Action::Op(Op::Box) => Kind::Flonum.words(1),
+            _ => 0,
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub enum Exit {
     /// After a call that raises an error.
@@ -292,6 +316,8 @@ pub struct Graph {
     pub temp_bound: u32,
     /// The inline primitive that is being expanded.
     pub expanding: Option<Site>,
+    /// Operands of arithmetic that are nearly sure to be flonums.
+    pub likely_floats: FxHashSet<Temp>,
     /// It hardly ever runs, so the time to compile it matters more than its speed.
     pub runs_seldom: bool,
 }

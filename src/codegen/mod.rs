@@ -9,6 +9,7 @@ mod aarch64;
 mod allocate;
 mod checker;
 mod checks;
+mod floats;
 mod free_variables;
 mod graph;
 mod jumps;

@@ -49,7 +49,7 @@ impl Engine {
                 Some(Kind::Vector) => Type::Vector,
                 Some(Kind::Tuple) => Type::Values,
                 Some(Kind::Procedure) => Type::Procedure,
-                Some(Kind::Resource) => Type::Resource,
+                Some(Kind::Resource | Kind::Port) => Type::Resource,
                 _ => Type::Other,
             })
         })

@@ -225,10 +225,8 @@ impl<'a> Machine<'a> {
     }
 
     fn apply_primitive(&mut self, procedure: Value) -> Result<State, Failure> {
-        // SAFETY: `apply` has found that it is a primitive.
-        let apply = |this: &mut Self, primitive| unsafe {
-            this.runtime.apply_primitive(primitive, &this.arguments)
-        };
+        let apply =
+            |this: &mut Self, primitive| this.runtime.apply_primitive(primitive, &this.arguments);
         let value = match apply(self, procedure) {
             Err(failure) if failure.wants_collection() => {
                 let State::Apply(moved) = self.collect(true, State::Apply(procedure))? else {

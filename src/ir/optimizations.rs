@@ -26,6 +26,7 @@ optimizations! {
     Handlers "handlers",
     /// The part of `Specialize` that unfolds a small recursion once into itself.
     Doubling "doubling",
+    Reads "reads",
     Tidy "tidy",
     Joins "joins",
     Escapes "escapes",

@@ -67,6 +67,8 @@ context! {
     /// Its low byte is not zero while an interrupt is pending.
     interrupt,
     nursery,
+    /// `word::FLONUM_BIAS`, which is too long for an instruction of x86-64.
+    flonum_bias,
     /// Where the write barrier notes the next old field that points into the nursery.
     remembered_top,
     /// The end of that buffer, and the start of a table of the addresses that were noted last. An
@@ -86,10 +88,10 @@ context! {
     mark,
     procedure,
     argument_count,
-    /// While compiled code runs: Rust's stack pointer, its `Runtime`, and the way into that.
+    /// While compiled code runs: Rust's stack pointer, its `Runtime`, and a function for each service.
     host_stack,
     runtime,
-    service,
+    entries,
     /// In a traced run, an address that stands for the last call that the program itself wrote.
     last_call,
     /// The [`Probe`] that is asking for a service.
@@ -181,7 +183,6 @@ impl Routine {
 numbered! {
     /// What a trampoline can ask of Rust. `runtime::machine` describes each.
     Service {
-        Primitive,
         CallHost,
         ReturnToHost,
         Apply,
@@ -199,6 +200,8 @@ numbered! {
         RestoreFrames,
         FlushRemembered,
         Probe,
+        /// This is the first of them, and the others follow by their numbers.
+        Primitive,
     }
 }
 

@@ -5,6 +5,7 @@
 mod arity;
 pub mod context;
 pub mod object;
+pub mod port;
 pub mod stack;
 mod strategy;
 pub mod word;

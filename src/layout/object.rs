@@ -2,10 +2,10 @@
 //!
 //! ```text
 //! pair        [car][cdr]
-//! flonum      [header][double]
+//! flonum      [header][double]                      unless it fits in a word
 //! procedure   [header][code address][captured value ...]
 //! record      [header][type][field ...]
-//! vector      [header][element ...]                 tuples, boxes, ratios and complexes too
+//! vector      [header][element ...]                 tuples, boxes, ratios, complexes and ports too
 //! string      [header][32-bit code point ...]       padded to a word, as a bytevector is
 //! ```
 //!
@@ -39,16 +39,19 @@ pub enum Kind {
     Ratio = 0x3f,
     Complex = 0x4f,
     Record = 0x5f,
-    Procedure = 0x6f,
+    /// See [`super::port`].
+    Port = 0x6f,
+    Procedure = 0x7f,
     /// A run of captured frames in the old generation. Values point inside it, never at it.
-    Hunk = 0x7f,
-    String = 0x8f,
-    Bytevector = 0x9f,
-    Flonum = 0xaf,
-    /// A word for the sign, then the magnitude, least significant word first.
-    Bignum = 0xbf,
-    /// The number of something that Rust owns, such as a port.
-    Resource = 0xcf,
+    Hunk = 0x8f,
+    String = 0x9f,
+    Bytevector = 0xaf,
+    Flonum = 0xbf,
+    /// A word for the sign, then the magnitude, least significant word first. A negative one's sign
+    /// counts the words up to the first that is not zero, and any other's is 0.
+    Bignum = 0xcf,
+    /// The number of something that Rust owns, such as a file.
+    Resource = 0xdf,
     /// Moved by the collector, to the address in the header's upper bits.
     Forwarded = 0xff,
 }
@@ -64,8 +67,8 @@ impl Kind {
     const fn announced(header: u64) -> Self {
         use Kind::*;
         const BY_NIBBLE: [Kind; 16] = [
-            Vector, Tuple, Box, Ratio, Complex, Record, Procedure, Hunk, String, Bytevector,
-            Flonum, Bignum, Resource, Forwarded, Forwarded, Forwarded,
+            Vector, Tuple, Box, Ratio, Complex, Record, Port, Procedure, Hunk, String, Bytevector,
+            Flonum, Bignum, Resource, Forwarded, Forwarded,
         ];
         BY_NIBBLE[(header as usize >> 4) & 0xf]
     }
@@ -98,7 +101,6 @@ impl Kind {
     #[inline]
     pub const fn tag(self) -> u64 {
         match self {
-            Self::Flonum => word::FLONUM_TAG,
             Self::Procedure => word::PROCEDURE_TAG,
             Self::Record => word::RECORD_TAG,
             _ => word::OBJECT_TAG,

@@ -3,6 +3,7 @@
 //! ```text
 //! nnnnnnnn nnnnn000   fixnum: 5 is 0x28, so tagged words add and compare as they are
 //! aaaaaaaa aaaaattt   pointer: the pair at 0x1000 is 0x1001, and its cdr is at that word + 7
+//! ffffffff fffff010   flonum: the bits of a double of ordinary size, biased and rotated
 //! pppppppp kkkk0111   immediate of kind k with payload p
 //! llllllll kkkk1111   not a value: the header of an object
 //! ```
@@ -12,6 +13,7 @@ pub const TAG_MASK: u64 = 0b111;
 
 pub const FIXNUM_TAG: u64 = 0;
 pub const PAIR_TAG: u64 = 1;
+/// A flonum that is no pointer. See [`flonum`].
 pub const FLONUM_TAG: u64 = 2;
 pub const PROCEDURE_TAG: u64 = 3;
 pub const RECORD_TAG: u64 = 4;
@@ -41,6 +43,30 @@ pub const UNDEFINED: u64 = 0x67;
 
 pub const fn fixnum(value: i64) -> Option<u64> {
     if FIXNUM_MIN <= value && value <= FIXNUM_MAX { Some((value << TAG_BITS) as u64) } else { None }
+}
+
+/// Added to a double, this clears the second to fourth bits of its exponent if it is zero, infinite, not
+/// a number, or from 2⁻⁶³ to 2⁶⁵ in size.
+pub const FLONUM_BIAS: u64 = 1 << 58;
+/// Rotating left this far brings those three bits to where a tag goes.
+pub const FLONUM_ROTATION: u32 = 5;
+
+/// The word for a double that needs no box, by Melançon, Feeley and Serrano's self-tagging.
+#[inline]
+pub const fn flonum(value: f64) -> Option<u64> {
+    let word = value.to_bits().wrapping_add(FLONUM_BIAS).rotate_left(FLONUM_ROTATION);
+    if word & TAG_MASK == 0 { Some(word + FLONUM_TAG) } else { None }
+}
+
+#[inline]
+pub const fn flonum_value(word: u64) -> f64 {
+    f64::from_bits((word - FLONUM_TAG).rotate_right(FLONUM_ROTATION).wrapping_sub(FLONUM_BIAS))
+}
+
+#[inline]
+pub const fn is_pointer(word: u64) -> bool {
+    const OTHERS: u64 = 1 << FIXNUM_TAG | 1 << FLONUM_TAG | 1 << IMMEDIATE_TAG;
+    OTHERS >> (word & TAG_MASK) & 1 == 0
 }
 
 pub const fn boolean(value: bool) -> u64 {

@@ -15,6 +15,7 @@ mod lower_control;
 mod mirror;
 mod procedures;
 mod prune;
+mod reads;
 mod resumers;
 mod safe_callees;
 mod specialize;
@@ -60,6 +61,7 @@ const PIPELINE: &[Pass] = &[
     ("keep frames", Some(Optimization::Specialize), keep_frames::run),
     ("specialize", Some(Optimization::Specialize), specialize::run),
     ("directions", None, |unit, _| directions::erase(unit)),
+    ("reads", Some(Optimization::Reads), |unit, _| reads::run(unit)),
     ("tidy", Some(Optimization::Tidy), |unit, state| tidy::run(unit, &state.library)),
     ("joins", Some(Optimization::Joins), |unit, _| joins::run(unit)),
     ("escapes", Some(Optimization::Escapes), escapes::run),

@@ -1,8 +1,11 @@
 //! The ways to expand a primitive in line. `codegen::versions` does each.
 
+use std::ops::RangeInclusive;
+
 use super::{Half, Order, Primitive};
 use crate::layout::context::Routine;
 use crate::layout::object::Kind;
+use crate::layout::port::Content;
 
 /// Longer lists, vectors and tuples are made by Rust.
 const MOST_ELEMENTS: usize = 32;
@@ -15,6 +18,8 @@ pub enum Inlining {
     Access(Access),
     /// Gives a value on a path for each kind of number, two operands at a time.
     Numeric(Numeric),
+    /// Gives a value on a path for ASCII or for a byte in a port's window, and on one through Rust.
+    Text(Text),
     /// Branches.
     Predicate(Predicate),
 }
@@ -80,8 +85,55 @@ pub enum Numeric {
     Xor,
     Shift,
     ToCharacter,
+    Not,
     SquareRoot,
     Inexact,
+    Exact,
+    Round(Rounding),
+    /// This part of a complex number.
+    Part(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rounding {
+    Down,
+    Up,
+    TowardZero,
+    /// Ties go to the even neighbour.
+    Nearest,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Text {
+    /// Gives a letter of this class the other case.
+    SwapCase(Ascii),
+    Read(Content),
+    Peek(Content),
+    Write(Content),
+    Newline,
+}
+
+/// A class of characters, as far as they are ASCII.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ascii {
+    Letter,
+    Upper,
+    Lower,
+    Digit,
+    Space,
+}
+
+impl Ascii {
+    /// The likelier come first.
+    pub fn ranges(self) -> &'static [RangeInclusive<char>] {
+        match self {
+            Self::Letter => &['a'..='z', 'A'..='Z'],
+            Self::Upper => &['A'..='Z'],
+            Self::Lower => &['a'..='z'],
+            Self::Digit => &['0'..='9'],
+            Self::Space => &[' '..=' ', '\t'..='\r'],
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,6 +150,9 @@ pub enum Predicate {
     Odd,
     /// True of every fixnum, and false of all that is no number.
     Number,
+    /// The same, and true of every flonum.
+    Real,
+    InClass(Ascii),
     /// Is this very word.
     Word(u64),
     Pair,

@@ -14,6 +14,7 @@ mod table;
 
 use folding::Folding;
 use inlining::Inlining;
+pub(crate) use table::for_each_primitive;
 pub use table::{Family, Primitive, family};
 
 use crate::layout::Arity;

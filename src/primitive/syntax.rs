@@ -66,6 +66,14 @@ macro_rules! primitives {
             }
         }
 
+        /// An array with the instance of a function for each primitive's number.
+        macro_rules! for_each_primitive {
+            ($function:ident) => {
+                [$($($function::<{ $crate::primitive::Primitive::$variant as usize }>,)*)*]
+            };
+        }
+        pub(crate) use for_each_primitive;
+
         pub(super) static ROWS: [Row; Primitive::ALL.len()] = [$($(Row {
             name: $name,
             arity: arity!($($arity)*),

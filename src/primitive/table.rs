@@ -13,10 +13,13 @@
 
 use super::Half::{Car, Cdr};
 use super::Order::{Equal, Greater, GreaterOrEqual, Less, LessOrEqual};
+use super::inlining::Ascii::{Digit, Letter, Lower, Space, Upper};
+use super::inlining::Rounding::{Down, Nearest, TowardZero, Up};
 use super::{Capability, Effect, Row, folding, inlining};
 use crate::layout::Arity;
 use crate::layout::context::Routine::{self, Extend, Jump, Wrapper};
-use crate::layout::object::Kind::{Bytevector, String, Tuple, Vector};
+use crate::layout::object::Kind::{Bytevector, Port, String, Tuple, Vector};
+use crate::layout::port::Content::{Binary, Textual};
 use crate::layout::stack::*;
 use crate::layout::word::{EOF, NULL};
 
@@ -278,15 +281,23 @@ primitives! {
             fold Select::CodePoint, inline Access::CodePoint;
         IntegerToChar          "integer->char"    (1)     Raises  Nothing,
             inline Numeric::ToCharacter;
-        IsCharAlphabetic       "char-alphabetic?" (1)     Raises  Nothing;
-        IsCharNumeric          "char-numeric?"    (1)     Raises  Nothing;
-        IsCharWhitespace       "char-whitespace?" (1)     Raises  Nothing;
-        IsCharUpperCase        "char-upper-case?" (1)     Raises  Nothing;
-        IsCharLowerCase        "char-lower-case?" (1)     Raises  Nothing;
+        IsCharAlphabetic       "char-alphabetic?" (1)     Raises  Nothing,
+          inline Predicate::InClass(Letter);
+        IsCharNumeric          "char-numeric?"    (1)     Raises  Nothing,
+          inline Predicate::InClass(Digit);
+        IsCharWhitespace       "char-whitespace?" (1)     Raises  Nothing,
+          inline Predicate::InClass(Space);
+        IsCharUpperCase        "char-upper-case?" (1)     Raises  Nothing,
+          inline Predicate::InClass(Upper);
+        IsCharLowerCase        "char-lower-case?" (1)     Raises  Nothing,
+          inline Predicate::InClass(Lower);
         DigitValue             "digit-value"      (1)     Raises  Nothing;
-        CharUpcase             "char-upcase"      (1)     Raises  Nothing;
-        CharDowncase           "char-downcase"    (1)     Raises  Nothing;
-        CharFoldcase           "char-foldcase"    (1)     Raises  Nothing;
+        CharUpcase             "char-upcase"      (1)     Raises  Nothing,
+          inline Text::SwapCase(Lower);
+        CharDowncase           "char-downcase"    (1)     Raises  Nothing,
+          inline Text::SwapCase(Upper);
+        CharFoldcase           "char-foldcase"    (1)     Raises  Nothing,
+          inline Text::SwapCase(Upper);
         CharEqual              "char=?"           (1..)   Raises  Nothing,
             fold Test::SameCharacter, inline Predicate::Characters(Equal);
         CharLess               "char<?"           (1..)   Raises  Nothing,
@@ -322,10 +333,10 @@ primitives! {
     /// R7RS section 6.2 and the core of SRFI 151.
     Numbers {
         IsNumber          "number?"             (1)     None    Nothing,
-            fold Class::Number, inline Predicate::Number;
-        IsComplex         "complex?"            (1)     None    Nothing;
-        IsReal            "real?"               (1)     None    Nothing;
-        IsRational        "rational?"           (1)     None    Nothing;
+            fold Class::Number, inline Predicate::Real;
+        IsComplex         "complex?"            (1)     None    Nothing, inline Predicate::Real;
+        IsReal            "real?"               (1)     None    Nothing, inline Predicate::Real;
+        IsRational        "rational?"           (1)     None    Nothing, inline Predicate::Number;
         IsInteger         "integer?"            (1)     None    Nothing,
             fold Class::Integer, inline Predicate::Number;
         IsExactInteger    "exact-integer?"      (1)     None    Nothing,
@@ -373,24 +384,27 @@ primitives! {
             fold Arithmetic::Square, inline Numeric::Square;
         FloorDivide       "%floor/"             (2)     Raises  Nothing;
         FloorQuotient     "floor-quotient"      (2)     Raises  Nothing;
-        FloorRemainder    "floor-remainder"     (2)     Raises  Nothing;
+        FloorRemainder    "floor-remainder"     (2)     Raises  Nothing, inline Numeric::Modulo;
         Modulo            "modulo"              (2)     Raises  Nothing,
             fold Arithmetic::Modulo, inline Numeric::Modulo;
         TruncateDivide    "%truncate/"          (2)     Raises  Nothing;
-        TruncateQuotient  "truncate-quotient"   (2)     Raises  Nothing;
+        TruncateQuotient  "truncate-quotient"   (2)     Raises  Nothing, inline Numeric::Quotient;
         Quotient          "quotient"            (2)     Raises  Nothing,
             fold Arithmetic::Quotient, inline Numeric::Quotient;
-        TruncateRemainder "truncate-remainder"  (2)     Raises  Nothing;
+        TruncateRemainder "truncate-remainder"  (2)     Raises  Nothing, inline Numeric::Remainder;
         Remainder         "remainder"           (2)     Raises  Nothing,
             fold Arithmetic::Remainder, inline Numeric::Remainder;
         Gcd               "gcd"                 (0..)   Raises  Nothing;
         Lcm               "lcm"                 (0..)   Raises  Nothing;
         Numerator         "numerator"           (1)     Raises  Nothing;
         Denominator       "denominator"         (1)     Raises  Nothing;
-        Floor             "floor"               (1)     Raises  Nothing;
-        Ceiling           "ceiling"             (1)     Raises  Nothing;
-        Truncate          "truncate"            (1)     Raises  Nothing;
-        Round             "round"               (1)     Raises  Nothing;
+        Floor             "floor"               (1)     Raises  Nothing,
+        inline Numeric::Round(Down);
+        Ceiling           "ceiling"             (1)     Raises  Nothing, inline Numeric::Round(Up);
+        Truncate          "truncate"            (1)     Raises  Nothing,
+        inline Numeric::Round(TowardZero);
+        Round             "round"               (1)     Raises  Nothing,
+        inline Numeric::Round(Nearest);
         Rationalize       "rationalize"         (2)     Raises  Nothing;
         Exp               "exp"                 (1)     Raises  Nothing;
         Log               "log"                 (1..=2) Raises  Nothing;
@@ -405,15 +419,15 @@ primitives! {
         Expt              "expt"                (2)     Raises  Nothing, fold Arithmetic::Power;
         MakeRectangular   "make-rectangular"    (2)     Raises  Nothing;
         MakePolar         "make-polar"          (2)     Raises  Nothing;
-        RealPart          "real-part"           (1)     Raises  Nothing;
-        ImagPart          "imag-part"           (1)     Raises  Nothing;
+        RealPart          "real-part"           (1)     Raises  Nothing, inline Numeric::Part(0);
+        ImagPart          "imag-part"           (1)     Raises  Nothing, inline Numeric::Part(1);
         Magnitude         "magnitude"           (1)     Raises  Nothing;
         Angle             "angle"               (1)     Raises  Nothing;
-        Exact             "exact"               (1)     Raises  Nothing;
-        InexactToExact    "inexact->exact"      (1)     Raises  Nothing;
+        Exact             "exact"               (1)     Raises  Nothing, inline Numeric::Exact;
+        InexactToExact    "inexact->exact"      (1)     Raises  Nothing, inline Numeric::Exact;
         Inexact           "inexact"             (1)     Raises  Nothing,
             fold Arithmetic::Inexact, inline Numeric::Inexact;
-        ExactToInexact    "exact->inexact"      (1)     Raises  Nothing;
+        ExactToInexact    "exact->inexact"      (1)     Raises  Nothing, inline Numeric::Inexact;
         NumberToString    "number->string"      (1..=2) Raises  Nothing;
         StringToNumber    "string->number"      (1..=2) Raises  Nothing;
         BitwiseAnd        "bitwise-and"         (0..)   Raises  Nothing,
@@ -422,16 +436,19 @@ primitives! {
             fold Arithmetic::Or, inline Numeric::Or;
         BitwiseXor        "bitwise-xor"         (0..)   Raises  Nothing,
             fold Arithmetic::Xor, inline Numeric::Xor;
-        BitwiseNot        "bitwise-not"         (1)     Raises  Nothing;
+        BitwiseNot        "bitwise-not"         (1)     Raises  Nothing, inline Numeric::Not;
         ArithmeticShift   "arithmetic-shift"    (2)     Raises  Nothing,
             fold Arithmetic::Shift, inline Numeric::Shift;
+        // (%bit-set? index integer)
+        IsBitSet          "%bit-set?"          (2)     Raises  Nothing;
         BitCount          "bit-count"           (1)     Raises  Nothing;
         IntegerLength     "integer-length"      (1)     Raises  Nothing;
     }
 
     /// Opening, testing and closing ports.
     Ports {
-        IsPort               "port?"                   (1) None    Nothing;
+        IsPort               "port?"                   (1) None    Nothing,
+           inline Predicate::Object(Port);
         IsInputPort          "input-port?"             (1) None    Nothing;
         IsOutputPort         "output-port?"            (1) None    Nothing;
         IsTextualPort        "textual-port?"           (1) None    Nothing;
@@ -467,13 +484,13 @@ primitives! {
             inline Predicate::Word(EOF);
         // The `%` forms differ from the standard ones in requiring the port.
         Read               "%read"              (1)     Writes  Nothing;
-        ReadChar           "%read-char"         (1)     Writes  Nothing;
-        PeekChar           "%peek-char"         (1)     Writes  Nothing;
+        ReadChar           "%read-char"         (1)     Writes  Nothing, inline Text::Read(Textual);
+        PeekChar           "%peek-char"         (1)     Writes  Nothing, inline Text::Peek(Textual);
         ReadLine           "%read-line"         (1)     Writes  Nothing;
         ReadString         "%read-string"       (2)     Writes  Nothing;
         IsCharReady        "%char-ready?"       (1)     Writes  Nothing;
-        ReadU8             "%read-u8"           (1)     Writes  Nothing;
-        PeekU8             "%peek-u8"           (1)     Writes  Nothing;
+        ReadU8             "%read-u8"           (1)     Writes  Nothing, inline Text::Read(Binary);
+        PeekU8             "%peek-u8"           (1)     Writes  Nothing, inline Text::Peek(Binary);
         IsU8Ready          "%u8-ready?"         (1)     Writes  Nothing;
         ReadBytevector     "%read-bytevector"   (2)     Writes  Nothing;
         ReadIntoBytevector "%read-bytevector!"  (2..=4) Writes  Nothing;
@@ -482,10 +499,11 @@ primitives! {
         WriteShared        "%write-shared"      (2)     Writes  Nothing;
         WriteSimple        "%write-simple"      (2)     Writes  Nothing;
         Display            "%display"           (2)     Writes  Nothing;
-        WriteChar          "%write-char"        (2)     Writes  Nothing;
+        WriteChar          "%write-char"        (2)     Writes  Nothing,
+        inline Text::Write(Textual);
         WriteString        "%write-string"      (2..=4) Writes  Nothing;
-        Newline            "%newline"           (1)     Writes  Nothing;
-        WriteU8            "%write-u8"          (2)     Writes  Nothing;
+        Newline            "%newline"           (1)     Writes  Nothing, inline Text::Newline;
+        WriteU8            "%write-u8"          (2)     Writes  Nothing, inline Text::Write(Binary);
         WriteBytevector    "%write-bytevector"  (2..=4) Writes  Nothing;
         FlushOutputPort    "%flush-output-port" (1)     Writes  Nothing;
     }

@@ -152,6 +152,7 @@ impl Failure {
     /// Names the primitive in an error, and notes a call that is to be made again. `callee` is the
     /// primitive as a procedure.
     #[cold]
+    #[inline(never)]
     pub(super) fn of_primitive(mut self, which: Primitive, callee: Value, given: &[Value]) -> Self {
         if let Cause::Blocked { primitive, arguments, .. } = &mut *self.0 {
             (*primitive, *arguments) = (callee, given.into());

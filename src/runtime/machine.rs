@@ -8,12 +8,14 @@ use std::any::Any;
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
+use super::primitives::{self, Outcome};
 use super::stack::Growth;
 use super::trace::Recorder;
 use super::{Failure, Runtime, Stop, Tracer, Value};
 
 use crate::layout::context::{Context, Probe, REGISTER_ARGUMENTS, Routine, Service};
 use crate::layout::word::TAG_BITS;
+use crate::primitive::{Family, Primitive, for_each_primitive};
 
 /// Where compiled code goes on: at an address, or with `RETURN` by returning the first argument.
 pub type Next = u64;
@@ -22,17 +24,58 @@ pub const RETURN: Next = 0;
 /// How a run ended. A panic must not unwind through compiled code, so it is carried around it.
 pub type Ending = Result<Result<Value, Stop>, Box<dyn Any + Send>>;
 
-extern "C" fn service(runtime: *mut Runtime, service: Service, address: u64) -> Next {
+/// What a trampoline calls: with its number in `ENTRIES`, and an address for the service.
+type Entry = extern "C" fn(*mut Runtime, u32, u64) -> Next;
+
+/// One for each service before `Service::Primitive`, and then one for each primitive, into which its
+/// checks and its definition can be compiled.
+static ENTRIES: [Entry; Service::Primitive as usize + Primitive::ALL.len()] = {
+    let primitives: [Entry; Primitive::ALL.len()] = for_each_primitive!(primitive_entry);
+    let mut entries: [Entry; _] = [service_entry; _];
+    entries[Service::CallHost as usize] = host_entry;
+    entries.split_at_mut(Service::Primitive as usize).1.copy_from_slice(&primitives);
+    entries
+};
+
+extern "C" fn service_entry(runtime: *mut Runtime, number: u32, address: u64) -> Next {
+    let service = Service::ALL[number as usize];
+    contain(runtime, service, |runtime| runtime.serve(service, address))
+}
+
+extern "C" fn host_entry(runtime: *mut Runtime, _: u32, _: u64) -> Next {
+    contain(runtime, Service::CallHost, Runtime::call_host)
+}
+
+extern "C" fn primitive_entry<const NUMBER: usize>(runtime: *mut Runtime, _: u32, _: u64) -> Next {
+    contain(runtime, Service::Primitive, |runtime| {
+        let primitive = const { Primitive::ALL[NUMBER] };
+        let arguments = &runtime.arguments[..runtime.argument_count()];
+        let definition = const { primitives::definition(Primitive::ALL[NUMBER]) };
+        match runtime.mutator.attempt_primitive(primitive, definition, arguments) {
+            // `eval`, which is of that family, may load code.
+            Ok(value)
+                if !runtime.heap.wants_collection()
+                    && const { !matches!(Primitive::ALL[NUMBER].family(), Family::Control(_)) } =>
+            {
+                runtime.arguments[0] = value;
+                Ok(RETURN)
+            }
+            outcome => runtime.finish_primitive(primitive, outcome),
+        }
+    })
+}
+
+#[inline(always)]
+fn contain(
+    runtime: *mut Runtime,
+    service: Service,
+    serve: impl FnOnce(&mut Runtime) -> Result<Next, Failure>,
+) -> Next {
     // SAFETY: `Runtime::run` put its own `&mut self` in the context, and does not touch that
     // again until compiled code has left.
     let runtime = unsafe { &mut *runtime };
     let served = catch_unwind(AssertUnwindSafe(|| {
-        match service {
-            Service::Primitive => runtime.primitive_service(),
-            Service::CallHost => runtime.call_host(),
-            _ => runtime.serve(service, address),
-        }
-        .unwrap_or_else(|failure| runtime.raise(failure, service))
+        serve(runtime).unwrap_or_else(|failure| runtime.raise(failure, service))
     }));
     served.unwrap_or_else(|panic| runtime.leave(Err(panic)))
 }
@@ -61,7 +104,7 @@ impl Runtime {
     pub(super) fn run(&mut self, code: Next) -> Result<Value, Stop> {
         let context: *const Context = &*self.context;
         let outer = [self.context.host_stack.get(), self.context.runtime.get()];
-        self.context.service.set(service as *const () as u64);
+        self.context.entries.set(ENTRIES.as_ptr() as u64);
         let enter = self.routine(Routine::Enter) as *const ();
         let runtime = std::ptr::from_mut(self);
         // SAFETY: `enter` has this type. `code` is the compiler's or a trampoline, and `self` keeps
@@ -139,6 +182,7 @@ impl Runtime {
     }
 
     #[cold]
+    #[inline(never)]
     fn raise(&mut self, failure: Failure, service: Service) -> Next {
         let is_in_caller = matches!(service, Service::Primitive | Service::ReturnValues);
         let caller = is_in_caller.then(|| self.stack.top_frame()).flatten();
@@ -186,31 +230,30 @@ impl Runtime {
         }
     }
 
-    #[inline(always)]
-    fn call_current_primitive(&mut self) -> Result<Value, Failure> {
-        let (procedure, arguments) = (self.procedure(), &self.arguments[..self.argument_count()]);
-        // SAFETY: only the code of a primitive asks for this service.
-        unsafe { self.mutator.apply_primitive(procedure, arguments) }
-    }
-
-    #[inline]
-    fn primitive_service(&mut self) -> Result<Next, Failure> {
-        self.arguments[0] = self.call_current_primitive().or_else(|failure| self.retry(failure))?;
-        // `eval` may have loaded code.
-        if self.program.most_arguments() > self.arguments.len() {
-            self.reserve_arguments(0);
-        }
+    #[inline(never)]
+    fn finish_primitive(
+        &mut self,
+        primitive: Primitive,
+        outcome: Outcome,
+    ) -> Result<Next, Failure> {
+        let count = self.argument_count();
+        self.arguments[0] = match outcome {
+            Ok(value) => value,
+            Err(failure) if failure.wants_collection() => {
+                self.collect_call(true, count, true)?;
+                self.mutator.apply_primitive(self.procedure(), &self.arguments[..count])?
+            }
+            Err(failure) => {
+                return Err(failure.of_primitive(
+                    primitive,
+                    self.procedure(),
+                    &self.arguments[..count],
+                ));
+            }
+        };
+        self.reserve_arguments(0);
         self.collect_if_due(1, false)?;
         Ok(RETURN)
-    }
-
-    #[cold]
-    fn retry(&mut self, failure: Failure) -> Result<Value, Failure> {
-        if !failure.wants_collection() {
-            return Err(failure);
-        }
-        self.collect_call(true, self.argument_count(), true)?;
-        self.call_current_primitive()
     }
 
     /// `again` is where the trampoline that asks would go on.
@@ -219,7 +262,9 @@ impl Runtime {
         let (count, first) = (self.argument_count(), self.arguments[0]);
         let bytes = (first.word() >> TAG_BITS) as usize;
         match service {
-            Service::Primitive | Service::CallHost => unreachable!("`service` does these itself"),
+            Service::Primitive | Service::CallHost => {
+                unreachable!("these have entries of their own")
+            }
             Service::ReturnToHost => self.return_to_host(),
             Service::Apply => {
                 let arguments = self.spread(self.procedure(), &self.arguments[..count])?;

@@ -145,6 +145,16 @@ impl AlignedMapping {
         Ok(Self { memory, words: bytes / WORD })
     }
 
+    /// Takes on this size, if its pages allow that and at most an eighth more.
+    pub fn fit(&mut self, bytes: usize) -> bool {
+        let fits =
+            (bytes..=(bytes + bytes / 8).next_multiple_of(PAGE)).contains(&self.memory.bytes);
+        if fits {
+            self.words = bytes / WORD;
+        }
+        fits
+    }
+
     #[inline]
     pub fn words(&self) -> &[Cell<u64>] {
         // SAFETY: they are committed for as long as the borrow, and any bits are a word.

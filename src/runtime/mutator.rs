@@ -10,11 +10,11 @@ use super::host::Roots;
 use super::memory::SharedContext;
 use super::port::Ports;
 use super::positions::Positions;
-use super::primitives::{self, Definitions};
 use super::program::Program;
 use super::stack::Stack;
 use super::{Heap, Host, Interrupter, Limits, Tracer, Value, trampolines};
 use crate::layout::context::Routine;
+use crate::layout::word::FLONUM_BIAS;
 
 /// No object moves while this is borrowed apart from its [`Runtime`](super::Runtime). So code that
 /// is given only this may hold any [`Value`], and any view of one, until it returns.
@@ -33,7 +33,6 @@ pub struct Mutator {
     pub(super) context: SharedContext,
     pub(super) stack: Stack,
     pub(super) hooks: RuntimeHooks,
-    pub(super) definitions: &'static Definitions,
     pub(super) host: Rc<dyn Host>,
     pub(super) failed_threads: Rc<FailedThreads>,
 }
@@ -54,6 +53,7 @@ impl Mutator {
         for &routine in Routine::ALL {
             context.routines[routine as usize].set(trampolines::address(limits.strategy, routine));
         }
+        context.flonum_bias.set(FLONUM_BIAS);
         let interrupts = Interrupter::new(context.clone());
         Ok(Self {
             heap: Heap::new(context.clone(), &limits)?,
@@ -65,11 +65,6 @@ impl Mutator {
             program: Arc::default(),
             stack: Stack::new(context.clone(), &limits),
             hooks: RuntimeHooks { error: Value::FALSE, blocked: Value::FALSE, last: Value::FALSE },
-            definitions: if limits.sandboxed {
-                &primitives::SANDBOXED
-            } else {
-                &primitives::UNRESTRICTED
-            },
             failed_threads: FailedThreads::new(host.clone()).into(),
             interrupts,
             limits,

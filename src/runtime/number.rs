@@ -1,7 +1,5 @@
 //! Numbers, between the heap and the tower of [`crate::datum`].
 
-use std::cell::Cell;
-
 use dashu_int::{IBig, Sign};
 use dashu_ratio::RBig;
 use num_complex::Complex64;
@@ -18,7 +16,7 @@ impl Value {
     }
 
     /// A complex number whose parts are floats.
-    #[inline]
+    #[inline(always)]
     pub fn as_inexact_complex(self) -> Option<Complex64> {
         let parts = self.as_slots(Kind::Complex)?;
         Some(Complex64::new(parts[0].get().as_flonum()?, parts[1].get().as_flonum()?))
@@ -45,13 +43,28 @@ impl Value {
         }
     }
 
+    /// A bit of an exact integer, in two's complement. It takes the same time for any size.
+    pub fn has_bit(self, index: usize) -> bool {
+        let (at, bit) = (index / 64, index % 64);
+        let Some((sign, magnitude)) = self.as_raw_words(Kind::Bignum).and_then(<[_]>::split_first)
+        else {
+            return self.as_fixnum().is_some_and(|integer| integer >> index.min(63) & 1 == 1);
+        };
+        let word = magnitude.get(at).copied().unwrap_or(0);
+        let word = match *sign as usize {
+            0 => word,
+            // Negating complements and adds one, which carries through the words that are zero.
+            reached => (!word).wrapping_add((at < reached).into()),
+        };
+        word >> bit & 1 == 1
+    }
+
     fn as_exact_integer(self) -> Option<IBig> {
         if let Some(integer) = self.as_fixnum() {
             return Some(integer.into());
         }
         let (negative, magnitude) = self.as_raw_words(Kind::Bignum)?.split_first()?;
-        let magnitude: Vec<u64> = magnitude.iter().map(Cell::get).collect();
-        Some(IBig::from_sign_words(Sign::from(negative.get() != 0), &magnitude))
+        Some(IBig::from_sign_words(Sign::from(*negative != 0), magnitude))
     }
 }
 
@@ -73,7 +86,7 @@ impl Heap {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn inexact_complex(&mut self, Complex64 { re, im }: Complex64) -> Value {
         let parts = [self.flonum(re), self.flonum(im)];
         self.object(Kind::Complex, &parts)

@@ -1,6 +1,6 @@
 //! What each procedure object is, how it prints, and the error for calling it wrongly.
 
-use super::primitives::Outcome;
+use super::primitives::{self, Function, Outcome};
 use super::{Contents, ErrorKind, Failure, Mutator, Slot, SymbolId, Value};
 use crate::datum::Symbol;
 use crate::image::Procedure;
@@ -8,8 +8,7 @@ use crate::layout::Arity;
 use crate::layout::context::Routine;
 use crate::layout::object::PROCEDURE_CAPTURES;
 use crate::layout::stack::WRAPPER_LABEL;
-use crate::layout::word::TAG_BITS;
-use crate::primitive::Primitive;
+use crate::primitive::{Capability, Primitive};
 
 /// What a procedure object is, by its code.
 #[derive(Clone, Copy, Debug)]
@@ -49,9 +48,7 @@ impl Mutator {
             Some(Routine::Jump) => Callable::Jump(captures),
             Some(Routine::Wrapper) => Callable::Wrapper(captures),
             Some(Routine::CallHost) => Callable::Host,
-            Some(_) => {
-                Callable::Primitive(Primitive::numbered(captures[0].get().as_fixnum()? as usize)?)
-            }
+            Some(_) => Callable::Primitive(primitive_in(captures)?),
             None => Callable::Compiled(code),
         })
     }
@@ -68,19 +65,29 @@ impl Mutator {
         }
     }
 
-    /// # Safety
-    ///
     /// `procedure` must be a primitive.
+    pub fn apply_primitive(&mut self, procedure: Value, arguments: &[Value]) -> Outcome {
+        let primitive = procedure.as_procedure().and_then(|(_, captures)| primitive_in(captures));
+        let primitive = primitive.expect("`Mutator::primitive` has made it");
+        self.attempt_primitive(primitive, primitives::definition(primitive), arguments)
+            .map_err(|failure| failure.of_primitive(primitive, procedure, arguments))
+    }
+
+    /// Its failure has yet to go through [`Failure::of_primitive`].
     #[inline(always)]
-    pub unsafe fn apply_primitive(&mut self, procedure: Value, arguments: &[Value]) -> Outcome {
-        // SAFETY: the caller vouches that `Mutator::primitive` made it, with this one capture.
-        let number = (unsafe { procedure.address().get(PROCEDURE_CAPTURES) } >> TAG_BITS) as usize;
-        let (arity, function) = self.definitions[number];
-        if !arity.accepts(arguments.len()) {
-            return Err(self.misapplied(procedure, arguments.len()));
+    pub(super) fn attempt_primitive(
+        &mut self,
+        primitive: Primitive,
+        definition: Function,
+        arguments: &[Value],
+    ) -> Outcome {
+        if !primitive.arity().accepts(arguments.len()) {
+            return Err(wrong_count(&[primitive.arity()], arguments.len(), primitive.name()));
         }
-        function(self, arguments)
-            .map_err(|failure| failure.of_primitive(Primitive::ALL[number], procedure, arguments))
+        if primitive.capability() != Capability::Nothing && self.limits.sandboxed {
+            return Err(Failure::new(ErrorKind::File, "not allowed in a sandbox", &[]));
+        }
+        definition(self, arguments)
     }
 
     /// The arguments that `(apply f a ... list)` gives `f`.
@@ -152,7 +159,17 @@ impl Mutator {
             }
             _ => (self.describe_procedure(procedure), Vec::new()),
         };
-        Failure::error(format!("expected {}, got {count}", Arity::describe(&arities)), &[])
-            .blamed_on(&who)
+        wrong_count(&arities, count, &who)
     }
+}
+
+fn primitive_in(captures: &[Slot]) -> Option<Primitive> {
+    Primitive::numbered(captures[0].get().as_fixnum()? as usize)
+}
+
+#[cold]
+#[inline(never)]
+fn wrong_count(arities: &[Arity], count: usize, who: &str) -> Failure {
+    Failure::error(format!("expected {}, got {count}", Arity::describe(arities)), &[])
+        .blamed_on(who)
 }

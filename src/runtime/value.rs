@@ -69,6 +69,12 @@ impl Value {
         fixnum(integer).map(Self)
     }
 
+    /// The flonum for this double, if it needs no box.
+    #[inline]
+    pub fn small_flonum(double: f64) -> Option<Self> {
+        flonum(double).map(Self)
+    }
+
     #[inline]
     pub(super) fn tag(self) -> u64 {
         self.0 & TAG_MASK
@@ -76,7 +82,7 @@ impl Value {
 
     #[inline]
     pub fn is_pointer(self) -> bool {
-        !matches!(self.tag(), FIXNUM_TAG | IMMEDIATE_TAG)
+        is_pointer(self.0)
     }
 
     /// Where a pointer points.
@@ -96,10 +102,13 @@ impl Value {
         (self.tag() == FIXNUM_TAG).then_some(self.0 as i64 >> TAG_BITS)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn as_flonum(self) -> Option<f64> {
-        // SAFETY: a value with this tag leads to a flonum, whose one word is its bits.
-        (self.tag() == FLONUM_TAG).then(|| f64::from_bits(unsafe { self.address().get(CONTENTS) }))
+        if self.tag() == FLONUM_TAG {
+            return Some(flonum_value(self.0));
+        }
+        // SAFETY: a flonum's box holds one double.
+        unsafe { self.contents(Kind::Flonum) }?.first().copied()
     }
 
     #[inline]
@@ -131,13 +140,14 @@ impl Value {
     #[inline]
     pub(super) fn header(self) -> Option<u64> {
         // SAFETY: a value with one of these tags leads to an object, which begins with its header.
-        matches!(self.tag(), FLONUM_TAG | PROCEDURE_TAG | RECORD_TAG | OBJECT_TAG)
+        matches!(self.tag(), PROCEDURE_TAG | RECORD_TAG | OBJECT_TAG)
             .then(|| unsafe { self.address().get(0) })
     }
 
+    /// A flonum has one whether or not it is boxed.
     #[inline]
     pub fn kind(self) -> Option<Kind> {
-        Kind::of_header(self.header()?)
+        if self.tag() == FLONUM_TAG { Some(Kind::Flonum) } else { Kind::of_header(self.header()?) }
     }
 
     /// # Safety
@@ -180,9 +190,9 @@ impl Value {
 
     /// The words of a bignum or a resource, which the collector does not interpret.
     #[inline]
-    pub fn as_raw_words(&self, kind: Kind) -> Option<&[Cell<u64>]> {
+    pub fn as_raw_words(&self, kind: Kind) -> Option<&[u64]> {
         assert!(matches!(kind, Kind::Bignum | Kind::Resource));
-        // SAFETY: both kinds hold plain words.
+        // SAFETY: both kinds hold plain words, which never change.
         unsafe { self.contents(kind) }
     }
 
@@ -208,20 +218,26 @@ impl Value {
         Some(elements)
     }
 
-    /// The length of a list, unless it is improper or cyclic. Brent's algorithm finds a cycle.
+    /// The length of a list, unless it is improper or cyclic.
+    #[inline]
     pub fn list_length(self) -> Option<usize> {
-        let (mut rest, mut milestone, mut length) = (self, self, 0_usize);
-        while let Some(pair) = rest.as_pair() {
-            rest = pair.cdr();
-            length += 1;
-            if rest == milestone {
-                return None;
-            }
-            if length.is_power_of_two() {
-                milestone = rest;
+        self.measure().and_then(|(length, end)| (end == Self::NULL).then_some(length))
+    }
+
+    /// How many pairs a chain has and what ends it, unless it is cyclic. This is Brent's algorithm.
+    #[inline]
+    pub fn measure(self) -> Option<(usize, Self)> {
+        let (mut rest, mut count) = (self, 0);
+        loop {
+            let (milestone, due) = (rest, 2 * count + 64);
+            while count < due {
+                let Some(pair) = rest.as_pair() else { return Some((count, rest)) };
+                (rest, count) = (pair.cdr(), count + 1);
+                if rest == milestone {
+                    return None;
+                }
             }
         }
-        (rest == Self::NULL).then_some(length)
     }
 
     #[inline]

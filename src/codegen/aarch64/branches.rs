@@ -45,6 +45,8 @@ impl Flags {
             Test::Fits(_)
             | Test::HasTag(_)
             | Test::HasLowByte(_)
+            | Test::HasKind(_)
+            | Test::IsFlonum
             | Test::BitsClear
             | Test::NoInterrupt => Self::Equal,
         }
@@ -119,6 +121,14 @@ impl Encoder {
             Test::HasLowByte(byte) => {
                 let value = self.general(operands[0], FIRST);
                 emit!(self; and x16, X(value), 0xff; cmp x16, byte as u32);
+            }
+            Test::HasKind(kind) => {
+                let value = self.general(operands[0], FIRST);
+                emit!(self; ldurb w16, [XSP(value), -(kind.tag() as i32)]; cmp w16, kind as u32);
+            }
+            Test::IsFlonum => {
+                let value = self.general(operands[0], SECOND);
+                self.unbox(to, value);
             }
             Test::BitsClear => {
                 let (value, bits) =

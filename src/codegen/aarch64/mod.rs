@@ -19,6 +19,7 @@ macro_rules! emit {
 }
 
 mod branches;
+mod flonums;
 mod operands;
 mod operations;
 

@@ -10,6 +10,7 @@ use crate::codegen::graph::{FloatOp, IntegerOp, Op, Width};
 use crate::codegen::machine::Place;
 use crate::layout::WORD;
 use crate::layout::context::{Context, NURSERY_SPAN, Routine, slot_offset};
+use crate::primitive::inlining::Rounding;
 
 impl Encoder {
     pub(super) fn operation(&mut self, op: Op, result: Option<Place>, operands: &[Place]) {
@@ -43,6 +44,7 @@ impl Encoder {
                 self.add_constant(to, HEAP_TOP, tag as i64);
                 self.add_constant(HEAP_TOP, HEAP_TOP, (operands.len() * WORD) as i64);
             }
+            Op::Box => self.box_float(to, number(operands[0]).expect("floats are in registers")),
             Op::Integer(op) => self.integer(op, to, operands[0], operands[1]),
             Op::Float(op) => self.float(op, to, operands),
         }
@@ -100,7 +102,8 @@ impl Encoder {
             And => emit!(self; and X(to), X(left), X(right)),
             Or => emit!(self; orr X(to), X(left), X(right)),
             Xor => emit!(self; eor X(to), X(left), X(right)),
-            ShiftLeft | ShiftRight => unreachable!("shifts are by a constant"),
+            ShiftLeft => emit!(self; lsl X(to), X(left), X(right)),
+            ShiftRight => emit!(self; asr X(to), X(left), X(right)),
         }
     }
 
@@ -121,6 +124,11 @@ impl Encoder {
             SquareRoot => emit!(self; fsqrt D(to), D(left)),
             Negate => emit!(self; fneg D(to), D(left)),
             Absolute => emit!(self; fabs D(to), D(left)),
+            Round(Rounding::Down) => emit!(self; frintm D(to), D(left)),
+            Round(Rounding::Up) => emit!(self; frintp D(to), D(left)),
+            Round(Rounding::TowardZero) => emit!(self; frintz D(to), D(left)),
+            Round(Rounding::Nearest) => emit!(self; frintn D(to), D(left)),
+            ToInteger => emit!(self; fcvtzs X(to), D(left)),
             FromInteger => emit!(self; scvtf D(to), X(left)),
         }
     }

@@ -1,29 +1,61 @@
 //! The edges between blocks: the first into a block sets its state, and the others conform.
 
+use rustc_hash::FxHashMap;
+
 use super::{Allocator, Moves, State, shuffle};
 use crate::codegen::graph::{Action, BlockId, Graph, Operand, Temp, Test};
+use crate::codegen::liveness::TempSet;
 use crate::codegen::machine::{Label, Step};
 use crate::codegen::order;
 use crate::datum::Site;
 
-/// For each block, whether it heads a loop with a call among its `likely` blocks.
-pub fn loops_with_calls(graph: &Graph, likely: &[BlockId]) -> Vec<bool> {
+/// What the likely blocks of a loop do.
+#[derive(Clone, Default)]
+pub enum Loop {
+    /// The block heads no loop, or one with another inside.
+    #[default]
+    None,
+    Calls,
+    /// It makes no call, and these are its operands.
+    Uses(TempSet),
+}
+
+/// About how many registers the turn of a loop needs for its own values.
+const WORKING_REGISTERS: usize = 4;
+
+/// For each block, the loop that it heads.
+pub fn loops(graph: &Graph, likely: &[BlockId]) -> Vec<Loop> {
     let position = order::positions(graph, likely);
-    let (mut loop_calls, mut last_call) = (vec![false; graph.blocks.len()], None);
-    for &id in likely {
+    let (mut loops, mut last_call, mut last_header) =
+        (vec![Loop::None; graph.blocks.len()], None, 0);
+    let mut ends = FxHashMap::default();
+    for (here, &id) in likely.iter().enumerate() {
         let block = &graph.blocks[id];
-        if block
-            .instructions
-            .iter()
-            .any(|instruction| matches!(instruction.action, Action::Call(_)))
-        {
-            last_call = Some(position[id]);
+        if block.instructions.iter().any(|it| matches!(it.action, Action::Call(_))) {
+            last_call = Some(here);
         }
-        for header in block.successors() {
-            loop_calls[header] |= last_call.is_some_and(|call| position[header] <= call);
+        for header in block.successors().into_iter().filter(|&next| position[next] <= here) {
+            if last_call.is_some_and(|call| position[header] <= call) {
+                loops[header] = Loop::Calls;
+                ends.remove(&header);
+            } else if position[header] >= last_header {
+                last_header = position[header];
+                ends.insert(header, here);
+            }
         }
     }
-    loop_calls
+    for (header, end) in ends {
+        let mut used = TempSet::default();
+        for block in likely[position[header]..=end].iter().map(|&id| &graph.blocks[id]) {
+            let operands = block.instructions.iter().flat_map(|it| &it.operands);
+            operands
+                .chain(&block.exit_operands)
+                .filter_map(Operand::temp)
+                .for_each(|it| _ = used.insert(it));
+        }
+        loops[header] = Loop::Uses(used);
+    }
+    loops
 }
 
 impl Allocator<'_> {
@@ -110,14 +142,20 @@ impl Allocator<'_> {
     /// Decides where the target's values will be: as far as possible, where they are.
     fn settle(&mut self, target: BlockId, arguments: &[Operand]) {
         let live = self.liveness.on_entry(target);
+        let ahead = std::mem::take(&mut self.loops[target]);
         // What a loop would save on every turn is saved once, before it.
-        if self.loop_calls[target] {
-            self.save(|temp| live.contains(temp));
-        }
+        let is_crowded = live.iter().count() + arguments.len() + WORKING_REGISTERS
+            > self.registers.general.into();
+        let leaves_register = |temp| match &ahead {
+            Loop::None => false,
+            Loop::Calls => true,
+            Loop::Uses(used) => is_crowded && !used.contains(temp),
+        };
+        self.save(|temp| live.contains(temp) && leaves_register(temp));
         let mut state = self.state.clone();
         state.retain(|temp| live.contains(temp));
-        if self.loop_calls[target] {
-            state.release_registers();
+        for (_, temp) in state.in_registers().filter(|&(_, temp)| leaves_register(temp)) {
+            state.release_register(temp);
         }
 
         let parameters = self.graph.blocks[target].parameters.iter().zip(arguments);
@@ -136,6 +174,19 @@ impl Allocator<'_> {
                 None => {
                     state.assign_slot(parameter);
                     state.words = state.words.max(state.words_needed(self.registers));
+                }
+            }
+        }
+        // And what it would load on every turn is loaded before it, as far as the registers go.
+        if let Loop::Uses(used) = &ahead {
+            for temp in used.iter().filter(|&temp| live.contains(temp)) {
+                let taken =
+                    state.in_registers().filter(|(_, held)| held.is_float() == temp.is_float());
+                if state.register_of(temp).is_none()
+                    && taken.count() + WORKING_REGISTERS < self.registers.general.into()
+                    && let Some(register) = self.free_register(&state, temp)
+                {
+                    state.assign(register, temp);
                 }
             }
         }

@@ -37,8 +37,8 @@ struct Allocator<'a> {
     hints: Vec<Option<Hint>>,
     /// The register that each temporary had last.
     latest: Vec<Option<Place>>,
-    /// For loop headers, whether the loop is likely to make a call.
-    loop_calls: Vec<bool>,
+    /// For each block, the loop that it heads.
+    loops: Vec<edges::Loop>,
     on_entry: Vec<Option<State>>,
     state: State,
     steps: &'a mut Vec<Step>,
@@ -65,7 +65,7 @@ pub fn allocate(
         registers,
         hints: hints(graph, &layout[..likely]),
         latest: vec![None; graph.temp_bound as usize],
-        loop_calls: edges::loops_with_calls(graph, &layout[..likely]),
+        loops: edges::loops(graph, &layout[..likely]),
         on_entry: vec![None; graph.blocks.len()],
         state: State::default(),
         steps,

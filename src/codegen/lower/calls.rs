@@ -186,10 +186,12 @@ impl Builder<'_, '_> {
         let inlined = self.inlined(primitive, site);
         Prepared::Done(match primitive.inlining_for(operands.len()) {
             Some(Inlining::Access(_)) => self.perform(Action::Inline(inlined), &operands),
-            Some(Inlining::Numeric(_)) if operands.len() <= 2 => self.numeric(inlined, &operands),
-            Some(Inlining::Numeric(_)) => operands[1..]
+            Some(Inlining::Numeric(_) | Inlining::Text(_)) if operands.len() <= 2 => {
+                self.forking(inlined, &operands)
+            }
+            Some(Inlining::Numeric(_) | Inlining::Text(_)) => operands[1..]
                 .iter()
-                .fold(operands[0], |sum, &next| self.numeric(inlined.clone(), &[sum, next])),
+                .fold(operands[0], |sum, &next| self.forking(inlined.clone(), &[sum, next])),
             Some(Inlining::Predicate(_)) | None => {
                 let accepted = primitive.arity().accepts(operands.len());
                 let routine = primitive.routine().filter(|_| accepted);
@@ -277,7 +279,10 @@ impl Builder<'_, '_> {
             },
             _ => self.value(operand),
         };
-        operands.iter().enumerate().map(lower).collect()
+        let lowered: Vec<_> = operands.iter().enumerate().map(lower).collect();
+        let likely = operands.iter().zip(&lowered).filter(|(it, _)| self.unit.floats.is_likely(it));
+        self.graph.likely_floats.extend(likely.filter_map(|(_, operand)| operand.temp()));
+        lowered
     }
 
     /// Whether a fixed global keeps its value even if a continuation runs its definition again.
@@ -285,9 +290,9 @@ impl Builder<'_, '_> {
         fixed.linkage() == Linkage::Builtin || self.unit.known_globals.contains_key(fixed)
     }
 
-    /// Ends the block after a numeric operation, so that its fixnum, flonum and slow paths have a
+    /// Ends the block after an operation with several paths, so that they have a
     /// block in which to meet again.
-    fn numeric(&mut self, inlined: Inlined, operands: &[Operand]) -> Operand {
+    fn forking(&mut self, inlined: Inlined, operands: &[Operand]) -> Operand {
         let value = self.perform(Action::Inline(inlined), operands);
         let next = self.graph.block();
         self.end(Exit::Jump(next), &[]);

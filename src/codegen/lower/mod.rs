@@ -16,6 +16,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use super::floats::LikelyFloats;
 use super::free_variables::FreeVariables;
 use super::graph::{Action, BlockId, Exit, Graph, Op, Operand, ProcedureId, Temp, Width};
 use super::slots::{Slots, is_root};
@@ -68,6 +69,7 @@ pub struct Lowering<'a> {
     unit: &'a Unit,
     loops: Loops,
     free: FreeVariables,
+    floats: LikelyFloats,
     next_id: ProcedureId,
     top_levels: std::ops::RangeInclusive<ProcedureId>,
     pending: VecDeque<Pending>,
@@ -121,6 +123,7 @@ impl<'a> Lowering<'a> {
             unit,
             loops: Loops::default(),
             free: FreeVariables::default(),
+            floats: LikelyFloats::of(unit),
             next_id: BODY + 1,
             top_levels: SUPPORT..=BODY,
             pending: VecDeque::new(),

@@ -4,9 +4,13 @@ use smallvec::SmallVec;
 
 use super::expansion::Expansion;
 use super::facts::Type;
-use crate::codegen::graph::{Exit, FloatOp, IntegerOp, Op, Operand, Operands, Relation, Test};
+use super::objects::load;
+use crate::codegen::graph::{
+    BlockId, Exit, FloatOp, IntegerOp, Op, Operand, Operands, Relation, Test,
+};
+use crate::layout::object::{CONTENTS, Kind};
 use crate::layout::word::{self, PAYLOAD_SHIFT, TAG_BITS};
-use crate::primitive::inlining::Numeric;
+use crate::primitive::inlining::{Numeric, Rounding};
 
 const ZERO: Operand = Operand::Word(0);
 
@@ -60,11 +64,37 @@ impl Expansion<'_, '_> {
                 self.by_type(operands, Some(&Self::absolute), Some(&float(FloatOp::Absolute)))
             }
             Numeric::Min | Numeric::Max => {
-                self.by_type(operands, Some(&|this, terms| this.extreme(operation, terms)), None)
+                let wins = match operation {
+                    Numeric::Min => [Relation::LessOrEqual, Relation::Greater],
+                    _ => [Relation::GreaterOrEqual, Relation::Less],
+                };
+                self.by_type(
+                    operands,
+                    Some(&|this, terms| {
+                        this.extreme(wins.map(Test::Integers), terms, Type::Fixnum)
+                    }),
+                    Some(&|this, terms| this.extreme(wins.map(Test::Floats), terms, Type::Unboxed)),
+                )
             }
             Numeric::And => self.by_type(operands, Some(&bitwise(IntegerOp::And)), None),
             Numeric::Or => self.by_type(operands, Some(&bitwise(IntegerOp::Or)), None),
             Numeric::Xor => self.by_type(operands, Some(&bitwise(IntegerOp::Xor)), None),
+            Numeric::Not => {
+                let flip = |this: &mut Self, terms: &[Operand]| {
+                    bitwise(IntegerOp::Xor)(this, &[terms[0], Operand::Word(!word::TAG_MASK)])
+                };
+                self.by_type(operands, Some(&flip), None)
+            }
+            Numeric::Exact => self.by_type(operands, Some(&Self::keep_fixnum), Some(&Self::exact)),
+            Numeric::Round(rounding) => {
+                let round = |this: &mut Self, floats: &[Operand]| this.round(rounding, floats[0]);
+                self.by_type(operands, Some(&Self::keep_fixnum), Some(&round))
+            }
+            Numeric::Part(index) => {
+                let number = self.out.boxed(&mut self.path, operands[0]);
+                self.assume_type(number, Type::Object(Kind::Complex));
+                self.finish_with(load(word::OBJECT_TAG, CONTENTS + index), operands, None);
+            }
             Numeric::Shift => self.by_type(operands, Some(&Self::shift), None),
             Numeric::ToCharacter => self.by_type(operands, Some(&Self::character), None),
             Numeric::SquareRoot => self.by_type(operands, None, Some(&Self::square_root)),
@@ -81,7 +111,7 @@ impl Expansion<'_, '_> {
         }
     }
 
-    /// Tries fixnums and then floats, as far as the facts leave either open.
+    /// Tries the likelier kind of number first, as far as the facts leave either open.
     pub fn by_type(
         &mut self,
         operands: &[Operand],
@@ -94,20 +124,22 @@ impl Expansion<'_, '_> {
             return self.give_up();
         }
         let has_float = types.iter().flatten().any(|known| known.is_float());
+        let fixnums = fixnums.filter(|_| !has_float);
+        if let Some(floats) = floats
+            && !self.started_cold()
+            && operands.iter().any(|&operand| self.is_likely_float(operand))
+        {
+            return self.floats_first(operands, fixnums, floats);
+        }
         let unknown = types.iter().filter(|known| known.is_none()).count();
         // Beside a fixnum, an unknown number is nearly always another.
         let plausible =
             has_float || unknown == operands.len() || unknown > 0 && self.out.expects_floats;
         let floats = floats.filter(|_| plausible);
 
-        if let Some(fixnums) = fixnums.filter(|_| !has_float) {
+        if let Some(fixnums) = fixnums {
             let otherwise = floats.map(|_| self.out.graph.block());
-            for &operand in operands {
-                if self.type_of(operand).is_none() {
-                    let no = otherwise.unwrap_or_else(|| self.slow());
-                    self.out.require_type(&mut self.path, operand, Type::Fixnum, no);
-                }
-            }
+            self.require_fixnums(operands, otherwise);
             fixnums(self, operands);
             let Some(otherwise) = otherwise else { return };
             self.out.graph.blocks[otherwise].unlikely = !self.out.expects_floats;
@@ -123,6 +155,46 @@ impl Expansion<'_, '_> {
         floats(self, &unboxed);
     }
 
+    fn is_likely_float(&self, operand: Operand) -> bool {
+        operand.temp().is_some_and(|temp| self.out.graph.likely_floats.contains(&temp))
+            && self.type_of(operand).is_none()
+    }
+
+    fn floats_first(
+        &mut self,
+        operands: &[Operand],
+        fixnums: Case<'_, Self>,
+        floats: &dyn Fn(&mut Self, &[Operand]),
+    ) {
+        let otherwise = match fixnums {
+            Some(_) => self.out.graph.unlikely_block(),
+            None => self.slow(),
+        };
+        for &operand in operands {
+            if self.is_likely_float(operand) {
+                self.out.require_float(&mut self.path, operand, otherwise);
+            }
+        }
+        let unboxed: Operands =
+            operands.iter().map(|&operand| self.as_float(operand, true)).collect();
+        floats(self, &unboxed);
+        if let Some(fixnums) = fixnums {
+            self.restart(otherwise);
+            self.require_fixnums(operands, None);
+            fixnums(self, operands);
+        }
+    }
+
+    /// Other operands go to `otherwise`, or else to Rust.
+    fn require_fixnums(&mut self, operands: &[Operand], otherwise: Option<BlockId>) {
+        for &operand in operands {
+            if self.type_of(operand).is_none() {
+                let no = otherwise.unwrap_or_else(|| self.slow());
+                self.out.require_type(&mut self.path, operand, Type::Fixnum, no);
+            }
+        }
+    }
+
     /// With `beside_float`, the operand may also be a fixnum.
     fn as_float(&mut self, operand: Operand, beside_float: bool) -> Operand {
         match self.type_of(operand) {
@@ -134,8 +206,7 @@ impl Expansion<'_, '_> {
                 let float = self.out.graph.temp().unboxed();
                 self.out.graph.blocks[join].parameters.push(float);
 
-                self.out.require_type(&mut self.path, operand, Type::Flonum, mixed);
-                let unboxed = self.out.unboxed(&self.path, operand);
+                let unboxed = self.out.require_float(&mut self.path, operand, mixed);
                 self.out.graph.end(self.path.block, Exit::Jump(join), &[unboxed]);
 
                 self.path = super::Path { block: mixed, ..before.clone() };
@@ -148,8 +219,7 @@ impl Expansion<'_, '_> {
             }
             None => {
                 let slow = self.slow();
-                self.out.require_type(&mut self.path, operand, Type::Flonum, slow);
-                self.out.unboxed(&self.path, operand)
+                self.out.require_float(&mut self.path, operand, slow)
             }
         }
     }
@@ -166,9 +236,7 @@ impl Expansion<'_, '_> {
             let biased = self.integer(IntegerOp::Add, integer, EXACT);
             self.assume(Test::Integers(Relation::Below), None, &[biased, Operand::Word(2 * EXACT)]);
         }
-        let float = self.out.graph.temp().unboxed();
-        self.out.op(&self.path, Op::Float(FloatOp::FromInteger), Some(float), &[integer]);
-        float.into()
+        self.compute_float(FloatOp::FromInteger, integer)
     }
 
     fn checked(&mut self, op: IntegerOp, left: Operand, right: Operand) {
@@ -242,12 +310,47 @@ impl Expansion<'_, '_> {
         self.checked(IntegerOp::Subtract, flipped, sign);
     }
 
-    fn extreme(&mut self, operation: Numeric, operands: &[Operand]) {
-        let first_wins = if operation == Numeric::Min { Relation::Less } else { Relation::Greater };
-        let otherwise = self.out.fork(&mut self.path, Test::Integers(first_wins), operands);
-        self.finish_as(operands[0], Some(Type::Fixnum));
+    /// Each test says that one of the operands wins. With a NaN, neither does.
+    fn extreme(&mut self, [first, second]: [Test; 2], operands: &[Operand], result: Type) {
+        let otherwise = self.out.fork(&mut self.path, first, operands);
+        self.finish_as(operands[0], Some(result));
         self.path = otherwise;
-        self.finish_as(operands[1], Some(Type::Fixnum));
+        if result.is_float() {
+            self.assume(second, None, operands);
+        }
+        self.finish_as(operands[1], Some(result));
+    }
+
+    fn keep_fixnum(&mut self, operands: &[Operand]) {
+        self.finish_as(operands[0], Some(Type::Fixnum));
+    }
+
+    /// Rust takes over unless the float is so small that it may have a fraction.
+    fn assume_modest(&mut self, float: Operand) {
+        let size = self.compute_float(FloatOp::Absolute, float);
+        let bound =
+            self.out.float_constant(&self.path, (1_u64 << (f64::MANTISSA_DIGITS - 1)) as f64);
+        self.assume(Test::Floats(Relation::Less), None, &[size, bound]);
+    }
+
+    fn round(&mut self, rounding: Rounding, float: Operand) {
+        self.assume_modest(float);
+        self.finish_with(Op::Float(FloatOp::Round(rounding)), &[float], Some(Type::Unboxed));
+    }
+
+    fn exact(&mut self, floats: &[Operand]) {
+        self.assume_modest(floats[0]);
+        let integer = self.compute(Op::Float(FloatOp::ToInteger), floats);
+        let whole = self.compute_float(FloatOp::FromInteger, integer);
+        self.assume(Test::Floats(Relation::Equal), None, &[whole, floats[0]]);
+        let operands = [integer, Operand::Word(TAG_BITS.into())];
+        self.finish_with(Op::Integer(IntegerOp::ShiftLeft), &operands, Some(Type::Fixnum));
+    }
+
+    fn compute_float(&mut self, op: FloatOp, operand: Operand) -> Operand {
+        let float = self.out.graph.temp().unboxed();
+        self.out.op(&self.path, Op::Float(op), Some(float), &[operand]);
+        float.into()
     }
 
     fn shift(&mut self, operands: &[Operand]) {
@@ -256,13 +359,29 @@ impl Expansion<'_, '_> {
                 self.checked(IntegerOp::Multiply, operands[0], Operand::Word(1 << left))
             }
             Some(right @ -60..0) => {
-                let shifted =
-                    self.integer(IntegerOp::ShiftRight, operands[0], right.unsigned_abs());
-                let operands = [shifted, Operand::Word(!word::TAG_MASK)];
-                self.finish_with(Op::Integer(IntegerOp::And), &operands, Some(Type::Fixnum));
+                self.shift_right(operands[0], Operand::Word(right.unsigned_abs()))
             }
-            _ => self.give_up(),
+            Some(_) => self.give_up(),
+            None => {
+                let count = self.integer(IntegerOp::ShiftRight, operands[1], TAG_BITS.into());
+                let modest = |count| [count, Operand::Word(61)];
+                let other =
+                    self.out.fork(&mut self.path, Test::Integers(Relation::Below), &modest(count));
+                let factor =
+                    self.compute(Op::Integer(IntegerOp::ShiftLeft), &[Operand::Word(1), count]);
+                self.checked(IntegerOp::Multiply, operands[0], factor);
+                self.path = other;
+                let count = self.compute(Op::Integer(IntegerOp::Subtract), &[ZERO, count]);
+                self.assume(Test::Integers(Relation::Below), None, &modest(count));
+                self.shift_right(operands[0], count);
+            }
         }
+    }
+
+    fn shift_right(&mut self, fixnum: Operand, count: Operand) {
+        let shifted = self.compute(Op::Integer(IntegerOp::ShiftRight), &[fixnum, count]);
+        let operands = [shifted, Operand::Word(!word::TAG_MASK)];
+        self.finish_with(Op::Integer(IntegerOp::And), &operands, Some(Type::Fixnum));
     }
 
     fn character(&mut self, operands: &[Operand]) {

@@ -42,6 +42,7 @@ pub fn value(
     let mut expansion = Expansion::new(out, path, inlined, operands, result);
     match inlining {
         Some(Inlining::Numeric(operation)) => expansion.arithmetic(operation),
+        Some(Inlining::Text(text)) => expansion.text(text),
         Some(Inlining::Access(access)) => expansion.access(access),
         Some(Inlining::Predicate(_)) | None => {
             unreachable!("`lower` has made it a branch or a call")
@@ -211,6 +212,12 @@ impl<'a, 'out> Expansion<'a, 'out> {
     pub fn assume(&mut self, test: Test, result: Option<Temp>, operands: &[Operand]) {
         let slow = self.slow();
         self.out.require(&mut self.path, test, result, operands, slow);
+    }
+
+    /// Rust takes over unless the operand has this type.
+    pub fn assume_type(&mut self, operand: Operand, wanted: Type) {
+        let slow = self.slow();
+        self.out.require_type(&mut self.path, operand, wanted, slow);
     }
 
     pub fn compute(&mut self, op: Op, operands: &[Operand]) -> Operand {

@@ -8,8 +8,9 @@ use crate::layout::object::Kind;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Type {
     Fixnum,
+    /// A flonum that is in both the temporary and its float register.
     Flonum,
-    /// A flonum that is only in the temporary's float register, and has no box yet.
+    /// A flonum that is only in the float register.
     Unboxed,
     Pair,
     Procedure,
@@ -82,8 +83,7 @@ impl Facts {
         self.iter().filter(is_numeric).eq(other.iter().filter(is_numeric))
     }
 
-    /// Whether a path with these facts can enter code that assumes `other`, boxing or unboxing
-    /// on the way.
+    /// Whether a path with these facts can enter code that assumes `other`, boxing on the way.
     pub fn implies(&self, other: &Self) -> bool {
         let has_type = |(temp, assumed): (Temp, Type)| {
             self.get(temp)

@@ -15,6 +15,7 @@ mod facts;
 mod objects;
 mod path;
 mod predicates;
+mod text;
 
 use std::collections::BTreeMap;
 
@@ -190,11 +191,9 @@ impl Versioner<'_> {
         for (&parameter, &argument) in self.source.blocks[id].parameters.iter().zip(arguments) {
             // That a loop starts with a pair says little about its next turn.
             let lasting = |known: &Type| known.is_numeric() || !self.is_loop_header[id];
-            // A literal float costs nothing to unbox, and the loop's later turns will be unboxed.
-            let is_literal = argument.temp().is_none() && self.is_loop_header[id];
+            // A parameter is one register.
             let known = self.out.type_of(&path, argument).filter(lasting);
-            let known = known
-                .map(|known| if known.is_float() && is_literal { Type::Unboxed } else { known });
+            let known = known.map(|known| if known.is_float() { Type::Unboxed } else { known });
             facts.set(parameter, known.filter(|_| self.liveness.needs_parameter(id, parameter)));
         }
         // Where nothing speaks of floats, they are not worth another copy of a whole loop.
@@ -304,7 +303,7 @@ impl Versioner<'_> {
         assumes
     }
 
-    /// Boxes and unboxes floats as the version expects them, and jumps to it.
+    /// Boxes the floats that the version expects so, and jumps to it.
     fn enter(&mut self, id: BlockId, version: usize, Arrival { mut path, arguments, .. }: Arrival) {
         let Version { assumes, block, .. } = &self.versions[id][version];
         let mut passed = Operands::new();
@@ -316,11 +315,9 @@ impl Versioner<'_> {
             });
         }
         for (temp, known) in path.facts.clone().iter() {
-            if known.is_float() && self.liveness.on_entry(id).contains(temp) {
-                match assumes.get(temp) {
-                    Some(Type::Unboxed) => self.out.unboxed(&path, temp.into()),
-                    _ => self.out.boxed(&mut path, temp.into()),
-                };
+            let needs_box = known == Type::Unboxed && assumes.get(temp) != Some(Type::Unboxed);
+            if needs_box && self.liveness.on_entry(id).contains(temp) {
+                self.out.boxed(&mut path, temp.into());
             }
         }
         self.out.graph.end(path.block, Exit::Jump(*block), &passed);

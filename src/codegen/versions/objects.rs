@@ -25,7 +25,7 @@ fn field_of(half: Half) -> usize {
     }
 }
 
-fn load(tag: u64, field: usize) -> Op {
+pub fn load(tag: u64, field: usize) -> Op {
     Op::Load { offset: object::offset(tag, field), width: Width::Word }
 }
 
@@ -124,7 +124,8 @@ impl Expansion<'_, '_> {
 
             Access::Values if operands.len() != 1 => self.allocate(Kind::Tuple, operands, None),
             Access::Values | Access::Identity => {
-                self.finish_as(operands[0], self.type_of(operands[0]))
+                self.out.copy(&mut self.path, self.result, operands[0]);
+                self.answer(true);
             }
             Access::ExpectValues => self.expect_values(operands[0], literal_index(operands[1])),
             Access::ValuesRef | Access::Element => {

@@ -8,8 +8,8 @@ use crate::codegen::graph::{
 };
 use crate::codegen::slots::Slots;
 use crate::ir::Primitive;
-use crate::layout::object::{self, CONTENTS, Kind, RECORD_TYPE};
-use crate::layout::word::{self, FLONUM_TAG};
+use crate::layout::object::{self, RECORD_TYPE};
+use crate::layout::word;
 
 /// An unfinished block, and what holds at its end.
 #[derive(Clone, Debug)]
@@ -40,7 +40,7 @@ impl<'a> Emitter<'a> {
     pub fn new(source: &Graph, slots: &'a Slots) -> Self {
         let has_float =
             |operands: &Operands| operands.iter().any(|&operand| slots.float(operand).is_some());
-        let expects_floats = source.blocks.iter().any(|block| {
+        let mentions_floats = source.blocks.iter().any(|block| {
             has_float(&block.exit_operands)
                 || block.instructions.iter().any(|instruction| {
                     has_float(&instruction.operands)
@@ -49,7 +49,9 @@ impl<'a> Emitter<'a> {
                 })
         });
         let blocks = Vec::with_capacity(16 * source.blocks.len());
-        let mut graph = Graph { blocks, expanding: None, ..*source };
+        let likely_floats = source.likely_floats.clone();
+        let expects_floats = mentions_floats || !likely_floats.is_empty();
+        let mut graph = Graph { blocks, expanding: None, likely_floats, ..*source };
         graph.block();
         graph.blocks[0].parameters = source.blocks[0].parameters.clone();
         let (failures, slow_calls) = Default::default();
@@ -91,9 +93,14 @@ impl<'a> Emitter<'a> {
     /// Gives a temporary the value and the type of an operand.
     pub fn copy(&mut self, path: &mut Path, to: Temp, from: Operand) {
         let known = self.type_of(path, from);
-        let from = from.temp().map_or(from, |temp| home(&path.facts, temp).into());
+        if known.is_some_and(Type::is_float) {
+            let float = self.unboxed(path, from);
+            self.graph.push(path.block, Action::Move, Some(to.unboxed()), &[float]);
+        }
+        if known != Some(Type::Unboxed) {
+            self.graph.push(path.block, Action::Move, Some(to), &[from]);
+        }
         path.facts.set(to, known);
-        self.graph.push(path.block, Action::Move, Some(home(&path.facts, to)), &[from]);
     }
 
     /// The operand as a tagged value.
@@ -101,8 +108,7 @@ impl<'a> Emitter<'a> {
         if let Some(temp) =
             operand.temp().filter(|&temp| path.facts.get(temp) == Some(Type::Unboxed))
         {
-            let words = [Operand::Word(Kind::Flonum.header(1)), temp.unboxed().into()];
-            self.op(path, Op::Allocate { tag: FLONUM_TAG }, Some(temp), &words);
+            self.op(path, Op::Box, Some(temp), &[temp.unboxed().into()]);
             path.facts.set(temp, Some(Type::Flonum));
         }
         operand
@@ -114,15 +120,17 @@ impl<'a> Emitter<'a> {
 
     /// An operand that is known to be a flonum, in a float register.
     pub fn unboxed(&mut self, path: &Path, operand: Operand) -> Operand {
-        if let Some(literal) = self.slots.float(operand) {
-            return self.float_constant(path, literal);
+        match self.slots.float(operand) {
+            Some(literal) => self.float_constant(path, literal),
+            None => operand.temp().expect("no other operand is a flonum").unboxed().into(),
         }
+    }
+
+    /// The float of an operand of unknown type. The path leaves for `no` unless it is a flonum.
+    pub fn require_float(&mut self, path: &mut Path, operand: Operand, no: BlockId) -> Operand {
         let float = operand.temp().unwrap_or_else(|| self.graph.temp()).unboxed();
-        if self.type_of(path, operand) != Some(Type::Unboxed) {
-            let load =
-                Op::Load { offset: object::offset(FLONUM_TAG, CONTENTS), width: Width::Word };
-            self.op(path, load, Some(float), &[operand]);
-        }
+        self.require(path, Test::IsFlonum, Some(float), &[operand], no);
+        operand.temp().inspect(|&temp| path.facts.set(temp, Some(Type::Flonum)));
         float.into()
     }
 
@@ -160,7 +168,7 @@ impl<'a> Emitter<'a> {
         }
         let test = match wanted {
             Type::Fixnum => Test::HasTag(word::FIXNUM_TAG),
-            Type::Flonum | Type::Unboxed => Test::HasTag(FLONUM_TAG),
+            Type::Flonum | Type::Unboxed => unreachable!("`require_float` also gives the float"),
             Type::Pair => Test::HasTag(word::PAIR_TAG),
             Type::Procedure => Test::HasTag(word::PROCEDURE_TAG),
             Type::Character => Test::HasLowByte(word::CHARACTER_BYTE as u8),
@@ -173,15 +181,7 @@ impl<'a> Emitter<'a> {
         };
         self.require(path, test, None, &[operand], no);
         if let Type::Object(kind) = wanted {
-            let load = Op::Load { offset: object::offset(kind.tag(), 0), width: Width::Byte };
-            let found = self.compute(path, load, &[operand]);
-            self.require(
-                path,
-                Test::Integers(Relation::Equal),
-                None,
-                &[found, Operand::Word(kind as u64)],
-                no,
-            );
+            self.require(path, Test::HasKind(kind), None, &[operand], no);
         }
         operand.temp().inspect(|&temp| path.facts.set(temp, Some(wanted)));
     }

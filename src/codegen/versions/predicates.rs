@@ -41,7 +41,9 @@ impl Expansion<'_, '_> {
                     |this: &mut Self, _: &[Operand]| this.parity(predicate == Predicate::Even);
                 self.by_type(self.operands, Some(&parity), None);
             }
-            Predicate::Number => self.numeric_type(first),
+            Predicate::Number => self.numeric_type(first, &[FIXNUM_TAG]),
+            Predicate::Real => self.numeric_type(first, &[FIXNUM_TAG, word::FLONUM_TAG]),
+            Predicate::InClass(class) => self.in_class(class),
             Predicate::Word(bits) => self.decide(SAME, &[first, Operand::Word(bits)]),
             Predicate::Pair => self.has_type(Type::Pair),
             Predicate::Procedure => self.has_type(Type::Procedure),
@@ -97,7 +99,7 @@ impl Expansion<'_, '_> {
     }
 
     /// Answers `holds` if the test passes, and goes on if it does not.
-    fn shortcut(&mut self, test: Test, operands: &[Operand], holds: bool) {
+    pub fn shortcut(&mut self, test: Test, operands: &[Operand], holds: bool) {
         let otherwise = self.out.fork(&mut self.path, test, operands);
         self.answer(holds);
         self.path = otherwise;
@@ -115,11 +117,12 @@ impl Expansion<'_, '_> {
         self.give_up();
     }
 
-    fn numeric_type(&mut self, operand: Operand) {
+    /// It holds of any value with one of the tags `sure`.
+    fn numeric_type(&mut self, operand: Operand, sure: &[u64]) {
         if self.type_of(operand) == Some(Type::Fixnum) {
             return self.answer(true);
         }
-        self.shortcut(Test::HasTag(word::FIXNUM_TAG), &[operand], true);
+        sure.iter().for_each(|&tag| self.shortcut(Test::HasTag(tag), &[operand], true));
         for tag in [word::PAIR_TAG, word::IMMEDIATE_TAG, word::RECORD_TAG] {
             self.shortcut(Test::HasTag(tag), &[operand], false);
         }

@@ -30,6 +30,16 @@ impl Encoder {
         when: bool,
         target: DynamicLabel,
     ) {
+        if let (Test::IsFlonum, Some(float)) = (test, result.and_then(number)) {
+            let otherwise = if when { self.code.new_dynamic_label() } else { target };
+            let value = self.general(operands[0], RDX);
+            self.unbox(float, value, otherwise);
+            if when {
+                self.jump(target);
+                emit!(self; =>otherwise);
+            }
+            return;
+        }
         let (flags, holds) = match test {
             // The processor fuses none of these tests with its jump, so only the jump must fit in a
             // window.
@@ -121,6 +131,12 @@ impl Encoder {
                 emit!(self; cmp Rb(value), byte as i8);
                 (Flags::Equal, true)
             }
+            Test::HasKind(kind) => {
+                let value = self.general(operands[0], RAX);
+                emit!(self; cmp BYTE [BYTE Rq(value) + -(kind.tag() as i8)], kind as i8);
+                (Flags::Equal, true)
+            }
+            Test::IsFlonum => unreachable!("`branch` does it, since it sets no flags"),
             Test::BitsClear => {
                 let (value, bits) =
                     (self.general(operands[0], RAX), self.general(operands[1], RDX));

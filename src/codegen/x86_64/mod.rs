@@ -36,6 +36,7 @@ macro_rules! emit_near {
 }
 
 mod branches;
+mod flonums;
 mod operands;
 mod operations;
 mod padding;
@@ -82,6 +83,15 @@ enum RareWork {
     Remember(Memory),
     /// Divides rax by this register, in 64 bits.
     Divide(u8),
+    Box {
+        to: u8,
+        float: u8,
+    },
+    Unbox {
+        float: u8,
+        value: u8,
+        otherwise: DynamicLabel,
+    },
 }
 
 impl Encoder {
@@ -166,6 +176,10 @@ impl Target for Encoder {
                     emit!(self; call QWORD [r14 + Routine::Remember.offset() as i32]);
                 }
                 RareWork::Divide(divisor) => emit!(self; cqo; idiv Rq(divisor)),
+                RareWork::Box { to, float } => self.box_in_heap(to, float),
+                RareWork::Unbox { float, value, otherwise } => {
+                    self.unbox_from_heap(float, value, otherwise)
+                }
             }
             self.jump(back);
         }

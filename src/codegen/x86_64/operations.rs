@@ -71,6 +71,7 @@ impl Encoder {
                 emit!(self; lea Rq(to), [BYTE r15 + tag as i8]);
                 emit_with!(self; add HEAP_TOP, Place::Word((operands.len() * WORD) as u64));
             }
+            Op::Box => self.box_float(to, number(operands[0]).expect("floats are in registers")),
             Op::Integer(op) => self.integer(op, to, operands[0], operands[1]),
             Op::Float(op) => self.float(op, to, operands),
         }
@@ -116,6 +117,16 @@ impl Encoder {
         if let (Multiply, Some(factor)) = (op, immediate(right)) {
             let left = self.general(left, RAX);
             return emit!(self; imul Rq(to), Rq(left), factor);
+        }
+        if let (ShiftLeft | ShiftRight, Some(count)) = (op, number(right)) {
+            self.load(RAX, left);
+            emit!(self; mov rdx, rcx; mov ecx, Rd(count));
+            if op == ShiftLeft {
+                emit!(self; shl rax, cl)
+            } else {
+                emit!(self; sar rax, cl)
+            }
+            return emit!(self; mov rcx, rdx; mov Rq(to), rax);
         }
         let clobbers_right = number(right) == Some(to) && left != right;
         let mut work = if clobbers_right || matches!(op, MultiplyHigh | Quotient | Remainder) {
@@ -170,6 +181,11 @@ impl Encoder {
             place.copied().and_then(number).expect("floats are in registers")
         };
         let (mut left, mut right) = (register(operands.first()), register(operands.last()));
+        match op {
+            ToInteger => return emit!(self; cvttsd2si Rq(to), Rx(left)),
+            Round(rounding) => return self.round(rounding, to, left),
+            _ => {}
+        }
         if right == to && matches!(op, Add | Multiply) {
             std::mem::swap(&mut left, &mut right);
         } else if right == to && left != to {
@@ -185,7 +201,7 @@ impl Encoder {
             SquareRoot => emit!(self; sqrtsd Rx(to), Rx(to)),
             Negate => emit!(self; pcmpeqd xmm15, xmm15; psllq xmm15, 63; xorpd Rx(to), xmm15),
             Absolute => emit!(self; pcmpeqd xmm15, xmm15; psrlq xmm15, 1; andpd Rx(to), xmm15),
-            FromInteger => {}
+            FromInteger | ToInteger | Round(_) => {}
         }
     }
 }

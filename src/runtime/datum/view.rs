@@ -5,7 +5,6 @@ use std::fmt;
 
 use crate::datum::printer::{self, Look, Style, View};
 use crate::layout::object::Kind;
-use crate::runtime::port::Port;
 use crate::runtime::{Mutator, Slot, Value};
 
 /// Enough of a value to recognise it in a message.
@@ -74,7 +73,7 @@ impl View for Mutator {
             // Record types are often named like <point>, and the printer brings its own brackets.
             let bare = name.strip_prefix('<').and_then(|name| name.strip_suffix('>'));
             Look::Opaque(bare.unwrap_or(name).into())
-        } else if let Some(port) = self.heap.resource_of::<Port>(value) {
+        } else if let Some(port) = self.heap.port(value) {
             Look::Opaque(port.describe().into())
         } else {
             match (value, value.kind()) {

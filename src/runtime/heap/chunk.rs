@@ -88,6 +88,11 @@ impl Chunk {
         AlignedMapping::new(bytes).map(Self)
     }
 
+    /// Takes on this size, if that is about what it has.
+    pub fn fit(&mut self, bytes: usize) -> bool {
+        self.0.fit(bytes)
+    }
+
     pub fn bytes(&self) -> usize {
         self.0.words().len() * WORD
     }

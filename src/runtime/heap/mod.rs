@@ -35,6 +35,7 @@ pub use collector::Tracer;
 use frozen::Frozen;
 use identities::Identities;
 use nursery::Nursery;
+pub use objects::copies;
 use old::OldSpace;
 use remembered::Remembered;
 use resources::Resources;
@@ -113,7 +114,7 @@ impl Heap {
     }
 
     /// Uninitialised room for an object, which the caller must fill before anything else happens.
-    #[inline]
+    #[inline(always)]
     pub(super) fn allocate(&mut self, words: usize) -> Address {
         self.nursery.allocate(&self.context, words).unwrap_or_else(|| self.allocate_old(words))
     }
@@ -126,11 +127,13 @@ impl Heap {
     }
 
     /// As `allocate`, for a size that the program chose.
-    #[inline]
+    #[inline(always)]
     fn try_allocate(&mut self, words: usize) -> Result<Address, Failure> {
-        if words < LARGE_WORDS {
-            return Ok(self.allocate(words));
-        }
+        if words < LARGE_WORDS { Ok(self.allocate(words)) } else { self.allocate_large(words) }
+    }
+
+    #[inline(never)]
+    fn allocate_large(&mut self, words: usize) -> Result<Address, Failure> {
         self.check_room(words.saturating_mul(WORD))?;
         let address = self.old.allocate_large(words).map_err(|_| Failure::out_of_memory())?;
         self.old.note_unscanned(address, words);
@@ -143,8 +146,13 @@ impl Heap {
 
     /// Fails unless the heap's limit leaves room for this much more. Call it before building
     /// something whose size the program chose, whether of many small objects or outside the heap.
+    #[inline]
     pub fn check_room(&self, bytes: usize) -> Result<(), Failure> {
-        if bytes <= self.room() { Ok(()) } else { Err(Failure::out_of_memory()) }
+        if bytes < LARGE_WORDS * WORD || bytes <= self.room() {
+            Ok(())
+        } else {
+            Err(Failure::out_of_memory())
+        }
     }
 
     /// The most that [`Heap::check_room`] allows, for something that grows away from the heap.

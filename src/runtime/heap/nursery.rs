@@ -56,10 +56,10 @@ impl Nursery {
 
     #[inline]
     pub fn allocate(&self, context: &Context, words: usize) -> Option<Address> {
-        let used = self.used(context);
-        (used + words * WORD <= self.bytes).then(|| {
-            context.heap_top.add((words * WORD) as u64);
-            self.memory.start().plus(used / WORD)
+        let top = Address::new(context.heap_top.get());
+        (top.plus(words).bits() <= self.start() + self.bytes as u64).then(|| {
+            context.heap_top.set(top.plus(words).bits());
+            top
         })
     }
 

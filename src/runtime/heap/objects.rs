@@ -9,6 +9,11 @@ use crate::layout::word::PAIR_TAG;
 use crate::runtime::memory::Address;
 use crate::runtime::{Failure, Value};
 
+/// As `repeat_n`, which is copied into an object one element at a time.
+pub fn copies<T: Copy>(element: T, count: usize) -> impl ExactSizeIterator<Item = T> {
+    (0..count).map(move |_| element)
+}
+
 impl Heap {
     #[inline]
     pub fn cons(&mut self, car: Value, cdr: Value) -> Value {
@@ -59,9 +64,9 @@ impl Heap {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn flonum(&mut self, value: f64) -> Value {
-        self.raw_word(Kind::Flonum, value.to_bits())
+        Value::small_flonum(value).unwrap_or_else(|| self.raw_word(Kind::Flonum, value.to_bits()))
     }
 
     /// A flonum or a resource.
@@ -75,7 +80,7 @@ impl Heap {
     /// # Safety
     ///
     /// There must be `length` words, and they must be what an object of this kind holds.
-    #[inline]
+    #[inline(always)]
     unsafe fn filled(
         &mut self,
         kind: Kind,
@@ -86,18 +91,16 @@ impl Heap {
         // SAFETY: this is the room just allocated, and the caller vouches for what fills it.
         unsafe {
             address.set(0, kind.header(length));
-            address
-                .plus(CONTENTS)
-                .cells(length)
-                .iter()
-                .zip(words)
-                .for_each(|(to, word)| to.set(word));
+            words
+                .into_iter()
+                .enumerate()
+                .for_each(|(index, word)| address.set(CONTENTS + index, word));
             Value::pointer(address, kind.tag())
         }
     }
 
     /// A small vector, tuple, box, ratio, complex or record.
-    #[inline]
+    #[inline(always)]
     pub fn object(&mut self, kind: Kind, slots: &[Value]) -> Value {
         assert!(kind.holds_only_values());
         // SAFETY: the words are values, as the kind says.
@@ -130,11 +133,21 @@ impl Heap {
         self.sequence(Kind::String, characters)
     }
 
+    #[inline]
     pub fn string_from(&mut self, text: &str) -> Result<Value, Failure> {
         if text.is_ascii() {
             return self.string(text.bytes().map(char::from));
         }
         self.counted(Kind::String, text.chars().count(), text.chars())
+    }
+
+    /// What is not UTF-8 becomes U+FFFD.
+    #[inline]
+    pub fn string_from_utf8(&mut self, bytes: &[u8]) -> Result<Value, Failure> {
+        if bytes.is_ascii() {
+            return self.string(bytes.iter().map(|&byte| byte.into()));
+        }
+        self.string_from(&String::from_utf8_lossy(bytes))
     }
 
     pub fn bytevector(
@@ -144,12 +157,22 @@ impl Heap {
         self.sequence(Kind::Bytevector, bytes)
     }
 
-    /// A bignum, whose first word is not zero if it is negative.
     pub fn bignum(&mut self, negative: bool, magnitude: &[u64]) -> Result<Value, Failure> {
-        let words = std::iter::once(negative.into()).chain(magnitude.iter().copied());
-        self.counted(Kind::Bignum, 1 + magnitude.len(), words)
+        let sign =
+            if negative { 1 + magnitude.iter().take_while(|&&word| word == 0).count() } else { 0 };
+        let words = 1 + magnitude.len();
+        let address = self.try_allocate(Kind::Bignum.words(words))?;
+        // SAFETY: this is the room just allocated, and these fill it.
+        unsafe {
+            address.set(0, Kind::Bignum.header(words));
+            address.set(CONTENTS, sign as u64);
+            Address::new(magnitude.as_ptr() as u64)
+                .copy_to(address.plus(CONTENTS + 1), magnitude.len());
+            Ok(Value::pointer(address, Kind::Bignum.tag()))
+        }
     }
 
+    #[inline]
     fn sequence<T: Copy>(
         &mut self,
         kind: Kind,
@@ -158,7 +181,7 @@ impl Heap {
         self.counted(kind, elements.len(), elements)
     }
 
-    #[inline]
+    #[inline(always)]
     fn counted<T: Copy>(
         &mut self,
         kind: Kind,

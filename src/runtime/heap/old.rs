@@ -41,7 +41,7 @@ pub struct OldSpace {
     /// ones could fill.
     searches: [Search; SIZE_CLASSES],
     chunks: Vec<Chunk>,
-    /// Each holds one object, and is unmapped when that dies.
+    /// Each holds one object.
     large: Vec<Chunk>,
     /// Emptied chunks, kept because mapping and faulting cost more than filling.
     spare: Vec<Chunk>,
@@ -120,20 +120,24 @@ impl OldSpace {
     #[cold]
     fn add_chunk(&mut self, least_bytes: usize) -> io::Result<()> {
         let bytes = self.footprint.clamp(FIRST_CHUNK_BYTES, CHUNK_BYTES).max(least_bytes);
-        let chunk = match self.spare.pop_if(|spare| spare.bytes() >= least_bytes) {
-            Some(spare) => spare,
-            None => Chunk::new(bytes.next_power_of_two())?,
-        };
-        chunk.clear_marks();
+        let chunk = self.empty_chunk(bytes.next_power_of_two())?;
         self.footprint += chunk.bytes();
         self.chunks.push(chunk);
         Ok(())
     }
 
+    fn empty_chunk(&mut self, bytes: usize) -> io::Result<Chunk> {
+        if let Some(index) = self.spare.iter_mut().rposition(|spare| spare.fit(bytes)) {
+            self.spare[index].clear_marks();
+            return Ok(self.spare.swap_remove(index));
+        }
+        // This takes up some of the growth for which the spare ones were kept.
+        self.keep_spare(self.spare.iter().map(Chunk::bytes).sum::<usize>().saturating_sub(bytes));
+        Chunk::new(bytes)
+    }
+
     pub fn allocate_large(&mut self, words: usize) -> io::Result<Address> {
-        // The object takes up the growth for which these were kept.
-        self.keep_spare(self.spare_bytes().saturating_sub(words * WORD));
-        let chunk = Chunk::new(MARK_BYTES + words * WORD)?;
+        let chunk = self.empty_chunk(MARK_BYTES + words * WORD)?;
         let room = chunk.room();
         chunk.mark(room.start).cover(words);
         self.marked_bytes += words * WORD;
@@ -197,7 +201,7 @@ impl OldSpace {
                 holes.for_each(|hole| chunk.words(hole).iter().for_each(|word| word.set(POISON)));
             }
         }
-        self.large.retain(|chunk| chunk.marked_bytes() > 0);
+        self.spare.extend(self.large.extract_if(.., |chunk| chunk.marked_bytes() == 0));
         let mut bytes = self.large.iter().map(|chunk| chunk.bytes() - MARK_BYTES).sum();
         self.spare.extend(self.chunks.extract_if(.., |chunk| {
             let live = chunk.marked_bytes();
@@ -206,10 +210,6 @@ impl OldSpace {
         }));
         self.marked_bytes = bytes;
         self.footprint = self.chunks.iter().chain(&self.large).map(Chunk::bytes).sum();
-    }
-
-    fn spare_bytes(&self) -> usize {
-        self.spare.iter().map(Chunk::bytes).sum()
     }
 
     /// Unmaps the empty chunks beyond this many bytes.

@@ -8,19 +8,19 @@ use std::rc::Rc;
 use super::Heap;
 use crate::layout::object::Kind;
 use crate::runtime::Value;
-use crate::runtime::port::Port;
+use crate::runtime::port::Stream;
 
-/// A port is asked for at every character, so it needs no virtual call to say what it is.
+/// A stream is asked for at nearly every read or write, so it needs no virtual call to say what it is.
 #[derive(Clone)]
 enum Resource {
-    Port(Rc<Port>),
+    Stream(Rc<Stream>),
     Other(Rc<dyn Any>),
 }
 
 impl Resource {
     fn into_any(self) -> Rc<dyn Any> {
         match self {
-            Self::Port(port) => port,
+            Self::Stream(stream) => stream,
             Self::Other(other) => other,
         }
     }
@@ -75,7 +75,7 @@ impl Heap {
             table.by_number.len() - 1
         });
         table.by_number[number] =
-            Some(resource.downcast().map_or_else(Resource::Other, Resource::Port));
+            Some(resource.downcast().map_or_else(Resource::Other, Resource::Stream));
         let owner = self.raw_word(Kind::Resource, number as u64);
         self.resources.young.push((owner, number));
         if self.resources.young.len() >= RESOURCES_PER_COLLECTION {
@@ -93,15 +93,15 @@ impl Heap {
     #[inline(always)]
     pub fn resource_ref<T: Any>(&self, owner: Value) -> Option<&T> {
         match self.any_resource(owner)? {
-            Resource::Port(port) => <dyn Any>::downcast_ref(&**port),
-            Resource::Other(_) if TypeId::of::<T>() == TypeId::of::<Port>() => None,
+            Resource::Stream(stream) => <dyn Any>::downcast_ref(&**stream),
+            Resource::Other(_) if TypeId::of::<T>() == TypeId::of::<Stream>() => None,
             Resource::Other(other) => other.downcast_ref(),
         }
     }
 
     #[inline]
     fn any_resource(&self, owner: Value) -> Option<&Resource> {
-        self.resources.by_number[owner.as_raw_words(Kind::Resource)?[0].get() as usize].as_ref()
+        self.resources.by_number[owner.as_raw_words(Kind::Resource)?[0] as usize].as_ref()
     }
 
     pub(in crate::runtime) fn take_dead_resources(&mut self) -> Vec<Rc<dyn Any>> {

@@ -62,10 +62,11 @@ impl Roots {
 impl Held {
     pub const UNSPECIFIED: Self = Self { roots: None, word: Value::UNSPECIFIED.word() };
 
-    /// None for an object or a symbol, which belongs to one runtime.
+    /// None for an object or a symbol, which belongs to one runtime. So does any flonum, since some
+    /// are objects.
     #[inline]
     pub fn immediate(value: Value) -> Option<Self> {
-        (!value.is_pointer() && value.as_symbol().is_none())
+        (!value.is_pointer() && value.as_symbol().is_none() && value.as_flonum().is_none())
             .then(|| Self { roots: None, word: value.word() })
     }
 

@@ -4,6 +4,7 @@
 //! are not text leave a [`MALFORMED`] there. The read that meets one fails, and still consumes all
 //! that it would have, so that a program can carry on with the next line or datum.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
 use std::os::fd::AsFd;
@@ -13,7 +14,7 @@ use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::reactor::Readiness;
-use super::{Charge, Connection, Console, Content, Ports, explain, file_error};
+use super::{Connection, Console, Content, Ports, explain, file_error};
 use crate::runtime::interrupts::check_quit;
 use crate::runtime::{ErrorKind, Failure};
 
@@ -26,19 +27,18 @@ const MALFORMED: [u8; 3] = [0xe0, 0xff, 0xff];
 /// The methods that fetch take `room`: how many bytes the fetched input may fill once it has been
 /// copied to the heap.
 #[derive(Default)]
-pub struct Input {
-    buffer: Vec<u8>,
-    consumed: usize,
+pub struct Input<'memory> {
+    buffer: Cow<'memory, [u8]>,
+    pub(super) consumed: usize,
     /// None for a port in memory, which has everything in its buffer.
     source: Option<Box<Source>>,
-    _charge: Option<Charge>,
     /// Whether `#!fold-case` is in force.
     pub folds_case: bool,
 }
 
 struct Source {
     name: String,
-    stream: Stream,
+    stream: Origin,
     chunk: Box<[u8]>,
     decoder: Option<Decoder>,
     lines_decoded: usize,
@@ -48,35 +48,34 @@ struct Source {
     has_ended: bool,
 }
 
-enum Stream {
+enum Origin {
     File(File),
     Standard(Rc<Console>),
     Socket(Rc<Connection>),
 }
 
-impl Input {
-    pub fn memory(ports: &Ports, buffer: Vec<u8>, room: usize) -> Result<Self, Failure> {
-        let mut charge = Charge::new(ports);
-        charge.cover(buffer.capacity(), room)?;
-        Ok(Self { buffer, _charge: Some(charge), ..Self::default() })
+impl<'memory> Input<'memory> {
+    #[inline]
+    pub(super) fn memory(bytes: &'memory [u8]) -> Self {
+        Self { buffer: bytes.into(), ..Self::default() }
     }
 
     pub fn file(name: String, file: File, content: Content) -> Self {
-        Self::streaming(name, Stream::File(file), content)
+        Self::streaming(name, Origin::File(file), content)
     }
 
     pub fn standard(ports: &Ports) -> Self {
-        let stream = Stream::Standard(ports.console.clone());
+        let stream = Origin::Standard(ports.console.clone());
         Self::streaming("standard input".into(), stream, Content::Textual)
     }
 
     pub fn socket(connection: Rc<Connection>, content: Content) -> Self {
-        Self::streaming(connection.name.clone(), Stream::Socket(connection), content)
+        Self::streaming(connection.name.clone(), Origin::Socket(connection), content)
     }
 
-    fn streaming(name: String, stream: Stream, content: Content) -> Self {
+    fn streaming(name: String, stream: Origin, content: Content) -> Self {
         let decoder = (content == Content::Textual).then(|| match stream {
-            Stream::Socket(_) => UTF_8.new_decoder_without_bom_handling(),
+            Origin::Socket(_) => UTF_8.new_decoder_without_bom_handling(),
             _ => UTF_8.new_decoder(),
         });
         let source = Source {
@@ -97,7 +96,7 @@ impl Input {
     }
 
     pub(super) fn connection(&self) -> Option<&Rc<Connection>> {
-        let Stream::Socket(connection) = &self.source.as_ref()?.stream else { return None };
+        let Origin::Socket(connection) = &self.source.as_ref()?.stream else { return None };
         Some(connection)
     }
 
@@ -105,6 +104,10 @@ impl Input {
         if let Some(connection) = self.connection() {
             connection.wake(Readiness::Readable);
         }
+    }
+
+    pub(super) fn buffer(&self) -> &[u8] {
+        &self.buffer
     }
 
     /// What has been fetched and not consumed.
@@ -207,12 +210,12 @@ impl Input {
         let Some(source) = self.source.as_mut().filter(|source| !source.has_ended) else {
             return Ok(false);
         };
-        self.buffer.drain(..std::mem::take(&mut self.consumed));
+        self.buffer.to_mut().drain(..std::mem::take(&mut self.consumed));
         let growth = if source.decoder.is_some() { size_of::<char>() } else { 1 };
         if self.buffer.len() > room / growth {
             return Err(Failure::out_of_memory());
         }
-        source.read_onto(&mut self.buffer)?;
+        source.read_onto(self.buffer.to_mut())?;
         Ok(true)
     }
 }
@@ -220,9 +223,9 @@ impl Input {
 impl Source {
     fn read_onto(&mut self, buffer: &mut Vec<u8>) -> Result<(), Failure> {
         let count = match &mut self.stream {
-            Stream::File(file) => file.read(&mut self.chunk),
-            Stream::Standard(console) => console.read(&mut self.chunk),
-            Stream::Socket(connection) => Ok(connection.receive(&mut self.chunk)?),
+            Origin::File(file) => file.read(&mut self.chunk),
+            Origin::Standard(console) => console.read(&mut self.chunk),
+            Origin::Socket(connection) => Ok(connection.receive(&mut self.chunk)?),
         };
         let mut bytes = match count {
             Ok(count) => &self.chunk[..count],
@@ -270,12 +273,12 @@ impl Source {
     fn would_wait(&self) -> bool {
         !self.has_ended
             && match &self.stream {
-                Stream::File(file) => is_silent(file),
-                Stream::Standard(console) => {
+                Origin::File(file) => is_silent(file),
+                Origin::Standard(console) => {
                     !console.has_buffered_input() && is_silent(io::stdin())
                 }
                 // Only a read can tell whether a socket is ready, and that read never waits.
-                Stream::Socket(_) => false,
+                Origin::Socket(_) => false,
             }
     }
 }

@@ -1,41 +1,47 @@
-//! Ports. Each is a heap resource, so one that becomes unreachable is flushed and closed.
+//! Ports. One in memory is a plain heap object. Any other owns a stream, which is a heap resource, so
+//! one that becomes unreachable is flushed and closed.
 //!
 //! A primitive that runs out of memory is called again, so no operation here has any effect until
-//! it cannot fail that way: input is consumed last, and output to memory is taken back. A primitive
+//! it cannot fail that way: input is consumed last, and output to a socket is taken back. A primitive
 //! whose socket is not ready is called again too, once its thread has waited.
 
 mod console;
 mod drain;
 pub mod files;
 mod input;
+mod memory;
 mod output;
 mod patient;
 mod reactor;
 mod rescue;
 mod socket;
+mod stream;
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{Cell, OnceCell};
 use std::fs::File;
 use std::io;
 use std::rc::Rc;
 
 use console::Console;
 pub use input::Input;
+pub use memory::MemoryPort;
 pub use output::Output;
 pub use patient::Patient;
 use reactor::Reactor;
 pub use rescue::rescue_output;
 use rescue::{Unsent, Watchlist};
 pub use socket::{Connection, Listener};
+pub use stream::Stream;
 
 use super::failed_threads::FailedThreads;
-use super::{ErrorKind, Failure, Heap, Interrupter};
+use super::{ErrorKind, Failure, Heap, Interrupter, Value};
+use crate::layout::object::{CONTENTS, Kind};
+use crate::layout::port::STREAM;
+pub use crate::layout::port::{Content, State};
 
 /// What the ports of one runtime share.
 pub struct Ports {
     console: Rc<Console>,
-    /// The bytes that ports in memory hold. They count against the heap's limit.
-    memory: Rc<Cell<usize>>,
     /// Why a port could not be flushed when it was collected. Nobody was there to be told.
     lost_output: Rc<Cell<Option<io::Error>>>,
     /// Made for the first socket, or the first sleep.
@@ -46,10 +52,10 @@ pub struct Ports {
 
 impl Ports {
     pub(super) fn new(interrupts: Interrupter) -> Self {
-        let (memory, lost_output, reactor) = Default::default();
+        let (lost_output, reactor) = Default::default();
         let watchlist = Watchlist::new();
         let console = watchlist.watch(Console::default());
-        Self { console, memory, lost_output, reactor, interrupts, watchlist }
+        Self { console, lost_output, reactor, interrupts, watchlist }
     }
     fn drain(&self) -> io::Result<()> {
         self.reactor.get().map_or(Ok(()), |reactor| reactor.drain.finish(drain::STALL))
@@ -63,78 +69,52 @@ impl Drop for Ports {
     }
 }
 
-pub struct Port {
-    pub content: Content,
-    pub direction: Direction,
-    open: Cell<bool>,
+pub enum Port<'heap> {
+    Memory(MemoryPort),
+    Stream(&'heap Stream),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Content {
-    Textual,
-    Binary,
-}
-
-pub enum Direction {
-    Input(RefCell<Input>),
-    Output(RefCell<Output>),
-}
-
-impl Port {
-    pub fn input(content: Content, input: Input) -> Self {
-        Self { content, direction: Direction::Input(input.into()), open: true.into() }
-    }
-
-    pub fn output(content: Content, output: Output) -> Self {
-        Self { content, direction: Direction::Output(output.into()), open: true.into() }
-    }
-
-    pub fn is_input(&self) -> bool {
-        matches!(self.direction, Direction::Input(_))
-    }
-
-    pub fn is_open(&self) -> bool {
-        self.open.get()
-    }
-
-    /// The port is closed even if this fails, unless it must wait and try again.
-    pub fn close(&self) -> Result<(), Failure> {
-        let result = match &self.direction {
-            Direction::Input(input) => {
-                input.take().close();
-                Ok(())
-            }
-            Direction::Output(output) => output.borrow_mut().close(),
-        };
-        self.open.set(result.as_ref().is_err_and(Failure::is_blocked));
-        result
-    }
-
-    /// None unless this is an open port of a socket.
-    pub fn connection(&self) -> Option<Rc<Connection>> {
-        match &self.direction {
-            Direction::Input(input) => input.borrow().connection().cloned(),
-            Direction::Output(output) => output.borrow().connection().cloned(),
+impl Port<'_> {
+    #[inline]
+    pub fn state(&self) -> State {
+        match self {
+            Self::Memory(port) => port.state(),
+            Self::Stream(stream) => stream.state(),
         }
     }
 
     /// How the port prints between `#<` and `>`.
     pub fn describe(&self) -> String {
-        let state = if self.is_open() { "" } else { "closed " };
-        let content = if self.content == Content::Binary { "binary " } else { "" };
-        let direction = if self.is_input() { "input" } else { "output" };
+        let State { content, is_input, is_open } = self.state();
+        let state = if is_open { "" } else { "closed " };
+        let content = if content == Content::Binary { "binary " } else { "" };
+        let direction = if is_input { "input" } else { "output" };
         format!("{state}{content}{direction} port")
     }
 }
 
-impl Unsent for Port {
-    fn rescue(&self) {
-        if let Direction::Output(output) = &self.direction
-            && let Ok(mut output) = output.try_borrow_mut()
-        {
-            output.hand_over().ok();
-        }
+impl Heap {
+    #[inline(always)]
+    pub fn port(&self, value: Value) -> Option<Port<'_>> {
+        let stream = || self.resource_ref(stream_owner(value)?).map(Port::Stream);
+        MemoryPort::of(value).map(Port::Memory).or_else(stream)
     }
+
+    /// For use while the heap is borrowed to allocate.
+    #[inline]
+    pub fn shared_stream(&self, port: Value) -> Option<Rc<Stream>> {
+        self.resource_of(stream_owner(port)?)
+    }
+
+    pub fn port_on(&mut self, stream: Rc<Stream>) -> Value {
+        let fields = [stream.window(), self.resource(stream)];
+        self.object(Kind::Port, &fields)
+    }
+}
+
+#[inline]
+fn stream_owner(port: Value) -> Option<Value> {
+    Some(port.as_slots(Kind::Port)?[STREAM - CONTENTS].get())
 }
 
 impl Ports {
@@ -142,10 +122,8 @@ impl Ports {
     /// Gives the first error, which names its file. A closed pipe on standard output is none.
     pub fn flush(&self, heap: &Heap) -> io::Result<()> {
         let mut result = self.console.hand_over();
-        for port in heap.resources::<Port>() {
-            if let Direction::Output(output) = &port.direction {
-                result = result.and(output.borrow_mut().hand_over());
-            }
+        for stream in heap.resources::<Stream>() {
+            result = result.and(stream.with_output(Output::hand_over).unwrap_or(Ok(())));
         }
         self.lost_output.take().map_or(result, Err)
     }
@@ -153,13 +131,9 @@ impl Ports {
     /// Closes every connection as the program ends, and waits for the peers to take their output.
     pub fn drain_sockets(&self, heap: &Heap) -> io::Result<()> {
         let Some(reactor) = self.reactor.get() else { return Ok(()) };
-        for port in heap.resources::<Port>() {
-            let Some(connection) = port.connection() else { continue };
-            port.open.set(false);
-            match &port.direction {
-                Direction::Input(input) => drop(input.take()),
-                Direction::Output(output) => output.borrow_mut().disconnect(),
-            }
+        for stream in heap.resources::<Stream>() {
+            let Some(connection) = stream.connection() else { continue };
+            stream.disconnect();
             // The kernel may still hold undelivered output, even if the port's buffer was empty.
             if Rc::strong_count(&connection) == 1 {
                 reactor.drain.add(connection, Default::default());
@@ -195,36 +169,6 @@ impl Ports {
     /// How many lines the program has taken from standard input.
     pub fn stdin_lines_read(&self) -> usize {
         self.console.lines_read()
-    }
-}
-
-/// One port's part of [`Ports::memory`].
-struct Charge {
-    total: Rc<Cell<usize>>,
-    bytes: usize,
-}
-
-impl Charge {
-    fn new(ports: &Ports) -> Self {
-        Self { total: ports.memory.clone(), bytes: 0 }
-    }
-
-    /// Accounts for a port with a buffer of this size, if all of them still fit in `room`.
-    fn cover(&mut self, buffer: usize, room: usize) -> Result<(), Failure> {
-        let bytes = size_of::<Port>() + buffer;
-        let total = self.total.get() - self.bytes + bytes;
-        if total > room {
-            return Err(Failure::out_of_memory());
-        }
-        self.total.set(total);
-        self.bytes = bytes;
-        Ok(())
-    }
-}
-
-impl Drop for Charge {
-    fn drop(&mut self) {
-        self.total.set(self.total.get() - self.bytes);
     }
 }
 

@@ -7,14 +7,15 @@ use std::io::{self, BufWriter, Stderr, Write};
 use std::rc::Rc;
 
 use super::socket::Outbox;
-use super::{Charge, Connection, Console, Patient, Ports, explain, file_error};
+use super::{Connection, Console, Patient, Ports, explain, file_error};
 use crate::runtime::{Failure, Heap};
 
-/// The methods that write take `room`, the memory that all ports together may fill.
+const FILE_BUFFER: usize = 8 << 10;
+
+/// The methods that write take `room`, the memory that a socket's unsent output may fill.
 pub struct Output(Sink);
 
 enum Sink {
-    Memory(Vec<u8>, Charge),
     /// None once it is closed.
     File(Option<OpenFile>),
     /// None once it is closed.
@@ -26,21 +27,18 @@ enum Sink {
 
 struct OpenFile {
     name: String,
-    writer: BufWriter<File>,
+    file: File,
+    /// Not a `BufWriter`, since compiled code writes here too.
+    buffer: Box<[u8]>,
+    filled: usize,
     /// Where to report a failure to flush, if the port is dropped without being closed.
     lost_output: Option<Rc<Cell<Option<io::Error>>>>,
 }
 
 impl Output {
-    pub fn memory(ports: &Ports, room: usize) -> Result<Self, Failure> {
-        let mut charge = Charge::new(ports);
-        charge.cover(0, room)?;
-        Ok(Self(Sink::Memory(Vec::new(), charge)))
-    }
-
     pub fn file(ports: &Ports, name: String, file: File) -> Self {
-        let (writer, lost_output) = (BufWriter::new(file), Some(ports.lost_output.clone()));
-        Self(Sink::File(Some(OpenFile { name, writer, lost_output })))
+        let (buffer, lost_output) = ([0; FILE_BUFFER].into(), Some(ports.lost_output.clone()));
+        Self(Sink::File(Some(OpenFile { name, file, buffer, filled: 0, lost_output })))
     }
 
     pub fn socket(connection: Rc<Connection>) -> Self {
@@ -55,9 +53,11 @@ impl Output {
         Self(Sink::Error(BufWriter::new(Patient(io::stderr())), ports.console.clone()))
     }
 
-    /// All that has been written, if this is a port in memory.
-    pub fn contents(&self) -> Option<&[u8]> {
-        if let Sink::Memory(bytes, _) = &self.0 { Some(bytes) } else { None }
+    /// The buffer, if others may add to it, and how much of it is filled.
+    #[inline]
+    pub(super) fn buffer(&mut self) -> Option<(&mut [u8], &mut usize)> {
+        let Sink::File(Some(file)) = &mut self.0 else { return None };
+        Some((&mut file.buffer, &mut file.filled))
     }
 
     pub(super) fn connection(&self) -> Option<&Rc<Connection>> {
@@ -101,11 +101,8 @@ impl Output {
     /// The buffer, if a whole write goes into it before any byte is sent on, so that a failed write
     /// can be taken back.
     fn retractable(&mut self) -> Option<&mut Vec<u8>> {
-        match &mut self.0 {
-            Sink::Memory(bytes, _) => Some(bytes),
-            Sink::Socket(Some(outbox)) => Some(&mut outbox.queue.bytes),
-            _ => None,
-        }
+        let Sink::Socket(Some(outbox)) = &mut self.0 else { return None };
+        Some(&mut outbox.queue.bytes)
     }
 
     #[inline]
@@ -116,17 +113,6 @@ impl Output {
     #[inline]
     fn put(&mut self, bytes: &[u8], room: usize) -> Result<(), Failure> {
         match &mut self.0 {
-            Sink::Memory(buffer, charge) => {
-                let needed = buffer.len() + bytes.len();
-                if needed > buffer.capacity() {
-                    let capacity = needed.max(2 * buffer.capacity()).max(64);
-                    charge.cover(capacity, room)?;
-                    let reserved = buffer.try_reserve_exact(capacity - buffer.len());
-                    reserved.map_err(|_| Failure::out_of_memory())?;
-                }
-                buffer.extend_from_slice(bytes);
-                Ok(())
-            }
             Sink::File(file) => {
                 file.as_mut().map_or(Ok(()), |file| file.write(bytes)).map_err(file_error)
             }
@@ -148,7 +134,6 @@ impl Output {
 
     pub fn flush(&mut self) -> Result<(), Failure> {
         match &mut self.0 {
-            Sink::Memory(..) => Ok(()),
             Sink::File(file) => file.as_mut().map_or(Ok(()), OpenFile::flush).map_err(file_error),
             Sink::Socket(outbox) => outbox.as_mut().map_or(Ok(()), Outbox::flush),
             Sink::Standard(console) => console.flush().or_else(|it| judge_stdout(console, it)),
@@ -173,7 +158,6 @@ impl Output {
         }
     }
 
-    /// A port in memory keeps its contents.
     pub(super) fn close(&mut self) -> Result<(), Failure> {
         let result = self.flush();
         match &mut self.0 {
@@ -194,11 +178,38 @@ impl OpenFile {
 
     #[inline(always)]
     fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
-        self.writer.write_all(bytes).map_err(|error| explain("write to", &self.name, error))
+        if bytes.len() > self.buffer.len() - self.filled {
+            self.flush()?;
+        }
+        let Some(places) = self.buffer[self.filled..].get_mut(..bytes.len()) else {
+            return self
+                .file
+                .write_all(bytes)
+                .map_err(|error| explain("write to", &self.name, error));
+        };
+        places.copy_from_slice(bytes);
+        self.filled += bytes.len();
+        Ok(())
     }
 
+    /// What the file refuses stays in the buffer.
+    #[inline(never)]
     fn flush(&mut self) -> io::Result<()> {
-        self.writer.flush().map_err(|error| explain("write to", &self.name, error))
+        while self.filled > 0 {
+            let error = match self.file.write(&self.buffer[..self.filled]) {
+                Ok(0) => io::ErrorKind::WriteZero.into(),
+                Ok(written) => {
+                    self.buffer.copy_within(written..self.filled, 0);
+                    self.filled -= written;
+                    continue;
+                }
+                Err(error) => error,
+            };
+            if error.kind() != io::ErrorKind::Interrupted {
+                return Err(explain("write to", &self.name, error));
+            }
+        }
+        Ok(())
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::cell::Cell;
 
+use smallvec::SmallVec;
+
 use crate::runtime::{Failure, Pair, SymbolId, Value};
 
 #[inline]
@@ -38,6 +40,35 @@ pub fn text(value: Value) -> Result<String, Failure> {
     value.to_text().ok_or_else(|| Failure::expected("a string", value))
 }
 
+/// The characters as UTF-8, with no call of the allocator if they are few.
+#[inline]
+pub fn utf8(characters: &[Cell<char>]) -> SmallVec<[u8; 256]> {
+    if !is_ascii(characters) {
+        return SmallVec::from_vec(characters.iter().map(Cell::get).collect::<String>().into());
+    }
+    let mut bytes = SmallVec::from_elem(0, characters.len());
+    bytes.iter_mut().zip(characters).for_each(|(byte, character)| *byte = character.get() as u8);
+    bytes
+}
+
+/// It has no early exit, so that it looks at several characters at a time.
+#[inline]
+pub fn is_ascii(characters: &[Cell<char>]) -> bool {
+    characters.iter().fold(0, |bits, character| bits | u32::from(character.get())) < 0x80
+}
+
+/// Looks at several characters at a time.
+#[inline]
+pub fn same_text(one: &[Cell<char>], other: &[Cell<char>]) -> bool {
+    let difference =
+        |bits, (a, b): (&Cell<char>, &Cell<char>)| bits | (a.get() as u32 ^ b.get() as u32);
+    one.len() == other.len()
+        && one
+            .chunks(64)
+            .zip(other.chunks(64))
+            .all(|(a, b)| a.iter().zip(b).fold(0, difference) == 0)
+}
+
 /// A fixnum that fits in a `T`.
 #[inline]
 pub fn narrow<T: TryFrom<i64>>(value: Value) -> Option<T> {
@@ -67,13 +98,17 @@ pub fn indexed<T>(items: &[T], index: Value) -> Result<&T, Failure> {
 }
 
 /// The part of `items` that the optional arguments `start` and `end` select.
-#[inline]
+#[inline(always)]
 pub fn part<'a, T>(items: &'a [T], bounds: &[Value]) -> Result<&'a [T], Failure> {
+    #[cold]
+    fn outside(what: &str, least: usize, most: usize, value: Value) -> Failure {
+        Failure::expected(&format!("{what} from {least} to {most}"), value)
+    }
     let most = items.len();
     let bound = |what: &str, least: usize, value: Value| {
         narrow(value)
             .filter(|index| (least..=most).contains(index))
-            .ok_or_else(|| Failure::expected(&format!("{what} from {least} to {most}"), value))
+            .ok_or_else(|| outside(what, least, most, value))
     };
     let start = bounds.first().map_or(Ok(0), |&start| bound("a start index", 0, start))?;
     let end = bounds.get(1).map_or(Ok(most), |&end| bound("an end index", start, end))?;

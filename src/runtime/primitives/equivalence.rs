@@ -9,7 +9,7 @@ use std::hash::{Hash, Hasher};
 use rustc_hash::{FxHashMap, FxHasher};
 
 use super::Function;
-use super::arguments::{boolean, chain};
+use super::arguments::{boolean, chain, same_text};
 use crate::layout::object::Kind;
 use crate::primitive::family::Equivalence;
 use crate::runtime::{Heap, Value};
@@ -74,7 +74,7 @@ fn equal(mut a: Value, mut b: Value) -> bool {
                     (a, b) = (x.cdr(), y.cdr());
                     continue;
                 }
-                if x.cdr() != y.cdr() && x.car().is_pointer() {
+                if x.cdr() != y.cdr() && (x.car().is_pointer() || x.car().as_flonum().is_some()) {
                     pending.push(Pending::Values(x.cdr(), y.cdr()));
                 }
                 (a, b) = (x.car(), y.car());
@@ -115,7 +115,9 @@ fn take_next(pending: &mut Vec<Pending>) -> Option<(Value, Value)> {
 
 fn equal_leaves(a: Value, b: Value) -> bool {
     match a.kind() {
-        Some(Kind::String) => a.as_string() == b.as_string(),
+        Some(Kind::String) => {
+            a.as_string().zip(b.as_string()).is_some_and(|(a, b)| same_text(a, b))
+        }
         Some(Kind::Bytevector) => a.as_bytevector() == b.as_bytevector(),
         _ => eqv(a, b),
     }
@@ -187,7 +189,7 @@ impl<'a> Digest<'a> {
         if let Some(bits) = flonum_bits(value) {
             bits.hash(&mut self.hasher);
         } else if let Some(words) = value.as_raw_words(Kind::Bignum) {
-            words.iter().for_each(|word| word.get().hash(&mut self.hasher));
+            words.iter().for_each(|word| word.hash(&mut self.hasher));
         } else if let Some(parts) = value.as_slots(Kind::Ratio).or(value.as_slots(Kind::Complex)) {
             parts.iter().for_each(|part| self.identity(part.get()));
         } else {
@@ -210,7 +212,11 @@ impl<'a> Digest<'a> {
             slots.len().hash(&mut self.hasher);
             slots.iter().all(|slot| self.element(slot.get()));
         } else if let Some(characters) = value.as_string() {
-            characters.iter().for_each(|character| character.get().hash(&mut self.hasher));
+            let (twos, last) = characters.as_chunks();
+            for [first, second] in twos {
+                self.hasher.write_u64(u64::from(first.get()) | u64::from(second.get()) << 32);
+            }
+            last.iter().for_each(|character| character.get().hash(&mut self.hasher));
             characters.len().hash(&mut self.hasher);
         } else if let Some(bytes) = value.as_bytevector() {
             bytes.iter().for_each(|byte| byte.get().hash(&mut self.hasher));

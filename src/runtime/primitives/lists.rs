@@ -13,7 +13,7 @@ pub const fn definition(primitive: Lists) -> Function {
         Lists::IsPair => |_, args| Ok(args[0].as_pair().is_some().into()),
         Lists::IsNull => |_, args| Ok((args[0] == Value::NULL).into()),
         Lists::IsList => |_, args| Ok(args[0].list_length().is_some().into()),
-        Lists::IsCircularList => |_, args| Ok(measure(args[0]).is_none().into()),
+        Lists::IsCircularList => |_, args| Ok(args[0].measure().is_none().into()),
         Lists::Cons => |mutator, args| Ok(mutator.heap.cons(args[0], args[1])),
         Lists::SetCar => set_car,
         Lists::SetCdr => set_cdr,
@@ -70,22 +70,6 @@ fn check_room_for_pairs(heap: &Heap, count: usize) -> Result<(), Failure> {
     heap.check_room(count.saturating_mul(2 * WORD))
 }
 
-/// How many pairs a chain has and what ends it, unless it is cyclic.
-fn measure(list: Value) -> Option<(usize, Value)> {
-    let (mut rest, mut milestone, mut count) = (list, list, 0_usize);
-    while let Some(pair) = rest.as_pair() {
-        rest = pair.cdr();
-        count += 1;
-        if rest == milestone {
-            return None;
-        }
-        if count.is_power_of_two() {
-            milestone = rest;
-        }
-    }
-    Some((count, rest))
-}
-
 /// Takes the cars and cdrs that `path` spells, last letter first.
 fn follow(start: Value, path: &str) -> Outcome {
     path.bytes().enumerate().try_rfold(start, |value, (index, letter)| match value.as_pair() {
@@ -115,13 +99,18 @@ fn make_list(mutator: &mut Mutator, args: &[Value]) -> Outcome {
 
 fn append(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     let Some((&last, lists)) = args.split_last() else { return Ok(Value::NULL) };
+    if let [first] = *lists {
+        let count = list_length(first)?;
+        check_room_for_pairs(&mutator.heap, count)?;
+        return Ok(mutator.heap.pairs(count, elements(first), last));
+    }
     let count = lists.iter().map(|&list| list_length(list)).sum::<Result<_, _>>()?;
     check_room_for_pairs(&mutator.heap, count)?;
     Ok(mutator.heap.pairs(count, lists.iter().flat_map(|&list| elements(list)), last))
 }
 
 fn list_copy(mutator: &mut Mutator, args: &[Value]) -> Outcome {
-    let (count, end) = measure(args[0]).ok_or_else(|| Failure::expected("a list", args[0]))?;
+    let (count, end) = args[0].measure().ok_or_else(|| Failure::expected("a list", args[0]))?;
     check_room_for_pairs(&mutator.heap, count)?;
     Ok(mutator.heap.pairs(count, elements(args[0]), end))
 }

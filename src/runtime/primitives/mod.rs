@@ -24,34 +24,13 @@ mod tests;
 mod text;
 mod transfer;
 
-use super::{ErrorKind, Failure, Mutator, Value};
-use crate::layout::Arity;
-use crate::primitive::{Capability, Family, Primitive};
+use super::{Failure, Mutator, Value};
+use crate::primitive::{Family, Primitive};
 
 pub type Outcome = Result<Value, Failure>;
 pub type Function = fn(&mut Mutator, &[Value]) -> Outcome;
 
-/// By the number of each primitive.
-pub type Definitions = [(Arity, Function); Primitive::ALL.len()];
-
-pub static UNRESTRICTED: Definitions = definitions(false);
-pub static SANDBOXED: Definitions = definitions(true);
-
-const fn definitions(is_sandboxed: bool) -> Definitions {
-    let mut table: Definitions = [(Arity::exactly(0), denied); Primitive::ALL.len()];
-    let mut number = 0;
-    while number < table.len() {
-        let primitive = Primitive::ALL[number];
-        table[number].0 = primitive.arity();
-        if !is_sandboxed || matches!(primitive.capability(), Capability::Nothing) {
-            table[number].1 = definition(primitive);
-        }
-        number += 1;
-    }
-    table
-}
-
-const fn definition(primitive: Primitive) -> Function {
+pub const fn definition(primitive: Primitive) -> Function {
     match primitive.family() {
         Family::Stack(_) | Family::Directions(_) => {
             |_, _| Err(Failure::error("has no Rust definition", &[]))
@@ -69,8 +48,4 @@ const fn definition(primitive: Primitive) -> Function {
         Family::Text(primitive) => text::definition(primitive),
         Family::Transfer(primitive) => transfer::definition(primitive),
     }
-}
-
-fn denied(_: &mut Mutator, _: &[Value]) -> Outcome {
-    Err(Failure::new(ErrorKind::File, "not allowed in a sandbox", &[]))
 }

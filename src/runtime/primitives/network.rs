@@ -7,7 +7,7 @@ use super::arguments::{narrow, text};
 use super::{Function, Outcome};
 use crate::primitive::family::Network;
 use crate::runtime::port::{
-    Connection, Content, Input, Listener, Output, Port, cannot_open, explain, lacks_descriptors,
+    Connection, Content, Input, Listener, Output, Stream, cannot_open, explain, lacks_descriptors,
 };
 use crate::runtime::{Failure, Mutator, Value};
 
@@ -70,14 +70,14 @@ fn connect(mutator: &mut Mutator, args: &[Value]) -> Outcome {
 fn ports(mutator: &mut Mutator, connection: Connection, binary: Value) -> Value {
     let content = if binary.is_true() { Content::Binary } else { Content::Textual };
     let connection = Rc::new(connection);
-    let input = Port::input(content, Input::socket(connection.clone(), content));
-    let output = Port::output(content, Output::socket(connection));
-    let ports = [input, output].map(|port| mutator.heap.resource(Rc::new(port)));
+    let input = Stream::input(content, Input::socket(connection.clone(), content));
+    let output = Stream::output(content, Output::socket(connection));
+    let ports = [input, output].map(|port| mutator.heap.port_on(Rc::new(port)));
     mutator.heap.tuple(&ports)
 }
 
 fn established(mutator: &mut Mutator, args: &[Value]) -> Outcome {
-    let connection = mutator.heap.resource_of::<Port>(args[0]).and_then(|port| port.connection());
+    let connection = mutator.heap.shared_stream(args[0]).and_then(|port| port.connection());
     connection.expect("the library has just opened it").established().map_err(in_connect)?;
     Ok(Value::UNSPECIFIED)
 }
@@ -88,11 +88,11 @@ fn close(mutator: &mut Mutator, args: &[Value]) -> Outcome {
         listener.close();
         return Ok(Value::UNSPECIFIED);
     }
-    let port = mutator.heap.resource_of::<Port>(args[0]).ok_or_else(unsuitable)?;
-    if port.is_open() {
-        port.connection().ok_or_else(unsuitable)?.close();
+    if mutator.heap.port(args[0]).ok_or_else(unsuitable)?.state().is_open {
+        let stream = mutator.heap.shared_stream(args[0]).ok_or_else(unsuitable)?;
+        stream.connection().ok_or_else(unsuitable)?.close();
         // Closing can fail only over unsent output, which is being dropped on purpose.
-        port.close().ok();
+        stream.close().ok();
     }
     Ok(Value::UNSPECIFIED)
 }

@@ -6,18 +6,18 @@ use std::io;
 use std::path::Path;
 use std::rc::Rc;
 
-use super::arguments::{bytevector, symbol, text};
+use super::arguments::{bytevector, string, symbol, text, utf8};
 use super::{Function, Outcome};
 use crate::primitive::family::Ports;
 use crate::runtime::port::Content::{self, Binary, Textual};
-use crate::runtime::port::{Direction, Input, Output, Port, explain, file_error, files};
+use crate::runtime::port::{Input, Output, Port, State, Stream, explain, file_error, files};
 use crate::runtime::{Failure, Mutator, Value};
 
 pub const fn definition(primitive: Ports) -> Function {
     match primitive {
         Ports::IsPort => |mutator, args| test(mutator, args[0], |_| true),
-        Ports::IsInputPort => |mutator, args| test(mutator, args[0], Port::is_input),
-        Ports::IsOutputPort => |mutator, args| test(mutator, args[0], |port| !port.is_input()),
+        Ports::IsInputPort => |mutator, args| test(mutator, args[0], |port| port.is_input),
+        Ports::IsOutputPort => |mutator, args| test(mutator, args[0], |port| !port.is_input),
         Ports::IsTextualPort => {
             |mutator, args| test(mutator, args[0], |port| port.content == Textual)
         }
@@ -28,28 +28,32 @@ pub const fn definition(primitive: Ports) -> Function {
         Ports::IsOutputPortOpen => |mutator, args| is_open(mutator, args[0], false),
         Ports::ClosePort => |mutator, args| close(mutator, args[0], "a port", |_| true),
         Ports::CloseInputPort => {
-            |mutator, args| close(mutator, args[0], "an input port", Port::is_input)
+            |mutator, args| close(mutator, args[0], "an input port", |port| port.is_input)
         }
         Ports::CloseOutputPort => {
-            |mutator, args| close(mutator, args[0], "an output port", |port| !port.is_input())
+            |mutator, args| close(mutator, args[0], "an output port", |port| !port.is_input)
         }
         Ports::StandardInput => {
-            |mutator, _| own(mutator, Port::input(Textual, Input::standard(&mutator.ports)))
+            |mutator, _| own(mutator, Stream::input(Textual, Input::standard(&mutator.ports)))
         }
         Ports::StandardOutput => {
-            |mutator, _| own(mutator, Port::output(Textual, Output::standard(&mutator.ports)))
+            |mutator, _| own(mutator, Stream::output(Textual, Output::standard(&mutator.ports)))
         }
         Ports::StandardError => {
-            |mutator, _| own(mutator, Port::output(Textual, Output::error(&mutator.ports)))
+            |mutator, _| own(mutator, Stream::output(Textual, Output::error(&mutator.ports)))
         }
         Ports::OpenInputString => {
-            |mutator, args| read_memory(mutator, Textual, text(args[0])?.into())
+            |mutator, args| read_memory(mutator, Textual, utf8(string(&args[0])?).iter().copied())
         }
         Ports::OpenInputBytevector => |mutator, args| {
-            read_memory(mutator, Binary, bytevector(&args[0])?.iter().map(Cell::get).collect())
+            read_memory(mutator, Binary, bytevector(&args[0])?.iter().map(Cell::get))
         },
-        Ports::OpenOutputString => |mutator, _| write_memory(mutator, Textual),
-        Ports::OpenOutputBytevector => |mutator, _| write_memory(mutator, Binary),
+        Ports::OpenOutputString => {
+            |mutator, _| mutator.heap.memory_output_port(State::writing(Textual))
+        }
+        Ports::OpenOutputBytevector => {
+            |mutator, _| mutator.heap.memory_output_port(State::writing(Binary))
+        }
         Ports::GetOutputString => |mutator, args| contents(mutator, args[0], Textual),
         Ports::GetOutputBytevector => |mutator, args| contents(mutator, args[0], Binary),
         Ports::OpenInputFile => |mutator, args| open_for_caller(mutator, args, read_file),
@@ -61,46 +65,43 @@ pub const fn definition(primitive: Ports) -> Function {
     }
 }
 
-fn own(mutator: &mut Mutator, port: Port) -> Outcome {
-    Ok(mutator.heap.resource(Rc::new(port)))
+fn own(mutator: &mut Mutator, stream: Stream) -> Outcome {
+    Ok(mutator.heap.port_on(Rc::new(stream)))
 }
 
-fn test(mutator: &Mutator, value: Value, holds: fn(&Port) -> bool) -> Outcome {
-    Ok(mutator.heap.resource_of::<Port>(value).is_some_and(|port| holds(&port)).into())
+fn test(mutator: &Mutator, value: Value, holds: fn(State) -> bool) -> Outcome {
+    Ok(mutator.heap.port(value).is_some_and(|port| holds(port.state())).into())
 }
 
 fn is_open(mutator: &Mutator, value: Value, for_input: bool) -> Outcome {
-    let port = mutator.heap.resource_of::<Port>(value);
-    let port = port.ok_or_else(|| Failure::expected("a port", value))?;
-    Ok((port.is_open() && port.is_input() == for_input).into())
+    let state = mutator.heap.port(value).ok_or_else(|| Failure::expected("a port", value))?.state();
+    Ok((state.is_open && state.is_input == for_input).into())
 }
 
-fn close(mutator: &Mutator, value: Value, what: &str, suits: fn(&Port) -> bool) -> Outcome {
-    let port = mutator.heap.resource_of::<Port>(value).filter(|port| suits(port));
-    port.ok_or_else(|| Failure::expected(what, value))?.close()?;
+fn close(mutator: &Mutator, value: Value, what: &str, suits: fn(State) -> bool) -> Outcome {
+    match mutator.heap.port(value).filter(|port| suits(port.state())) {
+        Some(Port::Memory(port)) => port.close(),
+        Some(Port::Stream(stream)) => stream.close()?,
+        None => return Err(Failure::expected(what, value)),
+    }
     Ok(Value::UNSPECIFIED)
 }
 
-fn read_memory(mutator: &mut Mutator, content: Content, bytes: Vec<u8>) -> Outcome {
-    let input = Input::memory(&mutator.ports, bytes, mutator.heap.room())?;
-    own(mutator, Port::input(content, input))
-}
-
-fn write_memory(mutator: &mut Mutator, content: Content) -> Outcome {
-    let output = Output::memory(&mutator.ports, mutator.heap.room())?;
-    own(mutator, Port::output(content, output))
+fn read_memory(
+    mutator: &mut Mutator,
+    content: Content,
+    bytes: impl ExactSizeIterator<Item = u8>,
+) -> Outcome {
+    let bytes = mutator.heap.bytevector(bytes)?;
+    Ok(mutator.heap.memory_port(State::reading(content), bytes))
 }
 
 fn contents(mutator: &mut Mutator, value: Value, content: Content) -> Outcome {
-    if let Some(port) = mutator.heap.resource_of::<Port>(value)
-        && port.content == content
-        && let Direction::Output(output) = &port.direction
-        && let Some(bytes) = output.borrow().contents()
+    if let Some(Port::Memory(port)) = mutator.heap.port(value)
+        && port.state().content == content
+        && !port.state().is_input
     {
-        return match content {
-            Textual => mutator.heap.string_from(&String::from_utf8_lossy(bytes)),
-            Binary => mutator.heap.bytevector(bytes.iter().copied()),
-        };
+        return port.contents(&mut mutator.heap);
     }
     let opener = if content == Textual { "open-output-string" } else { "open-output-bytevector" };
     Err(Failure::expected(&format!("a port from {opener}"), value))
@@ -119,13 +120,13 @@ fn open_for_caller(
 
 fn read_file(mutator: &mut Mutator, path: Value, content: Content) -> Outcome {
     let (name, file) = on_file("open", path, files::open).map_err(Failure::in_opening)?;
-    own(mutator, Port::input(content, Input::file(name, file, content)))
+    own(mutator, Stream::input(content, Input::file(name, file, content)))
 }
 
 fn write_file(mutator: &mut Mutator, path: Value, content: Content) -> Outcome {
     let (name, file) = on_file("create", path, files::create).map_err(Failure::in_opening)?;
-    let port = Port::output(content, Output::file(&mutator.ports, name, file));
-    Ok(mutator.heap.resource(mutator.ports.watchlist.watch(port)))
+    let port = Stream::output(content, Output::file(&mutator.ports, name, file));
+    Ok(mutator.heap.port_on(mutator.ports.watchlist.watch(port)))
 }
 
 fn delete_file(_: &mut Mutator, args: &[Value]) -> Outcome {

@@ -80,7 +80,7 @@ fn status(value: Value) -> u8 {
     if let Some(integer) = value.as_fixnum() {
         integer as u8
     } else if let Some([negative, lowest, ..]) = value.as_raw_words(Kind::Bignum) {
-        if negative.get() == 0 { lowest.get() as u8 } else { lowest.get().wrapping_neg() as u8 }
+        if *negative == 0 { *lowest as u8 } else { lowest.wrapping_neg() as u8 }
     } else {
         u8::from(value != Value::TRUE && value != Value::UNSPECIFIED)
     }

@@ -1,11 +1,11 @@
 //! What vectors, strings and bytevectors have in common, written once over [`Sequence`].
 
 use std::cell::Cell;
-use std::iter::repeat_n;
 
 use super::arguments::{self, indexed, list_length, part};
 use super::{Function, Outcome, lists};
 use crate::primitive::family::Sequences;
+use crate::runtime::heap::copies;
 use crate::runtime::{Failure, Heap, Mutator, Slot, Value};
 
 pub const fn definition(primitive: Sequences) -> Function {
@@ -176,7 +176,7 @@ fn set<S: Sequence>(mutator: &mut Mutator, args: &[Value]) -> Outcome {
 fn make<S: Sequence>(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     let length = arguments::length(args[0])?;
     let fill = args.get(1).map_or(Ok(S::BLANK), |&fill| S::element(fill))?;
-    S::allocate(&mut mutator.heap, repeat_n(fill, length))
+    S::allocate(&mut mutator.heap, copies(fill, length))
 }
 
 fn copy<S: Sequence>(mutator: &mut Mutator, args: &[Value]) -> Outcome {
@@ -210,7 +210,7 @@ fn fill<S: Sequence>(mutator: &mut Mutator, args: &[Value]) -> Outcome {
 
 fn append<S: Sequence>(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     let length = args.iter().map(|each| Ok(S::places(each)?.len())).sum::<Result<_, Failure>>()?;
-    let whole = S::allocate(&mut mutator.heap, repeat_n(S::BLANK, length))?;
+    let whole = S::allocate(&mut mutator.heap, copies(S::BLANK, length))?;
     let mut empty = S::places(&whole)?;
     for each in args {
         let from = S::places(each)?;

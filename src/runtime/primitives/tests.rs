@@ -9,7 +9,7 @@ use super::Outcome;
 use crate::primitive::Primitive;
 use crate::runtime::failure::Cause;
 use crate::runtime::memory::SharedContext;
-use crate::runtime::port::{Content, Input, Output, Port};
+use crate::runtime::port::{Content, Input, Output, State, Stream};
 use crate::runtime::{Heap, Limits, Runtime, Stop, Value};
 
 fn call(runtime: &mut Runtime, name: &str, args: &[Value]) -> Outcome {
@@ -39,7 +39,7 @@ fn file(end_of_pipe: impl Into<OwnedFd>) -> File {
 fn doomed_port(runtime: &mut Runtime) -> Value {
     let (_, writer) = io::pipe().unwrap();
     let output = Output::file(&runtime.ports, "the pipe".into(), file(writer));
-    let port = runtime.heap.resource(Rc::new(Port::output(Content::Textual, output)));
+    let port = runtime.heap.port_on(Rc::new(Stream::output(Content::Textual, output)));
     call(runtime, "%newline", &[port]).unwrap();
     port
 }
@@ -73,8 +73,8 @@ fn a_string_port_stops_growing_and_keeps_only_whole_writes() {
 fn a_read_that_runs_out_of_memory_consumes_nothing() {
     let runtime = &mut with_two_megabytes();
     let text = format!("\"{}\"", "x".repeat(1 << 20));
-    let input = Input::memory(&runtime.ports, text.into(), usize::MAX).unwrap();
-    let port = runtime.heap.resource(Rc::new(Port::input(Content::Textual, input)));
+    let bytes = runtime.heap.bytevector(text.bytes()).unwrap();
+    let port = runtime.heap.memory_port(State::reading(Content::Textual), bytes);
     assert!(is_out_of_memory(call(runtime, "%read-line", &[port])));
     assert!(is_out_of_memory(call(runtime, "%read", &[port])));
     assert_eq!(call(runtime, "%read-char", &[port]).unwrap(), '"'.into());
@@ -85,7 +85,7 @@ fn a_character_is_ready_only_when_all_of_it_has_come() {
     let runtime = &mut Runtime::for_test();
     let (reader, mut writer) = io::pipe().unwrap();
     let input = Input::file("the pipe".into(), file(reader), Content::Textual);
-    let port = runtime.heap.resource(Rc::new(Port::input(Content::Textual, input)));
+    let port = runtime.heap.port_on(Rc::new(Stream::input(Content::Textual, input)));
     for byte in "€".bytes() {
         assert_eq!(call(runtime, "%char-ready?", &[port]).unwrap(), Value::FALSE);
         writer.write_all(&[byte]).unwrap();
@@ -116,7 +116,7 @@ fn lost_output_is_reported_whether_the_port_is_open_closed_or_collected() {
     doomed_port(runtime);
     // SAFETY: no value is used after this.
     unsafe { runtime.collect(true, |_| {}) }.unwrap();
-    assert_eq!(runtime.heap.resources::<Port>().count(), 0);
+    assert_eq!(runtime.heap.resources::<Stream>().count(), 0);
     assert!(runtime.ports.flush(&runtime.heap).is_err());
 }
 

@@ -5,7 +5,9 @@ use std::cell::Cell;
 use unicase::UniCase;
 use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
 
-use super::arguments::{bytevector, chain, character, narrow, part, string, symbol, text};
+use super::arguments::{
+    bytevector, chain, character, is_ascii, narrow, part, same_text, string, symbol, text, utf8,
+};
 use super::{Function, Outcome};
 use crate::primitive::family::Text;
 use crate::runtime::{Failure, Mutator, Value};
@@ -48,7 +50,7 @@ pub const fn definition(primitive: Text) -> Function {
         Text::CharCiGreaterOrEqual => {
             |_, args| chain(args.iter().copied(), folded_character, PartialOrd::ge)
         }
-        Text::StringEqual => |_, args| chain(args.iter(), string, PartialEq::eq),
+        Text::StringEqual => |_, args| chain(args.iter(), string, |a, b| same_text(a, b)),
         Text::StringLess => |_, args| chain(args.iter(), string, PartialOrd::lt),
         Text::StringGreater => |_, args| chain(args.iter(), string, PartialOrd::gt),
         Text::StringLessOrEqual => |_, args| chain(args.iter(), string, PartialOrd::le),
@@ -63,12 +65,14 @@ pub const fn definition(primitive: Text) -> Function {
             |_, args| chain(args.iter().copied(), folded_text, PartialOrd::ge)
         }
         Text::StringUpcase => {
-            |mutator, args| mutator.heap.string_from(&text(args[0])?.to_uppercase())
+            |mutator, args| map_case(mutator, args[0], char::to_ascii_uppercase, str::to_uppercase)
         }
         Text::StringDowncase => {
-            |mutator, args| mutator.heap.string_from(&text(args[0])?.to_lowercase())
+            |mutator, args| map_case(mutator, args[0], char::to_ascii_lowercase, str::to_lowercase)
         }
-        Text::StringFoldcase => |mutator, args| mutator.heap.string_from(&folded_text(args[0])?),
+        Text::StringFoldcase => {
+            |mutator, args| map_case(mutator, args[0], char::to_ascii_lowercase, fold_case)
+        }
         Text::StringToUtf8 => string_to_utf8,
         Text::Utf8ToString => utf8_to_string,
     }
@@ -125,13 +129,31 @@ fn folded_character(value: Value) -> Result<char, Failure> {
     Ok(single(folded.chars()).or_else(|| single(character.to_lowercase())).unwrap_or(character))
 }
 
+fn fold_case(text: &str) -> String {
+    UniCase::new(text).to_folded_case()
+}
+
 fn folded_text(value: Value) -> Result<String, Failure> {
-    Ok(UniCase::new(text(value)?).to_folded_case())
+    Ok(fold_case(&text(value)?))
+}
+
+/// Outside ASCII, a character's case may depend on its neighbours, and may be several characters.
+#[inline]
+fn map_case(
+    mutator: &mut Mutator,
+    value: Value,
+    ascii: impl Fn(&char) -> char,
+    unicode: fn(&str) -> String,
+) -> Outcome {
+    let characters = string(&value)?;
+    if is_ascii(characters) {
+        return mutator.heap.string(characters.iter().map(|character| ascii(&character.get())));
+    }
+    mutator.heap.string_from(&unicode(&text(value)?))
 }
 
 fn string_to_utf8(mutator: &mut Mutator, args: &[Value]) -> Outcome {
-    let text: String = part(string(&args[0])?, &args[1..])?.iter().map(Cell::get).collect();
-    mutator.heap.bytevector(text.bytes())
+    mutator.heap.bytevector(utf8(part(string(&args[0])?, &args[1..])?).iter().copied())
 }
 
 fn utf8_to_string(mutator: &mut Mutator, args: &[Value]) -> Outcome {

@@ -1,28 +1,31 @@
 //! Reading from ports and writing to them. `scheme/core/ports.scm` supplies the default ports.
 
-use std::cell::{Cell, RefMut};
+use std::cell::Cell;
+use std::fmt;
 
-use super::arguments::{byte, bytevector, character, length, part, string};
+use smallvec::SmallVec;
+
+use super::arguments::{byte, bytevector, character, length, part, string, utf8};
 use super::{Function, Outcome};
 use crate::datum::{Style, reader};
 use crate::primitive::family::Transfer;
 use crate::runtime::failure::Cause;
 use crate::runtime::port::Content::{self, Binary, Textual};
-use crate::runtime::port::{Direction, Input, Output, Port};
-use crate::runtime::{ErrorKind, Failure, Heap, Mutator, Value};
+use crate::runtime::port::{Input, Output, Port, State};
+use crate::runtime::{ErrorKind, Failure, Mutator, Value};
 
 pub const fn definition(primitive: Transfer) -> Function {
     match primitive {
         Transfer::EofObject => |_, _| Ok(Value::EOF),
         Transfer::IsEofObject => |_, args| Ok((args[0] == Value::EOF).into()),
         Transfer::Read => |mutator, args| reading(mutator, args[0], Textual, read),
-        Transfer::ReadChar => |mutator, args| scanning(mutator, args[0], Textual, read_char),
-        Transfer::PeekChar => |mutator, args| scanning(mutator, args[0], Textual, peek_char),
+        Transfer::ReadChar => |mutator, args| reading(mutator, args[0], Textual, read_char),
+        Transfer::PeekChar => |mutator, args| reading(mutator, args[0], Textual, peek_char),
         Transfer::ReadLine => |mutator, args| reading(mutator, args[0], Textual, read_line),
         Transfer::ReadString => read_string,
         Transfer::IsCharReady => |mutator, args| reading(mutator, args[0], Textual, is_ready),
-        Transfer::ReadU8 => |mutator, args| scanning(mutator, args[0], Binary, read_u8),
-        Transfer::PeekU8 => |mutator, args| scanning(mutator, args[0], Binary, peek_u8),
+        Transfer::ReadU8 => |mutator, args| reading(mutator, args[0], Binary, read_u8),
+        Transfer::PeekU8 => |mutator, args| reading(mutator, args[0], Binary, peek_u8),
         Transfer::IsU8Ready => |mutator, args| reading(mutator, args[0], Binary, is_ready),
         Transfer::ReadBytevector => read_bytevector,
         Transfer::ReadIntoBytevector => read_into_bytevector,
@@ -36,7 +39,7 @@ pub const fn definition(primitive: Transfer) -> Function {
         Transfer::Newline => |mutator, args| write(mutator, args[0], Textual, b"\n"),
         Transfer::WriteU8 => |mutator, args| write(mutator, args[1], Binary, &[byte(args[0])?]),
         Transfer::WriteBytevector => write_bytevector,
-        Transfer::FlushOutputPort => |mutator, args| writing(mutator, args[0], None, Output::flush),
+        Transfer::FlushOutputPort => flush,
     }
 }
 
@@ -50,42 +53,24 @@ fn unsuitable(port: Value, content: Option<Content>, direction: &str) -> Failure
     Failure::expected(&format!("an open {content}{direction} port"), port)
 }
 
-#[inline(always)]
-fn input_of(
-    port: Option<&Port>,
-    value: Value,
-    content: Content,
-) -> Result<RefMut<'_, Input>, Failure> {
-    match port.filter(|port| port.is_open() && port.content == content) {
-        Some(Port { direction: Direction::Input(input), .. }) => Ok(input.borrow_mut()),
-        _ => Err(unsuitable(value, Some(content), "input")),
-    }
-}
-
 fn reading(
     mutator: &mut Mutator,
     value: Value,
     content: Content,
-    action: impl FnOnce(&mut Mutator, &mut Input) -> Outcome,
+    action: impl FnOnce(&mut Mutator, &mut Input<'_>) -> Outcome,
 ) -> Outcome {
-    let port = mutator.heap.resource_of::<Port>(value);
-    action(mutator, &mut *input_of(port.as_deref(), value, content)?)
-}
-
-/// As `reading`, and quicker, for what allocates nothing.
-#[inline(always)]
-fn scanning(
-    mutator: &Mutator,
-    value: Value,
-    content: Content,
-    action: impl FnOnce(&mut Input, &Heap) -> Outcome,
-) -> Outcome {
-    action(&mut *input_of(mutator.heap.resource_ref(value), value, content)?, &mutator.heap)
+    match mutator.heap.port(value).filter(|port| port.state() == State::reading(content)) {
+        Some(Port::Memory(port)) => Some(port.with_input(|input| action(mutator, input))),
+        Some(Port::Stream(_)) => (mutator.heap.shared_stream(value))
+            .and_then(|stream| stream.with_input(|input| action(mutator, input))),
+        None => None,
+    }
+    .unwrap_or_else(|| Err(unsuitable(value, Some(content), "input")))
 }
 
 /// Consumes the bytes that `value` was made from. If there were none, that was the end.
 #[inline]
-fn deliver(input: &mut Input, bytes: usize, value: Value) -> Outcome {
+fn deliver(input: &mut Input<'_>, bytes: usize, value: Value) -> Outcome {
     if bytes == 0 {
         input.consume_end();
         return Ok(Value::EOF);
@@ -94,40 +79,26 @@ fn deliver(input: &mut Input, bytes: usize, value: Value) -> Outcome {
     Ok(value)
 }
 
-fn is_ready(mutator: &mut Mutator, input: &mut Input) -> Outcome {
+fn is_ready(mutator: &mut Mutator, input: &mut Input<'_>) -> Outcome {
     Ok(input.is_ready(mutator.heap.room())?.into())
 }
 
-#[inline(always)]
-fn peek_char(input: &mut Input, heap: &Heap) -> Outcome {
-    match input.ahead() {
-        &[ascii @ ..0x80, ..] => Ok(char::from(ascii).into()),
-        _ => decode_char(input, heap, false),
-    }
+fn peek_char(mutator: &mut Mutator, input: &mut Input<'_>) -> Outcome {
+    let next = input.character_at(0, mutator.heap.room())?;
+    input.check_text(next.map_or(0, char::len_utf8))?;
+    Ok(next.map_or(Value::EOF, Value::from))
 }
 
-#[inline(always)]
-fn read_char(input: &mut Input, heap: &Heap) -> Outcome {
-    match input.ahead() {
-        &[ascii @ ..0x80, ..] => deliver(input, 1, char::from(ascii).into()),
-        _ => decode_char(input, heap, true),
-    }
+fn read_char(mutator: &mut Mutator, input: &mut Input<'_>) -> Outcome {
+    let next = peek_char(mutator, input)?;
+    deliver(input, next.as_character().map_or(0, char::len_utf8), next)
 }
 
-#[inline(never)]
-fn decode_char(input: &mut Input, heap: &Heap, consumes: bool) -> Outcome {
-    let next = input.character_at(0, heap.room())?;
-    let value = next.map_or(Value::EOF, Value::from);
-    let bytes = next.map_or(0, char::len_utf8);
-    input.check_text(bytes)?;
-    if consumes { deliver(input, bytes, value) } else { Ok(value) }
+fn string_ahead(mutator: &mut Mutator, input: &Input<'_>, bytes: usize) -> Outcome {
+    mutator.heap.string_from_utf8(&input.ahead()[..bytes])
 }
 
-fn string_ahead(mutator: &mut Mutator, input: &Input, bytes: usize) -> Outcome {
-    mutator.heap.string_from(&String::from_utf8_lossy(&input.ahead()[..bytes]))
-}
-
-fn read_line(mutator: &mut Mutator, input: &mut Input) -> Outcome {
+fn read_line(mutator: &mut Mutator, input: &mut Input<'_>) -> Outcome {
     let (bytes, ending) = input.measure_line(mutator.heap.room())?;
     input.check_text(bytes + ending)?;
     let line = string_ahead(mutator, input, bytes)?;
@@ -144,15 +115,13 @@ fn read_string(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     })
 }
 
-#[inline]
-fn peek_u8(input: &mut Input, heap: &Heap) -> Outcome {
-    let next = input.bytes(1, heap.room())?.first();
+fn peek_u8(mutator: &mut Mutator, input: &mut Input<'_>) -> Outcome {
+    let next = input.bytes(1, mutator.heap.room())?.first();
     Ok(next.map_or(Value::EOF, |&byte| usize::from(byte).into()))
 }
 
-#[inline]
-fn read_u8(input: &mut Input, heap: &Heap) -> Outcome {
-    let next = peek_u8(input, heap)?;
+fn read_u8(mutator: &mut Mutator, input: &mut Input<'_>) -> Outcome {
+    let next = peek_u8(mutator, input)?;
     deliver(input, usize::from(next != Value::EOF), next)
 }
 
@@ -184,14 +153,14 @@ fn read_into_bytevector(mutator: &mut Mutator, args: &[Value]) -> Outcome {
 }
 
 /// The reader's way through a port, which consumes nothing.
-struct Lookahead<'a> {
-    input: &'a mut Input,
+struct Lookahead<'a, 'memory> {
+    input: &'a mut Input<'memory>,
     offset: usize,
     room: usize,
     failure: Option<Failure>,
 }
 
-impl reader::Input for &mut Lookahead<'_> {
+impl reader::Input for &mut Lookahead<'_, '_> {
     #[inline]
     fn peek(&mut self) -> Option<char> {
         // Fetch nothing after a failure. If the socket has blocked, its thread is about to wait for
@@ -215,7 +184,7 @@ impl reader::Input for &mut Lookahead<'_> {
     }
 }
 
-fn read(mutator: &mut Mutator, input: &mut Input) -> Outcome {
+fn read(mutator: &mut Mutator, input: &mut Input<'_>) -> Outcome {
     let mut folds_case = input.folds_case;
     let mut lookahead = Lookahead { input, offset: 0, room: mutator.heap.room(), failure: None };
     let mut result = mutator.heap.read(&mut lookahead, &mut folds_case);
@@ -240,37 +209,65 @@ fn read(mutator: &mut Mutator, input: &mut Input) -> Outcome {
 }
 
 #[inline(always)]
-fn writing(
-    mutator: &Mutator,
-    value: Value,
-    content: Option<Content>,
-    action: impl FnOnce(&mut Output) -> Result<(), Failure>,
-) -> Outcome {
-    if let Some(port) = mutator.heap.resource_ref::<Port>(value)
-        && port.is_open()
-        && content.is_none_or(|content| port.content == content)
-        && let Direction::Output(output) = &port.direction
-    {
-        return action(&mut output.borrow_mut()).map(|()| Value::UNSPECIFIED);
-    }
-    Err(unsuitable(value, content, "output"))
+fn output_port(mutator: &Mutator, value: Value, content: Content) -> Result<Port<'_>, Failure> {
+    let port = mutator.heap.port(value).filter(|port| port.state() == State::writing(content));
+    port.ok_or_else(|| unsuitable(value, Some(content), "output"))
 }
 
 #[inline(always)]
-fn write(mutator: &Mutator, port: Value, content: Content, bytes: &[u8]) -> Outcome {
-    writing(
-        mutator,
-        port,
-        Some(content),
-        #[inline(always)]
-        |output| output.write(bytes, &mutator.heap),
-    )
+fn done(result: Option<Result<(), Failure>>) -> Outcome {
+    result
+        .expect("the port is for output, and no primitive is running")
+        .map(|()| Value::UNSPECIFIED)
 }
 
-fn print(mutator: &Mutator, args: &[Value], style: Style) -> Outcome {
-    writing(mutator, args[1], Some(Textual), |output| {
-        output.write_text(mutator.heap.room(), |out| mutator.print(args[0], style, out))
+#[inline(always)]
+fn write(mutator: &mut Mutator, port: Value, content: Content, bytes: &[u8]) -> Outcome {
+    done(match output_port(mutator, port, content)? {
+        Port::Memory(port) => Some(port.write(bytes, &mut mutator.heap)),
+        Port::Stream(stream) => stream.with_output(|output| output.write(bytes, &mutator.heap)),
     })
+}
+
+fn flush(mutator: &mut Mutator, args: &[Value]) -> Outcome {
+    let is_writing = |port: &Port<'_>| port.state().is_open && !port.state().is_input;
+    match mutator.heap.port(args[0]).filter(is_writing) {
+        Some(Port::Memory(_)) => Ok(Value::UNSPECIFIED),
+        Some(Port::Stream(stream)) => done(stream.with_output(Output::flush)),
+        None => Err(unsuitable(args[0], None, "output")),
+    }
+}
+
+/// Text on its way to a port in memory. The heap cannot grow while the printer looks at it.
+struct Printed {
+    bytes: SmallVec<[u8; 256]>,
+    room: usize,
+}
+
+impl fmt::Write for Printed {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        if self.bytes.len() + text.len() > self.room / 2
+            || self.bytes.try_reserve(text.len()).is_err()
+        {
+            return Err(fmt::Error);
+        }
+        self.bytes.extend_from_slice(text.as_bytes());
+        Ok(())
+    }
+}
+
+fn print(mutator: &mut Mutator, args: &[Value], style: Style) -> Outcome {
+    if let (Style::Display, Some(characters)) = (style, args[0].as_string()) {
+        return write(mutator, args[1], Textual, &utf8(characters));
+    }
+    let room = mutator.heap.room();
+    if let Port::Stream(stream) = output_port(mutator, args[1], Textual)? {
+        let print = |out: &mut dyn fmt::Write| mutator.print(args[0], style, out);
+        return done(stream.with_output(|output| output.write_text(room, print)));
+    }
+    let mut printed = Printed { bytes: SmallVec::new(), room };
+    mutator.print(args[0], style, &mut printed).map_err(|_| Failure::out_of_memory())?;
+    write(mutator, args[1], Textual, &printed.bytes)
 }
 
 fn write_char(mutator: &mut Mutator, args: &[Value]) -> Outcome {
@@ -282,8 +279,7 @@ fn write_char(mutator: &mut Mutator, args: &[Value]) -> Outcome {
 }
 
 fn write_string(mutator: &mut Mutator, args: &[Value]) -> Outcome {
-    let text: String = part(string(&args[0])?, &args[2..])?.iter().map(Cell::get).collect();
-    write(mutator, args[1], Textual, text.as_bytes())
+    write(mutator, args[1], Textual, &utf8(part(string(&args[0])?, &args[2..])?))
 }
 
 fn write_bytevector(mutator: &mut Mutator, args: &[Value]) -> Outcome {

@@ -164,7 +164,7 @@ impl<'a> Pass<'a> {
     #[inline]
     fn value(&mut self, word: u64) -> Checked {
         match word & TAG_MASK {
-            FIXNUM_TAG => Ok(()),
+            FIXNUM_TAG | FLONUM_TAG => Ok(()),
             IMMEDIATE_TAG if is_immediate(word) => Ok(()),
             IMMEDIATE_TAG => Err(format!("{word:#x}, which is no value")),
             _ if self.targets.contains(&word) => Ok(()),

@@ -35,17 +35,17 @@ fn assert_found(runtime: &mut Runtime, moment: Moment, wanted: &str) {
 #[test]
 fn a_store_through_the_barrier_is_sound() {
     let (mut runtime, mut pair) = runtime_and_pair();
-    let young = runtime.heap.flonum(1.5);
+    let young = runtime.heap.flonum(1e100);
     runtime.heap.store(pair.as_pair().unwrap().car_slot(), young);
     collect(&mut runtime, &mut pair);
-    assert_eq!(pair.as_pair().unwrap().car_slot().get().as_flonum(), Some(1.5));
+    assert_eq!(pair.as_pair().unwrap().car_slot().get().as_flonum(), Some(1e100));
 }
 
 #[test]
 #[should_panic = "leads to no object, in the object at"]
 fn a_store_around_the_barrier_stops_the_next_collection() {
     let (mut runtime, mut pair) = runtime_and_pair();
-    pair.as_pair().unwrap().car_slot().overwrite(runtime.heap.flonum(1.5));
+    pair.as_pair().unwrap().car_slot().overwrite(runtime.heap.flonum(1e100));
     collect(&mut runtime, &mut pair);
 }
 
@@ -64,8 +64,8 @@ fn a_bad_word_in_an_object_is_found() {
 #[test]
 fn a_young_object_of_another_kind_is_found_from_the_stack() {
     let (mut runtime, _) = runtime_and_pair();
-    let flonum = runtime.heap.flonum(1.5);
-    top_mark(&runtime)[MARK_CACHE].set(flonum.word() - FLONUM_TAG + PAIR_TAG);
+    let flonum = runtime.heap.flonum(1e100);
+    top_mark(&runtime)[MARK_CACHE].set(flonum.word() - OBJECT_TAG + PAIR_TAG);
     assert_found(&mut runtime, Moment::Before, "a pointer with the tag 1");
 }
 

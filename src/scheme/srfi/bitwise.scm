@@ -25,7 +25,15 @@
     (expected who "an end no less than the start" end))
   (- (arithmetic-shift 1 end) (arithmetic-shift 1 start)))
 
-(define (push-bit i bit) (+ i i (if bit 1 0)))
+;; The integer with these bits, least significant first. It joins halves, since pushing the bits one
+;; by one would copy a bignum for each.
+(define (join-bits booleans)
+  (let join ((start 0) (end (vector-length booleans)))
+    (case (- end start)
+      ((0) 0)
+      ((1) (if (vector-ref booleans start) 1 0))
+      (else (let ((middle (quotient (+ start end) 2)))
+              (+ (join start middle) (arithmetic-shift (join middle end) (- middle start))))))))
 
 ;;; Whole integers
 
@@ -47,7 +55,8 @@
 ;;; Single bits
 
 (define (bit-at who index i)
-  (odd? (arithmetic-shift (checked-integer who i) (- (checked-count who index)))))
+  (checked-integer who i)
+  (%bit-set? (checked-count who index) i))
 
 (define (bit-set? index i) (bit-at 'bit-set? index i))
 
@@ -99,8 +108,8 @@
 (define bit-field-reverse
   (field-lambda bit-field-reverse (i) (mask start end)
     (do ((index start (+ index 1))
-         (reversed 0 (push-bit reversed (bit-set? index i))))
-        ((= index end) (bitwise-if mask (arithmetic-shift reversed start) i)))))
+         (reversed '() (cons (bit-set? index i) reversed)))
+        ((= index end) (bitwise-if mask (arithmetic-shift (list->bits reversed) start) i)))))
 
 ;;; Sequences of booleans, least significant first
 
@@ -123,10 +132,12 @@
     ((i count) (list->vector (lowest-bits 'bits->vector i count)))))
 
 (define (list->bits booleans)
-  (walk-list ('list->bits booleans) (next bit) (push-bit (next) bit) 0))
+  (unless (list? booleans) (expected 'list->bits "a list" booleans))
+  (join-bits (list->vector booleans)))
 
 (define (vector->bits booleans)
-  (list->bits (vector->list booleans 0 (checked-vector-length 'vector->bits booleans))))
+  (checked-vector-length 'vector->bits booleans)
+  (join-bits booleans))
 
 (define (bits . booleans) (list->bits booleans))
 
@@ -142,10 +153,10 @@
 
 (define (bitwise-unfold stop? mapper successor seed)
   (check-procedures 'bitwise-unfold stop? mapper successor)
-  (let next ((state seed))
+  (let next ((state seed) (reversed '()))
     (if (stop? state)
-        0
-        (let ((bit (mapper state))) (push-bit (next (successor state)) bit)))))
+        (list->bits (reverse reversed))
+        (let ((bit (mapper state))) (next (successor state) (cons bit reversed))))))
 
 (define (make-bitwise-generator i)
   (checked-integer 'make-bitwise-generator i)

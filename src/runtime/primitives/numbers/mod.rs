@@ -8,6 +8,7 @@ mod tests;
 
 use std::cmp::Ordering;
 
+use super::arguments::narrow;
 use super::{Function, Outcome};
 use crate::datum::{Number, NumberError, Rounding};
 use crate::layout::object::Kind;
@@ -112,6 +113,9 @@ pub const fn definition(primitive: Numbers) -> Function {
             |mutator, args| fold_from(-1, mutator, args, |a, b| Some(a ^ b), Number::bitwise_xor)
         }
         Numbers::ArithmeticShift => arithmetic_shift,
+        Numbers::IsBitSet => {
+            |_, args| Ok(args[1].has_bit(narrow(args[0]).unwrap_or(usize::MAX)).into())
+        }
         Numbers::BitCount => |mutator, args| unary(mutator, args, Number::bit_count),
         Numbers::IntegerLength => |mutator, args| unary(mutator, args, Number::integer_length),
     }
