@@ -89,8 +89,12 @@ enum Place {
     Result(*const Clause),
 }
 
-#[derive(Default)]
-pub struct LikelyFloats(Vec<*const Expr>);
+pub struct LikelyFloats {
+    /// Sorted.
+    operands: Vec<*const Expr>,
+    /// The unit is a whole program, and only input could give it a float.
+    pub are_absent: bool,
+}
 
 #[derive(Default)]
 struct Flow<'a> {
@@ -106,10 +110,10 @@ impl LikelyFloats {
         let items = || unit.support.iter().chain(&unit.body);
         let mut has_floats = false;
         for item in &unit.body {
-            item.expr().walk(&mut |expr| has_floats |= origin(expr).float);
+            item.expr().walk(&mut |expr| has_floats |= origin(expr).float || is_division(expr));
         }
         if !has_floats {
-            return Self::default();
+            return Self { operands: Vec::new(), are_absent: unit.last_entries.is_some() };
         }
         let mut flow = Flow::default();
         for item in items() {
@@ -128,11 +132,11 @@ impl LikelyFloats {
         let likely = flow.operands.iter().filter(|&&(_, node)| flow.nodes[node].sorts == FLOAT);
         let mut likely: Vec<_> = likely.map(|&(operand, _)| &raw const *operand).collect();
         likely.sort_unstable();
-        Self(likely)
+        Self { operands: likely, are_absent: false }
     }
 
     pub fn is_likely(&self, operand: &Expr) -> bool {
-        self.0.binary_search(&(&raw const *operand)).is_ok()
+        self.operands.binary_search(&(&raw const *operand)).is_ok()
     }
 }
 
@@ -160,6 +164,11 @@ fn origin(expr: &Expr) -> Sorts {
             _ => UNKNOWN,
         },
     }
+}
+
+/// Programs that divide mostly mean floats, even if they only read them.
+fn is_division(expr: &Expr) -> bool {
+    matches!(expr, Expr::Primitive(Primitive::Divide))
 }
 
 fn place(expr: &Expr) -> Option<Place> {

@@ -47,6 +47,8 @@ pub enum Operand {
     Code(ProcedureId),
     /// The field of the context at this offset.
     Field(u32),
+    /// The contents of this slot of the frame, counting from its oldest end. See `cells`.
+    Cell(u32),
 }
 
 pub type Operands = SmallVec<[Operand; 2]>;
@@ -119,6 +121,8 @@ pub enum Op {
         slot: u32,
         barrier: bool,
     },
+    /// value, cell
+    StoreCell,
     /// base, and perhaps an index in bytes
     Load {
         offset: i32,
@@ -231,7 +235,7 @@ pub enum Action {
     Move,
     Op(Op),
     Call(Call),
-    /// Grows the frame to this many slots, for good.
+    /// Grows the frame to this many slots, for good. The cells are among them.
     ReserveFrame(u32),
     /// Only before `versions`.
     Inline(Inlined),
@@ -296,6 +300,10 @@ pub struct Block {
 }
 
 impl Block {
+    pub fn operands(&self) -> impl Iterator<Item = &Operand> {
+        self.instructions.iter().flat_map(|it| &it.operands).chain(&self.exit_operands)
+    }
+
     #[inline]
     pub fn successors(&self) -> Successors {
         match self.exit {
@@ -318,6 +326,10 @@ pub struct Graph {
     pub expanding: Option<Site>,
     /// Operands of arithmetic that are nearly sure to be flonums.
     pub likely_floats: FxHashSet<Temp>,
+    /// The program hardly has floats, so an unknown number that is no fixnum may be left to Rust.
+    pub lacks_floats: bool,
+    /// How many slots of the frame are cells.
+    pub cells: u32,
     /// It hardly ever runs, so the time to compile it matters more than its speed.
     pub runs_seldom: bool,
 }

@@ -2,6 +2,10 @@
 //!
 //! Sets are sorted vectors: a long procedure has many temporaries, but few at any one point.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::graph::{Block, BlockId, Exit, Graph, Operand, Temp};
@@ -43,44 +47,105 @@ pub struct Liveness {
     parameters: Vec<TempSet>,
     /// The most temporaries that are live at once.
     pub peak: usize,
+    /// No set grows beyond this. Its oldest temporaries are crowded out, and then count nowhere.
+    most: usize,
+    crowded_out: FxHashSet<Temp>,
+    /// The parameters of the entry and the closure, which are never crowded out.
+    arguments: TempSet,
 }
 
 impl Liveness {
     /// `order` is a reverse postorder.
     pub fn of(graph: &Graph, order: &[BlockId]) -> Self {
+        Self::of_at_most(usize::MAX, graph, order).0
+    }
+
+    /// Also gives the temporaries without which no more than `most` are live at once. If there are
+    /// any, the liveness is of no use.
+    pub fn of_at_most(most: usize, graph: &Graph, order: &[BlockId]) -> (Self, Vec<Temp>) {
         let empty = vec![TempSet::default(); graph.blocks.len()];
-        let mut liveness = Self { on_entry: empty.clone(), parameters: empty, peak: 0 };
-        let mut predecessors = vec![SmallVec::<[BlockId; 2]>::new(); graph.blocks.len()];
-        for &id in order {
-            graph.blocks[id].successors().into_iter().for_each(|next| predecessors[next].push(id));
+        let (crowded_out, mut arguments) = (FxHashSet::default(), TempSet::default());
+        graph.blocks[0]
+            .parameters
+            .iter()
+            .chain(&graph.closure)
+            .for_each(|&it| _ = arguments.insert(it));
+        let mut liveness = Self {
+            on_entry: empty.clone(),
+            parameters: empty,
+            peak: 0,
+            most,
+            crowded_out,
+            arguments,
+        };
+        let mut predecessors = vec![SmallVec::<[u32; 4]>::new(); graph.blocks.len()];
+        for (position, &id) in (0..).zip(order) {
+            graph.blocks[id]
+                .successors()
+                .into_iter()
+                .for_each(|next| predecessors[next].push(position));
         }
-        let mut stale = vec![true; graph.blocks.len()];
-        while order.iter().any(|&id| stale[id]) {
-            for &id in order.iter().rev() {
-                if std::mem::take(&mut stale[id]) && liveness.update(id, &graph.blocks[id]) {
-                    predecessors[id].iter().for_each(|&before| stale[before] = true);
+        // One sweep from the end, and then the loops that it has left stale. Outer ones go first, so
+        // that an inner one learns at once of all that lives through it.
+        let (mut stale, mut again) = (vec![true; order.len()], BinaryHeap::new());
+        let mut sweep = (0..order.len()).rev().map(|position| (Reverse(0), position));
+        while let Some((header, position)) = sweep.next().or_else(|| again.pop()) {
+            let id = order[position];
+            stale[position] = false;
+            if liveness.update(id, &graph.blocks[id]) {
+                for before in predecessors[id].iter().map(|&before| before as usize) {
+                    if !std::mem::replace(&mut stale[before], true) {
+                        again.push((
+                            if before >= position { Reverse(position) } else { header },
+                            before,
+                        ));
+                    }
                 }
             }
         }
-        liveness
+        let mut crowded_out: Vec<_> = liveness.crowded_out.drain().collect();
+        crowded_out.sort_unstable();
+        (liveness, crowded_out)
     }
 
+    /// Returns whether the block needs more than was known.
     fn update(&mut self, id: BlockId, block: &Block) -> bool {
-        let mut live = self.before_exit(block);
-        for instruction in block.instructions.iter().rev() {
-            self.peak = self.peak.max(live.0.len());
-            instruction.result.map(|result| live.remove(result));
-            instruction
-                .operands
-                .iter()
-                .filter_map(Operand::temp)
-                .for_each(|temp| _ = live.insert(temp));
+        let mut live = self.after(block);
+        if !self.crowded_out.is_empty() {
+            live.0.retain(|temp| !self.crowded_out.contains(temp));
         }
-        self.peak = self.peak.max(live.0.len());
+        self.add_uses(&mut live, &block.exit_operands);
+        for instruction in block.instructions.iter().rev() {
+            instruction.result.map(|result| live.remove(result));
+            self.add_uses(&mut live, &instruction.operands);
+        }
         for &parameter in block.parameters.iter().filter(|&&parameter| live.remove(parameter)) {
             self.parameters[id].insert(parameter);
         }
-        std::mem::replace(&mut self.on_entry[id], live) != self.on_entry[id]
+        let has_grown = live.iter().any(|temp| !self.on_entry[id].contains(temp));
+        self.on_entry[id] = live;
+        has_grown
+    }
+
+    #[inline]
+    fn add_uses(&mut self, live: &mut TempSet, operands: &[Operand]) {
+        for temp in operands.iter().filter_map(Operand::temp) {
+            if self.crowded_out.is_empty() || !self.crowded_out.contains(&temp) {
+                live.insert(temp);
+            }
+            self.thin(live);
+        }
+        self.thin(live);
+        self.peak = self.peak.max(live.0.len());
+    }
+
+    #[inline]
+    fn thin(&mut self, live: &mut TempSet) {
+        if live.0.len() > self.most {
+            let oldest = live.iter().filter(|&temp| !self.arguments.contains(temp));
+            self.crowded_out.extend(oldest.take(live.0.len() - self.most / 2));
+            live.0.retain(|temp| !self.crowded_out.contains(temp));
+        }
     }
 
     pub fn on_entry(&self, block: BlockId) -> &TempSet {
@@ -91,17 +156,25 @@ impl Liveness {
         self.parameters[block].contains(parameter)
     }
 
-    pub fn before_exit(&self, block: &Block) -> TempSet {
+    /// What the block's successors need, but for the result of its exit.
+    fn after(&self, block: &Block) -> TempSet {
         let successors = block.successors();
         let mut live =
             successors.first().map(|&next| self.on_entry[next].clone()).unwrap_or_default();
         if let Exit::Branch { result: Some(result), .. } = block.exit {
             live.remove(result);
         }
-        let others = successors.iter().skip(1).flat_map(|&next| self.on_entry[next].iter());
-        for temp in others.chain(block.exit_operands.iter().filter_map(Operand::temp)) {
-            live.insert(temp);
-        }
+        successors
+            .iter()
+            .skip(1)
+            .flat_map(|&next| self.on_entry[next].iter())
+            .for_each(|temp| _ = live.insert(temp));
+        live
+    }
+
+    pub fn before_exit(&self, block: &Block) -> TempSet {
+        let mut live = self.after(block);
+        block.exit_operands.iter().filter_map(Operand::temp).for_each(|temp| _ = live.insert(temp));
         live
     }
 }

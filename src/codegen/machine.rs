@@ -12,7 +12,7 @@ use super::mapping::Depths;
 use crate::datum::Site;
 use crate::ir::CallSite;
 use crate::layout::context::{REGISTER_ARGUMENTS, Routine};
-use crate::layout::stack::frame_mask_before;
+use crate::layout::stack::{MASKED_WORDS, frame_mask_before};
 use crate::layout::{Arity, WORD};
 
 pub const RESULT: Place = Place::Register(0);
@@ -58,16 +58,20 @@ pub struct Descriptor {
     /// With the return address.
     pub words: u32,
     pub live_slots: SmallVec<[u32; 4]>,
+    /// The oldest slots, which are live too.
+    pub cells: u32,
     pub takes_several: bool,
 }
 
 impl Descriptor {
     /// The bytes to put just before the return address. See `layout::stack`.
     pub fn encode(&self) -> SmallVec<[u8; 16]> {
-        let mask_bytes = (self.words as usize).div_ceil(8);
+        let mask_bytes = (self.words as usize).min(MASKED_WORDS).div_ceil(8);
         let mut bytes = SmallVec::from_elem(0, mask_bytes);
         bytes.extend((self.words * WORD as u32).to_le_bytes());
         let live_words = self.live_slots.iter().map(|slot| slot + 1);
+        let live_words =
+            live_words.chain(self.words - self.cells..self.words.min(MASKED_WORDS as u32));
         for word in live_words.chain(self.takes_several.then_some(0)) {
             let index = bytes.len() - frame_mask_before(word as usize);
             bytes[index] |= 1 << (word % 8);

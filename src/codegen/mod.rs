@@ -7,6 +7,7 @@
 #[allow(clippy::useless_conversion, reason = "dynasm converts every register number")]
 mod aarch64;
 mod allocate;
+mod cells;
 mod checker;
 mod checks;
 mod floats;
@@ -36,7 +37,7 @@ use crate::datum::Site;
 use crate::image::{Architecture, Data, Image, Procedure, Processor};
 use crate::ir::{Clause, Optimizations, Unit};
 use crate::layout::context::REGISTER_ARGUMENTS;
-use crate::layout::stack::SMALL_FRAME;
+use crate::layout::stack::{MASKED_WORDS, SMALL_FRAME};
 use crate::layout::{Arity, Strategy, WORD, word};
 
 /// Compiles a unit whose reads of globals have been checked. `slots` carries over from the units
@@ -58,7 +59,7 @@ pub fn compile(
         Image { architecture, entry: slots.procedure(lower::SUPPORT), ..Image::default() };
     let (mut lowering, mut mapper) = (Lowering::new(unit), Mapper::default());
     let mut tail_calls = TailCalls::default();
-    while let Some(procedure) = lowering.next(slots) {
+    while let Some(mut procedure) = lowering.next(slots) {
         let lambda = procedure.lambda.as_deref();
         image.procedures.push(Procedure {
             offset: target.offset(),
@@ -70,7 +71,7 @@ pub fn compile(
             .most_arguments
             .max(procedure.graphs.iter().map(most_arguments).max().unwrap_or(0));
         let steps =
-            procedure_steps(&procedure, slots, &mut tail_calls, target.registers(), enabled);
+            procedure_steps(&mut procedure, slots, &mut tail_calls, target.registers(), enabled);
         let steps = if strategy.traced { noting_calls(steps) } else { steps };
         target.begin_procedure(&steps);
         for step in &steps {
@@ -116,7 +117,7 @@ fn trailing_data(step: &Step) -> Option<Data> {
 }
 
 fn procedure_steps(
-    procedure: &Lowered,
+    procedure: &mut Lowered,
     slots: &Slots,
     tail_calls: &mut TailCalls,
     registers: Registers,
@@ -126,7 +127,8 @@ fn procedure_steps(
         procedure.lambda.as_ref().map(|lambda| Site::new(lambda.span.clone(), lambda.name.clone()));
     let (mut steps, mut labels) = (vec![Step::Label(Label::Procedure(procedure.id))], 0);
     tail_calls.begin_procedure();
-    for (index, (graph, arity)) in procedure.graphs.iter().zip(arities(procedure)).enumerate() {
+    let arities = arities(procedure);
+    for (index, (graph, arity)) in procedure.graphs.iter_mut().zip(arities).enumerate() {
         let mut graph = versions::expand(graph, slots, enabled);
         checks::insert(&mut graph, tail_calls, site.as_ref());
         let (order, liveness) = fit_frame(&mut graph, site.as_ref());
@@ -162,10 +164,12 @@ fn fit_frame(graph: &mut Graph, site: Option<&Site>) -> (Vec<graph::BlockId>, Li
         (order, liveness)
     };
     let (order, liveness) = analyse(graph);
-    if (liveness.peak + OVERHEAD) * WORD <= SMALL_FRAME {
+    let slots = liveness.peak + OVERHEAD;
+    assert!(slots < MASKED_WORDS, "only cells may lie beyond a descriptor's mask");
+    if graph.cells == 0 && slots * WORD <= SMALL_FRAME {
         return (order, liveness);
     }
-    checks::reserve_frame(graph, liveness.peak + OVERHEAD, site);
+    checks::reserve_frame(graph, slots + graph.cells as usize, site);
     analyse(graph)
 }
 

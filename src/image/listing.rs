@@ -11,7 +11,7 @@ use super::{Data, Image, Literal, Procedure};
 use crate::datum::{Site, Symbol};
 use crate::layout::WORD;
 use crate::layout::context::{FIELDS, Routine, slot_offset};
-use crate::layout::stack::frame_mask_before;
+use crate::layout::stack::{MASKED_WORDS, frame_mask_before};
 
 /// How much of a constant or a call a note shows.
 const NOTE_LENGTH: usize = 60;
@@ -128,12 +128,13 @@ impl Listing<'_> {
             Data::Descriptor => {
                 let is_set =
                     |word: usize| code[end - frame_mask_before(word)] >> (word % 8) & 1 == 1;
-                let last_word = number / WORD - 1;
+                let last_word = (number / WORD).min(MASKED_WORDS) - 1;
                 let live: Vec<_> = (0..last_word).filter(|slot| is_set(slot + 1)).collect();
+                let rest = if number / WORD > MASKED_WORDS { " and all after" } else { "" };
                 let takes = if is_set(0) { ", any values" } else { "" };
                 (
                     frame_mask_before(last_word),
-                    format!(".frame {number} bytes, live {live:?}{takes}"),
+                    format!(".frame {number} bytes, live {live:?}{rest}{takes}"),
                 )
             }
         };

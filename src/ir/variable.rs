@@ -18,6 +18,7 @@ struct LocalFacts {
     assigned: Cell<bool>,
     unshared: Cell<bool>,
     uses: Cell<u32>,
+    recursive: Cell<bool>,
 }
 
 #[derive(Clone, Debug)]
@@ -56,8 +57,8 @@ pub enum Linkage {
 
 impl Variable {
     pub fn new(name: Symbol) -> Self {
-        let (assigned, unshared, uses) = Default::default();
-        Self(Rc::new(LocalFacts { name, assigned, unshared, uses }))
+        let (assigned, unshared, uses, recursive) = Default::default();
+        Self(Rc::new(LocalFacts { name, assigned, unshared, uses, recursive }))
     }
 
     pub fn name(&self) -> &Symbol {
@@ -88,6 +89,15 @@ impl Variable {
 
     pub fn add_use(&self) {
         self.0.uses.set(self.uses().saturating_add(1));
+    }
+
+    /// Whether the specialiser has found it inside the procedure that it names.
+    pub fn is_recursive(&self) -> bool {
+        self.0.recursive.get()
+    }
+
+    pub fn mark_recursive(&self) {
+        self.0.recursive.set(true);
     }
 }
 

@@ -23,6 +23,7 @@
 //! With `Strategy::call_and_ret`, the call instruction lies between the two.
 //!
 //! The size is in bytes, and includes the return address. A set bit is a slot with a live value.
+//! The mask ends at `MASKED_WORDS`, and any word after that holds a value.
 //! Word 0 is the return address, and its bit says that any number of values may be returned to it.
 
 use super::WORD;
@@ -35,6 +36,9 @@ pub const FRAME_SIZE_BEFORE: usize = 4;
 pub const fn frame_mask_before(word: usize) -> usize {
     FRAME_SIZE_BEFORE + 1 + word / 8
 }
+
+/// The mask has a bit for no more words than this, so that the descriptors of a huge frame are small.
+pub const MASKED_WORDS: usize = 256;
 
 /// The return address's own bit, in the first mask byte.
 pub const TAKES_SEVERAL: u8 = 1;

@@ -5,7 +5,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::procedures::{Name, for_each_named};
-use crate::ir::{Clause, Core, Effect, Expr, Lambda, Loops, Primitive, Unit, Variable};
+use crate::ir::{Core, Effect, Expr, Lambda, Loops, Part, Primitive, Unit, Variable};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Hazard {
@@ -53,7 +53,7 @@ impl Hazard {
             Expr::Lambda(_) => {}
             Expr::Fix(_, body) => self.for_each_verdict(body, visit),
             _ => {
-                if let Some((k, _)) = as_local_exit(expr).filter(|_| self == Self::Capturing) {
+                if let Some((k, _)) = as_call_cc(expr).filter(|_| self == Self::Capturing) {
                     visit(Verdict::IfItDoes(Name::Local(k.clone())));
                 } else if let Expr::Call(callee, ..) = expr {
                     visit(self.judge(callee));
@@ -64,19 +64,56 @@ impl Hazard {
     }
 }
 
-/// The variable and the procedure of a `call/cc` whose continuation is only called, in its frame.
-fn as_local_exit(expr: &Expr) -> Option<(&Variable, &Lambda)> {
+/// The variable and the procedure of a `call/cc` of a `lambda`.
+fn as_call_cc(expr: &Expr) -> Option<(&Variable, &Lambda)> {
     let (Core::CallCc, [Expr::Lambda(lambda)], _) = expr.as_core_call()? else {
         return None;
     };
-    let Clause { required, body, .. } = lambda.only_clause()?;
-    let [k] = &required[..] else { return None };
-    let mut calls = 0;
-    Loops::of(body).walk_frames(body, true, &mut |expr, same_frame| {
-        calls +=
-            usize::from(same_frame && matches!(expr, Expr::Call(callee, ..) if callee.is_local(k)))
-    });
-    (!k.is_assigned() && calls == body.count_mentions(k)).then_some((k, lambda))
+    let [k] = &lambda.only_clause()?.required[..] else { return None };
+    Some((k, lambda))
+}
+
+/// Finds the uses of `call/cc` whose continuation is only called, in its own frame.
+struct LocalExits<'a> {
+    loops: Loops,
+    found: FxHashMap<&'a Variable, &'a Lambda>,
+}
+
+impl<'a> LocalExits<'a> {
+    fn of(item: &'a Expr) -> FxHashMap<&'a Variable, &'a Lambda> {
+        let mut found = FxHashMap::default();
+        item.walk(&mut |expr| found.extend(as_call_cc(expr).filter(|(k, _)| !k.is_assigned())));
+        if found.is_empty() {
+            return found;
+        }
+        let mut exits = Self { loops: Loops::of(item), found };
+        exits.rule_out(item, None);
+        exits.found
+    }
+
+    /// `own` is the variable of the `call/cc` whose frame this is.
+    fn rule_out(&mut self, expr: &'a Expr, own: Option<&Variable>) {
+        if let Some((k, lambda)) = as_call_cc(expr) {
+            return self.rule_out(&lambda.clauses[0].body, Some(k));
+        }
+        let mut inside = None;
+        match expr {
+            Expr::Local(variable) => _ = self.found.remove(variable),
+            Expr::Call(callee, operands, _) if own.is_some_and(|k| callee.is_local(k)) => {
+                return operands.iter().for_each(|operand| self.rule_out(operand, own));
+            }
+            Expr::Fix(bindings, _) if bindings.iter().all(|(name, _)| self.loops.is_loop(name)) => {
+                inside = own
+            }
+            _ => {}
+        }
+        expr.for_each_part(|part| match part {
+            Part::Expr(child) => self.rule_out(child, own),
+            Part::Procedure(lambda) => {
+                lambda.clauses.iter().for_each(|clause| self.rule_out(&clause.body, inside))
+            }
+        });
+    }
 }
 
 impl SafeCallees {
@@ -90,10 +127,8 @@ impl SafeCallees {
         for item in unit.support.iter().chain(&unit.body) {
             for_each_named(item, |name, lambda| procedures.push((name, lambda)));
             if hazard == Hazard::Capturing {
-                item.expr().walk(&mut |expr| {
-                    let exit = as_local_exit(expr);
-                    procedures.extend(exit.map(|(k, lambda)| (Name::Local(k.clone()), lambda)));
-                });
+                let exits = LocalExits::of(item.expr()).into_iter();
+                procedures.extend(exits.map(|(k, lambda)| (Name::Local(k.clone()), lambda)));
             }
         }
         // Assume the best, and spread each doubt to the callers.

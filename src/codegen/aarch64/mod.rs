@@ -34,7 +34,7 @@ use super::mapping::Depths;
 use crate::layout::context::{Context, Routine};
 use crate::layout::object::{self, PROCEDURE_CODE};
 use crate::layout::stack::{
-    MARK_BYTES, MARK_CACHE, MARK_PAYLOAD, MARK_PREVIOUS, MARK_REST, MARK_TAG,
+    MARK_BYTES, MARK_CACHE, MARK_PAYLOAD, MARK_PREVIOUS, MARK_REST, MARK_TAG, MASKED_WORDS,
 };
 use crate::layout::word::{NULL, PROCEDURE_TAG};
 use crate::layout::{Strategy, WORD};
@@ -73,9 +73,7 @@ fn size_bound(step: &Step) -> usize {
     const PER_OPERAND: usize = 12 * INSTRUCTION;
     match step {
         Step::Op { operands, .. } => PER_OPERAND * (2 + operands.len()),
-        Step::Call { descriptor: Some(descriptor), .. } => {
-            3 * PER_OPERAND + descriptor.words as usize / 8
-        }
+        Step::Call { descriptor: Some(_), .. } => 3 * PER_OPERAND + MASKED_WORDS / 8,
         _ => 2 * PER_OPERAND,
     }
 }

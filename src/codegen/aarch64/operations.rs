@@ -26,6 +26,7 @@ impl Encoder {
                 let offset = self.argument(position);
                 self.store_field(operands[0], SECOND, offset, Width::Word);
             }
+            Op::StoreCell => self.transfer(operands[1], operands[0]),
             Op::StoreSlot { slot, barrier } => {
                 self.assign(operands[0], CONTEXT, slot_offset(slot) as i32, Width::Word, barrier)
             }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Allocator, Moves, State, shuffle};
+use super::{Allocator, Moves, shuffle};
 use crate::codegen::graph::{Action, BlockId, Graph, Operand, Temp, Test};
 use crate::codegen::liveness::TempSet;
 use crate::codegen::machine::{Label, Step};
@@ -47,11 +47,7 @@ pub fn loops(graph: &Graph, likely: &[BlockId]) -> Vec<Loop> {
     for (header, end) in ends {
         let mut used = TempSet::default();
         for block in likely[position[header]..=end].iter().map(|&id| &graph.blocks[id]) {
-            let operands = block.instructions.iter().flat_map(|it| &it.operands);
-            operands
-                .chain(&block.exit_operands)
-                .filter_map(Operand::temp)
-                .for_each(|it| _ = used.insert(it));
+            block.operands().filter_map(Operand::temp).for_each(|temp| _ = used.insert(temp));
         }
         loops[header] = Loop::Uses(used);
     }
@@ -208,7 +204,7 @@ impl Allocator<'_> {
         wanted.in_registers().for_each(|(to, temp)| moves.push((to, self.place(source(temp)))));
         for (slot, temp) in wanted.in_slots() {
             if !source(temp).temp().is_some_and(|source| self.state.holds(slot, source)) {
-                moves.push((State::frame_place(slot, self.state.words), self.place(source(temp))));
+                moves.push((self.state.frame_place(slot), self.place(source(temp))));
             }
         }
         shuffle(&mut moves, self.steps);

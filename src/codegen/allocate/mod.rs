@@ -240,6 +240,7 @@ impl Allocator<'_> {
                 result.inspect(|&result| self.state.assign(RESULT, result));
             }
             (Action::ReserveFrame(slots), _) => {
+                self.state.cells = self.graph.cells;
                 self.resize((slots + 1).next_multiple_of(self.registers.frame_alignment))
             }
             (Action::Move | Action::Inline(_), _) => {
@@ -277,6 +278,7 @@ impl Allocator<'_> {
             Operand::Slot(slot) => Place::Context(slot_offset(slot) as u32),
             Operand::Code(procedure) => Place::Code(procedure),
             Operand::Field(offset) => Place::Context(offset),
+            Operand::Cell(cell) => self.state.cell_place(cell),
         }
     }
 
@@ -354,11 +356,10 @@ impl Allocator<'_> {
         if !saves.is_empty() {
             self.resize(self.state.words.max(self.state.words_needed(self.registers)));
         }
-        let words = self.state.words;
         self.steps.extend(
             saves
                 .into_iter()
-                .map(|(slot, from)| Step::Move { to: State::frame_place(slot, words), from }),
+                .map(|(slot, from)| Step::Move { to: self.state.frame_place(slot), from }),
         );
     }
 

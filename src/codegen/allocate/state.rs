@@ -11,10 +11,11 @@ pub struct State {
     /// The occupied registers, least recently used first. There is a state for each block, so this
     /// keeps only their numbers: the temporary says which kind they are.
     registers: SmallVec<[(u8, Temp); 6]>,
-    /// From the frame's oldest end, so that growing the frame renumbers nothing here.
+    /// From the frame's oldest end after the cells, so that growing the frame renumbers nothing here.
     slots: SmallVec<[Option<Temp>; 4]>,
     /// The frame's size, as `Step::Resize` counts it.
     pub words: u32,
+    pub cells: u32,
 }
 
 /// The derived one would copy element by element.
@@ -55,18 +56,18 @@ impl State {
         self.slots.get(slot) == Some(&Some(temp))
     }
 
-    /// A slot's place while the frame has this many words.
-    pub fn frame_place(slot: usize, words: u32) -> Place {
-        Place::Frame(words - 2 - slot as u32)
+    pub fn frame_place(&self, slot: usize) -> Place {
+        self.cell_place(self.cells + slot as u32)
+    }
+
+    pub fn cell_place(&self, cell: u32) -> Place {
+        Place::Frame(self.words - 2 - cell)
     }
 
     /// A live temporary's register if it has one, or else its slot.
     pub fn place_of(&self, temp: Temp) -> Place {
         self.register_of(temp).unwrap_or_else(|| {
-            Self::frame_place(
-                self.slot_of(temp).expect("a live temporary is somewhere"),
-                self.words,
-            )
+            self.frame_place(self.slot_of(temp).expect("a live temporary is somewhere"))
         })
     }
 
@@ -116,14 +117,15 @@ impl State {
     /// The size of a frame that holds the occupied slots and a return address.
     pub fn words_needed(&self, registers: Registers) -> u32 {
         let slots = self.slots.iter().rposition(Option::is_some).map_or(0, |last| last + 1);
-        (slots as u32 + 1).next_multiple_of(registers.frame_alignment)
+        (self.cells + slots as u32 + 1).next_multiple_of(registers.frame_alignment)
     }
 
     pub fn descriptor(&self, takes_several: bool) -> Descriptor {
         let tagged = self.in_slots().filter(|(_, temp)| !temp.is_float());
         Descriptor {
             words: self.words,
-            live_slots: tagged.map(|(slot, _)| self.words - 2 - slot as u32).collect(),
+            live_slots: tagged.map(|(slot, _)| self.words - 2 - self.cells - slot as u32).collect(),
+            cells: self.cells,
             takes_several,
         }
     }

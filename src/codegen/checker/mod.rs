@@ -41,12 +41,14 @@ enum Symbol {
     Temp(Temp),
     /// A place that is only read.
     Constant(Place),
+    Cell(u32),
 }
 
 impl From<Operand> for Symbol {
     fn from(operand: Operand) -> Self {
         Self::Constant(match operand {
             Operand::Temp(temp) => return Self::Temp(temp),
+            Operand::Cell(cell) => return Self::Cell(cell),
             Operand::Word(bits) => Place::Word(bits),
             Operand::Slot(slot) => Place::Context(slot_offset(slot) as u32),
             Operand::Code(procedure) => Place::Code(procedure),
@@ -59,6 +61,8 @@ impl From<Operand> for Symbol {
 struct State {
     facts: FxHashSet<(Location, Symbol)>,
     frame_words: u32,
+    /// How many of the oldest slots are cells.
+    cells: u32,
 }
 
 impl State {
@@ -74,8 +78,16 @@ impl State {
         })
     }
 
+    fn cell_at(&self, location: Location) -> Option<u32> {
+        let Location::Slot(slot) = location else { return None };
+        (slot < self.cells).then_some(slot)
+    }
+
     fn contents(&self, place: Place) -> Checked<Vec<Symbol>> {
         let Some(location) = self.locate(place)? else { return Ok(vec![Symbol::Constant(place)]) };
+        if let Some(cell) = self.cell_at(location) {
+            return Ok(vec![Symbol::Cell(cell)]);
+        }
         Ok(self.facts.iter().filter(|fact| fact.0 == location).map(|fact| fact.1).collect())
     }
 
@@ -85,7 +97,8 @@ impl State {
     }
 
     fn expect_at(&self, location: Location, operand: Operand) -> Checked {
-        let is_there = self.facts.contains(&(location, operand.into()));
+        let is_there = self.facts.contains(&(location, operand.into()))
+            || self.cell_at(location).map(Operand::Cell) == Some(operand);
         require!(is_there, "{location:?} does not hold {operand:?}");
         Ok(())
     }
@@ -121,20 +134,21 @@ impl State {
         self.facts.insert((location, symbol));
     }
 
-    /// Any step but a move may use the scratch registers, and change a global.
+    /// Any step but a move may use the scratch registers, and change a global or a cell.
     fn forget_volatile(&mut self) {
         self.facts.retain(|fact| {
             !matches!(
                 fact,
                 (Location::Register(Place::Scratch | Place::Float(FLOAT_SCRATCH)), _)
-                    | (_, Symbol::Constant(Place::Context(_)))
+                    | (_, Symbol::Constant(Place::Context(_)) | Symbol::Cell(_))
             )
         });
     }
 
     /// Only the slots that the collector updates survive a call, and the unboxed floats.
     fn survive_call(&mut self, descriptor: &Descriptor) -> Checked {
-        let Descriptor { words, live_slots, .. } = descriptor;
+        let Descriptor { words, live_slots, cells, .. } = descriptor;
+        require!(*cells == self.cells, "the frame has {} cells", self.cells);
         require!(*words == self.frame_words, "the frame has {} words", self.frame_words);
         let mut traced = FxHashSet::default();
         for &slot in live_slots {
@@ -219,6 +233,7 @@ impl<'a> Checker<'a> {
             match *step {
                 Step::Move { to, from } => {
                     let to = self.state.locate(to)?.ok_or("a constant is overwritten")?;
+                    require!(self.state.cell_at(to).is_none(), "a cell is overwritten");
                     self.state.write(to, self.state.contents(from)?);
                 }
                 Step::Op { op: Op::StoreArgument(position), ref operands, .. } => {
@@ -251,7 +266,10 @@ impl<'a> Checker<'a> {
                     self.state.assign(result.as_slice(), operands);
                     continue;
                 }
-                (Action::ReserveFrame(_), _) => continue,
+                (Action::ReserveFrame(_), _) => {
+                    self.state.cells = self.graph.cells;
+                    continue;
+                }
                 (Action::Op(wanted), Step::Op { op, result: register, operands: places, .. })
                     if wanted == op =>
                 {

@@ -294,9 +294,7 @@ impl Builder<'_, '_> {
     /// block in which to meet again.
     fn forking(&mut self, inlined: Inlined, operands: &[Operand]) -> Operand {
         let value = self.perform(Action::Inline(inlined), operands);
-        let next = self.graph.block();
-        self.end(Exit::Jump(next), &[]);
-        self.current = next;
+        self.begin_block();
         value
     }
 

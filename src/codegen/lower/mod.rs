@@ -183,7 +183,7 @@ impl<'a> Lowering<'a> {
 
 impl<'a, 'unit> Builder<'a, 'unit> {
     fn new(unit: &'a mut Lowering<'unit>, slots: &'a mut Slots) -> Self {
-        let mut graph = Graph::default();
+        let mut graph = Graph { lacks_floats: unit.floats.are_absent, ..Graph::default() };
         let current = graph.block();
         Self { unit, slots, graph, current, homes: FxHashMap::default(), own: None }
     }
@@ -332,9 +332,20 @@ impl<'a, 'unit> Builder<'a, 'unit> {
     }
 
     fn perform(&mut self, action: Action, operands: &[Operand]) -> Operand {
+        /// `versions` forgets what it knows of dead temporaries only between blocks.
+        const LONGEST_BLOCK: usize = 64;
+        if self.graph.blocks[self.current].instructions.len() >= LONGEST_BLOCK {
+            self.begin_block();
+        }
         let result = self.graph.temp();
         self.graph.push(self.current, action, Some(result), operands);
         result.into()
+    }
+
+    fn begin_block(&mut self) {
+        let next = self.graph.block();
+        self.end(Exit::Jump(next), &[]);
+        self.current = next;
     }
 
     fn block_with(&mut self, parameters: usize) -> BlockId {

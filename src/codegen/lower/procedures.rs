@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
+
 use super::{Builder, Destination, Home, Passing};
 use crate::codegen::graph::{Op, Operand, ProcedureId};
 use crate::datum::Site;
@@ -34,7 +36,8 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn procedures(&mut self, bindings: &Bindings) {
-        let member = |variable: &Variable| bindings.iter().position(|(name, _)| name == variable);
+        let members: FxHashMap<_, _> = bindings.iter().map(|(name, _)| name).zip(0..).collect();
+        let member = |variable: &Variable| members.get(variable).copied();
         let mut captures: Vec<_> =
             bindings.iter().map(|(name, lambda)| self.captures(lambda, Some(name))).collect();
         if captures.iter().flatten().all(|variable| member(variable).is_some()) {

@@ -135,7 +135,7 @@ impl Expansion<'_, '_> {
         // Beside a fixnum, an unknown number is nearly always another.
         let plausible =
             has_float || unknown == operands.len() || unknown > 0 && self.out.expects_floats;
-        let floats = floats.filter(|_| plausible);
+        let floats = floats.filter(|_| plausible && !self.out.graph.lacks_floats);
 
         if let Some(fixnums) = fixnums {
             let otherwise = floats.map(|_| self.out.graph.block());

@@ -26,8 +26,8 @@ use super::graph::{
     Action, BlockId, Call, Callee, Exit, Graph, Instruction, Op, Operand, Operands, Relation, Test,
 };
 use super::liveness::Liveness;
-use super::order;
 use super::slots::Slots;
+use super::{cells, order};
 use crate::ir::{Optimization, Optimizations, Primitive};
 use crate::layout::context::Routine;
 use crate::layout::word;
@@ -62,9 +62,10 @@ struct Versioner<'a> {
 }
 
 /// With `Optimization::Versions` off, paths that meet share one version.
-pub fn expand(source: &Graph, slots: &Slots, enabled: Optimizations) -> Graph {
+pub fn expand(source: &mut Graph, slots: &Slots, enabled: Optimizations) -> Graph {
     let optimize = enabled.has(Optimization::Versions) && !source.runs_seldom;
-    let order = order::reverse_postorder(source);
+    let (order, liveness) = cells::relieve(source);
+    let source = &*source;
     let position = order::positions(source, &order);
     let mut is_loop_header = vec![false; source.blocks.len()];
     for &id in &order {
@@ -75,7 +76,7 @@ pub fn expand(source: &Graph, slots: &Slots, enabled: Optimizations) -> Graph {
     }
     let mut versioner = Versioner {
         source,
-        liveness: Liveness::of(source, &order),
+        liveness,
         position,
         is_loop_header,
         most_versions: if optimize { MOST_VERSIONS } else { 0 },

@@ -48,7 +48,7 @@ impl<'a> Emitter<'a> {
                             if matches!(inlined.primitive, Primitive::Divide | Primitive::Sqrt | Primitive::Inexact))
                 })
         });
-        let blocks = Vec::with_capacity(16 * source.blocks.len());
+        let blocks = Vec::with_capacity(8 * source.blocks.len());
         let likely_floats = source.likely_floats.clone();
         let expects_floats = mentions_floats || !likely_floats.is_empty();
         let mut graph = Graph { blocks, expanding: None, likely_floats, ..*source };

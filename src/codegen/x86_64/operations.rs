@@ -39,6 +39,7 @@ impl Encoder {
                 let argument = self.argument(position);
                 self.store(argument, operands[0]);
             }
+            Op::StoreCell => self.transfer(operands[1], operands[0]),
             Op::StoreSlot { slot, barrier } => {
                 self.assign(Memory::at(CONTEXT, slot_offset(slot) as i32), operands[0], barrier)
             }

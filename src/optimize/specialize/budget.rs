@@ -1,7 +1,7 @@
 //! The limits on unfolding. They count nodes of the tree, so a program always compiles the same.
 
 use crate::ir::Expr;
-use crate::optimize::directions::{is_remark, walk_code};
+use crate::optimize::directions::is_remark;
 
 /// A procedure up to this size is unfolded wherever it is called.
 pub const SMALL: usize = 28;
@@ -81,11 +81,22 @@ pub fn size(expr: &Expr, limit: usize) -> usize {
     total
 }
 
-/// Tells each variable how often it is used, not counting remarks.
+/// Tells each variable how often it is used, and each local procedure whether it mentions itself.
+/// Remarks do not count.
 pub fn count_uses(expr: &Expr) {
-    walk_code(expr, &mut |expr| {
-        if let Expr::Local(variable) = expr {
-            variable.add_use();
+    match expr {
+        _ if is_remark(expr) => {}
+        Expr::Local(variable) => variable.add_use(),
+        Expr::Fix(bindings, body) => {
+            for (name, lambda) in bindings {
+                let before = name.uses();
+                lambda.clauses.iter().for_each(|clause| count_uses(&clause.body));
+                if name.uses() > before {
+                    name.mark_recursive();
+                }
+            }
+            count_uses(body);
         }
-    });
+        _ => expr.for_each_child(count_uses),
+    }
 }

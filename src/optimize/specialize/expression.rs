@@ -119,8 +119,7 @@ impl Specializer<'_> {
             let group = this.open_group();
             for (variable, lambda) in bindings {
                 // A procedure with one use cannot be both called from outside and recursive.
-                let recursive =
-                    variable.uses() > 1 && mentions(lambda, |expr| expr.is_local(variable));
+                let recursive = variable.uses() > 1 && variable.is_recursive();
                 let id = this.closure(lambda, Name::Local(renamed(variable)), group, recursive);
                 this.bind(variable, Value::Closure(id));
             }
@@ -165,10 +164,7 @@ impl Specializer<'_> {
             Some(Expr::Primitive(primitive)) => Value::Primitive(primitive),
             Some(Expr::Global(original, _)) => self.global(&original)?,
             Some(Expr::Lambda(lambda)) => {
-                let recursive = mentions(
-                    &lambda,
-                    |expr| matches!(expr, Expr::Global(found, _) if found == global),
-                );
+                let recursive = mentions(&lambda, global);
                 let id = self.closure(&lambda, Name::Global(global.clone()), TOP_LEVEL, recursive);
                 // The global's own definition emits the code, so no use of it has to.
                 self.closures[id] = Closure {
@@ -251,11 +247,9 @@ impl Specializer<'_> {
     }
 }
 
-fn mentions(lambda: &Lambda, is_it: impl Fn(&Expr) -> bool) -> bool {
+fn mentions(lambda: &Lambda, global: &Global) -> bool {
     let mut found = false;
-    lambda
-        .clauses
-        .iter()
-        .for_each(|clause| walk_code(&clause.body, &mut |expr| found |= is_it(expr)));
+    let mut look = |expr: &Expr| found |= matches!(expr, Expr::Global(it, _) if it == global);
+    lambda.clauses.iter().for_each(|clause| walk_code(&clause.body, &mut look));
     found
 }

@@ -1,6 +1,8 @@
 //! Reading a frame, on the stack or in the heap, through its descriptor.
 
-use crate::layout::stack::{FRAME_SIZE_BEFORE, TAKES_SEVERAL, frame_mask_before, is_link, link};
+use crate::layout::stack::{
+    FRAME_SIZE_BEFORE, MASKED_WORDS, TAKES_SEVERAL, frame_mask_before, is_link, link,
+};
 use crate::layout::word::FRAMES_TAG;
 use crate::layout::{Strategy, WORD};
 use crate::runtime::memory::Address;
@@ -104,7 +106,10 @@ impl Frame {
             if first >= words {
                 return;
             }
-            mask = self.descriptor(frame_mask_before(first));
+            mask = match first {
+                ..MASKED_WORDS => self.descriptor(frame_mask_before(first)),
+                _ => u8::MAX >> (first + 8).saturating_sub(words),
+            };
         }
     }
 }
