@@ -1,6 +1,7 @@
 //! What `docs/limits.md` promises, and source files and output in the real world.
 
 mod arithmetic;
+mod growth;
 mod host;
 mod memory;
 mod output;

@@ -48,4 +48,13 @@
  (bit-swap 0 -1 0) => (error "bit-swap: expected a non-negative exact integer, got -1")
  (list->bits 5) => (error "list->bits: expected a list, got 5"))
 
+;; A negative bignum is kept as its magnitude, whose low words may be zero.
+(define (bits-by-shifting i) (map (lambda (index) (odd? (arithmetic-shift i (- index)))) (iota 270)))
+(check
+ (remove (lambda (i) (equal? (bits->list i 270) (bits-by-shifting i)))
+         (append-map (lambda (i) (list i (- i) (- 1 i) (- -1 i)))
+                     (list 5 (expt 2 63) (expt 2 64) (expt 2 128) (* 5 (expt 2 130)) (expt 3 100))))
+ => ()
+ (list (bit-set? huge -1) (bit-set? huge (- huge)) (bit-set? huge huge)) => (#t #t #f))
+
 (report)

@@ -94,4 +94,21 @@
  => (error "hash-table-set!: expected a string, got a")
  (hash 'a 0) => (error "hash: expected a positive exact integer, got 0"))
 
+(define (table-of same? keys) (alist->hash-table (map (lambda (key) (cons key key)) keys) same?))
+
+(check
+ (let ((hash (hash-table-hash-function (make-hash-table =))))
+   (map (lambda (keys) (length (delete-duplicates (map hash keys))))
+        (list (iota 50 (expt 2 100)) (iota 50 1 (expt 2 -100)) (iota 50 1 +i) (list (expt 2 100) (expt 2.0 100)))))
+ => (50 50 50 1)
+ ;; It shrinks several times on the way.
+ (let ((table (table-of eqv? (iota 1000))))
+   (for-each (lambda (key) (hash-table-delete! table key)) (iota 997 2))
+   (list (hash-table-size table) (fold + 0 (hash-table-keys table)) (hash-table-ref table 999)))
+ => (3 1000 999)
+ (let ((table (table-of eqv? '(1))))
+   (hash-table-update! table 1 (lambda (old) (hash-table-delete! table 1) (+ old 1)))
+   (hash-table->alist table))
+ => ((1 . 2)))
+
 (report)
