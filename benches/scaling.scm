@@ -1,5 +1,5 @@
 ;; One case of `benches/scaling`, at one size. The name of the case comes first.
-(import (segue) (srfi 69))
+(import (segue) (srfi 69) (srfi 151))
 
 (define-effect (yield x))
 (define level (make-parameter 0))
@@ -30,6 +30,18 @@
 (define-syntax repeat
   (syntax-rules () ((_ (i n) form ...) (do ((i 0 (+ i 1))) ((= i n) 0) form ...))))
 
+;; Fills `n` megabytes with trees of 16K, and replaces them twice over in a scattered order. Prints the
+;; longest wait between two trees, in microseconds.
+(define (replace-trees n)
+  (define (tree depth) (if (= depth 0) '() (cons (tree (- depth 1)) (tree (- depth 1)))))
+  (let* ((count (* n 64)) (trees (make-vector count #f)))
+    (let next ((i 0) (before (current-jiffy)) (longest 0))
+      (vector-set! trees (modulo (* i 7919) count) (tree 10))
+      (let ((now (current-jiffy)))
+        (if (< i (* 3 count))
+            (next (+ i 1) now (max longest (- now before)))
+            (display (quotient (* longest 1000000) (jiffies-per-second))))))))
+
 (define (run name n)
   (case name
     ((allocating-recursion) (length (count-up n)))
@@ -45,6 +57,16 @@
      (let ((table (make-hash-table eq?)) (keys (map list (count-up n))))
        (for-each (lambda (key) (hash-table-set! table key (car key))) keys)
        (for-each (lambda (key) (hash-table-ref table key)) keys)))
+    ((replaced-heap) (replace-trees n))
+    ((endless-heap) (guard (e (#t 0)) (let grow ((all '())) (if all (grow (cons 1 all)) all))))
+    ((bits-of-a-bignum) (list->bits (bits->list (- (expt 2 n)))))
+    ((nearby-bignum-keys)
+     (let ((table (make-hash-table =))) (repeat (i n) (hash-table-set! table (+ i (expt 2 100)) i))))
+    ((emptied-table)
+     (let ((table (make-hash-table eqv?)))
+       (repeat (i n) (hash-table-set! table i i))
+       (repeat (i n) (hash-table-delete! table i))
+       (repeat (i n) (hash-table-keys table))))
     ((yield) (drain (handle (down n (lambda () (repeat (i turns) (yield i)))) ((yield x) k k))))
     ((yield-across-marks)
      (drain (handle (under (- n 1) (dynamic (lambda () (repeat (i turns) (yield i)))))

@@ -415,7 +415,7 @@ fn another_target_needs_its_own_runtime() {
 }
 
 /// With a small input, and what Chez Scheme prints for it. Building these too would take long.
-const OTHER_BENCHMARKS: [(&str, &str, &str); 28] = [
+const OTHER_BENCHMARKS: [(&str, &str, &str); 33] = [
     ("async_await", "1", "2068121"),
     ("auction", "100", "11625007"),
     ("autodiff", "3", "414931"),
@@ -431,14 +431,19 @@ const OTHER_BENCHMARKS: [(&str, &str, &str); 28] = [
     ("file_lines", "20", "22330324825"),
     ("interpreter", "20", "960500318"),
     ("iterator_parameters", "1000", "500500"),
+    ("json", "50", "1772"),
     ("layered_jobs", "1", "1994860"),
     ("ledger", "100", "1086204732"),
     ("matrix", "1", "4885318"),
     ("nbody", "20", "24664"),
+    ("orbits", "5", "2747499"),
     ("pi_digits", "20", "986448179"),
     ("pipeline", "200", "58498"),
+    ("ray_tracer", "20", "118534"),
+    ("routes", "1", "10343830"),
     ("same_fringe", "2", "1"),
     ("sort_records", "1", "720471278"),
+    ("spelling", "1", "0"),
     ("string_ports", "20", "2250"),
     ("telemetry", "1", "383471341"),
     ("tree_map", "200", "2413"),
