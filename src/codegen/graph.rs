@@ -162,8 +162,9 @@ pub enum Test {
     Floats(Relation),
     HasTag(u64),
     HasLowByte(u8),
-    /// Of a pointer with this kind's tag.
     HasKind(Kind),
+    /// The first operand is a record whose type is the second.
+    IsRecord,
     /// The branch defines the result, which is the float.
     IsFlonum,
     /// The first operand has no bit of the second, a constant.

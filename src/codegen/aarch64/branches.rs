@@ -9,7 +9,8 @@ use super::operands::{CONTEXT, FIRST, HEAP_TOP, SECOND, SP, immediate, number};
 use crate::codegen::graph::{IntegerOp, Relation, Test};
 use crate::codegen::machine::{Label, Place};
 use crate::layout::context::Context;
-use crate::layout::word::TAG_MASK;
+use crate::layout::object::{self, RECORD_TYPE};
+use crate::layout::word::{RECORD_TAG, TAG_MASK};
 
 /// What the flags say when a test holds.
 #[derive(Clone, Copy)]
@@ -46,6 +47,7 @@ impl Flags {
             | Test::HasTag(_)
             | Test::HasLowByte(_)
             | Test::HasKind(_)
+            | Test::IsRecord
             | Test::IsFlonum
             | Test::BitsClear
             | Test::NoInterrupt => Self::Equal,
@@ -96,6 +98,14 @@ impl Encoder {
         }
     }
 
+    /// Leaves the flags of `compare` if the value has this tag, and otherwise "not equal".
+    fn test_object(&mut self, value: Place, tag: u64, compare: impl FnOnce(&mut Self, u8)) {
+        let (value, done) = (self.general(value, SECOND), self.code.new_dynamic_label());
+        emit!(self; sub x16, XSP(value), tag as u32; tst x16, TAG_MASK; b.ne =>done);
+        compare(self, value);
+        emit!(self; =>done);
+    }
+
     fn test(&mut self, test: Test, to: u8, operands: &[Place]) {
         match test {
             Test::Integers(_) => {
@@ -122,10 +132,14 @@ impl Encoder {
                 let value = self.general(operands[0], FIRST);
                 emit!(self; and x16, X(value), 0xff; cmp x16, byte as u32);
             }
-            Test::HasKind(kind) => {
-                let value = self.general(operands[0], FIRST);
-                emit!(self; ldurb w16, [XSP(value), -(kind.tag() as i32)]; cmp w16, kind as u32);
-            }
+            Test::HasKind(kind) => self.test_object(operands[0], kind.tag(), |it, object| {
+                emit!(it; ldurb w16, [XSP(object), -(kind.tag() as i32)]; cmp w16, kind as u32);
+            }),
+            Test::IsRecord => self.test_object(operands[0], RECORD_TAG, |it, record| {
+                it.load_word(FIRST, record, object::offset(RECORD_TAG, RECORD_TYPE));
+                let of_type = it.general(operands[1], SECOND);
+                emit!(it; cmp x16, X(of_type));
+            }),
             Test::IsFlonum => {
                 let value = self.general(operands[0], SECOND);
                 self.unbox(to, value);

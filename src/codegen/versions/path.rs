@@ -4,11 +4,10 @@ use rustc_hash::FxHashMap;
 
 use super::facts::{Facts, Type};
 use crate::codegen::graph::{
-    Action, BlockId, Exit, Graph, Inlined, Op, Operand, Operands, Relation, Temp, Test, Width,
+    Action, BlockId, Exit, Graph, Inlined, Op, Operand, Operands, Temp, Test,
 };
 use crate::codegen::slots::Slots;
 use crate::ir::Primitive;
-use crate::layout::object::{self, RECORD_TYPE};
 use crate::layout::word;
 
 /// An unfinished block, and what holds at its end.
@@ -174,15 +173,12 @@ impl<'a> Emitter<'a> {
             Type::Character => Test::HasLowByte(word::CHARACTER_BYTE as u8),
             Type::Symbol => Test::HasLowByte(word::SYMBOL_BYTE as u8),
             Type::Boolean => Test::HasLowByte(word::BOOLEAN_BYTE as u8),
-            Type::Object(kind) => Test::HasTag(kind.tag()),
+            Type::Object(kind) => Test::HasKind(kind),
             Type::Record(slot) => {
                 return self.require_record(path, operand, Operand::Slot(slot), no);
             }
         };
         self.require(path, test, None, &[operand], no);
-        if let Type::Object(kind) = wanted {
-            self.require(path, Test::HasKind(kind), None, &[operand], no);
-        }
         operand.temp().inspect(|&temp| path.facts.set(temp, Some(wanted)));
     }
 
@@ -197,11 +193,7 @@ impl<'a> Emitter<'a> {
         if wanted.is_some() && self.type_of(path, operand) == wanted {
             return;
         }
-        self.require(path, Test::HasTag(word::RECORD_TAG), None, &[operand], no);
-        let load =
-            Op::Load { offset: object::offset(word::RECORD_TAG, RECORD_TYPE), width: Width::Word };
-        let found = self.compute(path, load, &[operand]);
-        self.require(path, Test::Integers(Relation::Equal), None, &[found, of_type], no);
+        self.require(path, Test::IsRecord, None, &[operand, of_type], no);
         operand.temp().inspect(|&temp| path.facts.set(temp, wanted));
     }
 }

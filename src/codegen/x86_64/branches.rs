@@ -8,7 +8,8 @@ use super::padding::BRANCH;
 use super::{Encoder, HEAP_LIMIT, INTERRUPT, STACK_LIMIT};
 use crate::codegen::graph::{Relation, Test};
 use crate::codegen::machine::Place;
-use crate::layout::word::TAG_MASK;
+use crate::layout::object::{self, RECORD_TYPE};
+use crate::layout::word::{RECORD_TAG, TAG_MASK};
 
 /// What the flags say when a test holds.
 #[derive(Clone, Copy)]
@@ -30,16 +31,53 @@ impl Encoder {
         when: bool,
         target: DynamicLabel,
     ) {
+        if !matches!(test, Test::IsFlonum | Test::HasKind(_) | Test::IsRecord) {
+            return self.branch_on_flags(test, result, operands, when, target);
+        }
+        // These look at a tag first, and so fail by more than one jump.
+        let otherwise = if when { self.code.new_dynamic_label() } else { target };
+        let value = self.general(operands[0], RDX);
         if let (Test::IsFlonum, Some(float)) = (test, result.and_then(number)) {
-            let otherwise = if when { self.code.new_dynamic_label() } else { target };
-            let value = self.general(operands[0], RDX);
             self.unbox(float, value, otherwise);
             if when {
                 self.jump(target);
-                emit!(self; =>otherwise);
             }
-            return;
+        } else {
+            let tag = if let Test::HasKind(kind) = test { kind.tag() } else { RECORD_TAG };
+            self.before_branch(|it| it.test_tag(value, tag));
+            emit!(self; jne =>otherwise);
+            self.before_branch(|it| it.test_contents(value, test, operands));
+            if when { emit!(self; je =>target) } else { emit!(self; jne =>target) }
         }
+        if when {
+            emit!(self; =>otherwise);
+        }
+    }
+
+    fn test_tag(&mut self, value: u8, tag: u64) {
+        match tag {
+            0 => emit!(self; test Rb(value), TAG_MASK as i8),
+            _ => emit!(self; lea eax, [BYTE Rq(value) + -(tag as i8)]; test al, TAG_MASK as i8),
+        }
+    }
+
+    /// Compares an object's kind, or a record's type.
+    fn test_contents(&mut self, object: u8, test: Test, operands: &[Place]) {
+        if let Test::HasKind(kind) = test {
+            return emit!(self; cmp BYTE [BYTE Rq(object) + -(kind.tag() as i8)], kind as i8);
+        }
+        let of_type = self.general(operands[1], RAX);
+        emit!(self; cmp Rq(of_type), [BYTE Rq(object) + object::offset(RECORD_TAG, RECORD_TYPE) as i8]);
+    }
+
+    fn branch_on_flags(
+        &mut self,
+        test: Test,
+        result: Option<Place>,
+        operands: &[Place],
+        when: bool,
+        target: DynamicLabel,
+    ) {
         let (flags, holds) = match test {
             // The processor fuses none of these tests with its jump, so only the jump must fit in a
             // window.
@@ -118,12 +156,7 @@ impl Encoder {
             }
             Test::HasTag(tag) => {
                 let value = self.general(operands[0], RAX);
-                match tag {
-                    0 => emit!(self; test Rb(value), TAG_MASK as i8),
-                    _ => {
-                        emit!(self; lea eax, [BYTE Rq(value) + -(tag as i8)]; test al, TAG_MASK as i8)
-                    }
-                }
+                self.test_tag(value, tag);
                 (Flags::Equal, true)
             }
             Test::HasLowByte(byte) => {
@@ -131,12 +164,9 @@ impl Encoder {
                 emit!(self; cmp Rb(value), byte as i8);
                 (Flags::Equal, true)
             }
-            Test::HasKind(kind) => {
-                let value = self.general(operands[0], RAX);
-                emit!(self; cmp BYTE [BYTE Rq(value) + -(kind.tag() as i8)], kind as i8);
-                (Flags::Equal, true)
+            Test::IsFlonum | Test::HasKind(_) | Test::IsRecord => {
+                unreachable!("`branch` does these")
             }
-            Test::IsFlonum => unreachable!("`branch` does it, since it sets no flags"),
             Test::BitsClear => {
                 let (value, bits) =
                     (self.general(operands[0], RAX), self.general(operands[1], RDX));

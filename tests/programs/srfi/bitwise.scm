@@ -55,6 +55,7 @@
          (append-map (lambda (i) (list i (- i) (- 1 i) (- -1 i)))
                      (list 5 (expt 2 63) (expt 2 64) (expt 2 128) (* 5 (expt 2 130)) (expt 3 100))))
  => ()
- (list (bit-set? huge -1) (bit-set? huge (- huge)) (bit-set? huge huge)) => (#t #t #f))
+ (list (bit-set? huge -1) (bit-set? huge (- huge)) (bit-set? huge huge)) => (#t #t #f)
+ (map (lambda (i) (list (odd? i) (negative? i) (zero? i))) (list huge (- 1 huge))) => ((#f #f #f) (#t #t #f)))
 
 (report)

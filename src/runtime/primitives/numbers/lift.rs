@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use num_complex::Complex64;
 
 use crate::datum::{Number, NumberError};
+use crate::layout::object::Kind;
 use crate::runtime::primitives::Outcome;
 use crate::runtime::{Failure, Mutator, Value};
 
@@ -37,9 +38,17 @@ pub fn pair(mutator: &mut Mutator, result: Computed<[Number; 2]>) -> Outcome {
     Ok(mutator.heap.tuple(&values))
 }
 
+/// For a bignum, a small integer with its sign and parity, which is all that a predicate asks about.
+/// Copying the bignum would take time in proportion to its size.
+fn stand_in(value: Value) -> Value {
+    let Some(&[sign, lowest, ..]) = value.as_raw_words(Kind::Bignum) else { return value };
+    let size = 2 + (lowest & 1) as i64;
+    Value::fixnum(if sign == 0 { size } else { -size }).expect("it is small")
+}
+
 /// A predicate on any object.
 pub fn is(args: &[Value], predicate: fn(&Number) -> bool) -> Outcome {
-    Ok(args[0].as_number().is_some_and(|number| predicate(&number)).into())
+    Ok(stand_in(args[0]).as_number().is_some_and(|number| predicate(&number)).into())
 }
 
 /// A predicate on numbers only.
@@ -48,7 +57,7 @@ pub fn test(
     args: &[Value],
     predicate: fn(&Number) -> Computed<bool>,
 ) -> Outcome {
-    predicate(&number(args[0])?).map(Value::from).map_err(|error| failure(mutator, error))
+    predicate(&number(stand_in(args[0]))?).map(Value::from).map_err(|error| failure(mutator, error))
 }
 
 pub fn unary(
