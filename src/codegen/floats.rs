@@ -8,7 +8,7 @@
 //! from node to node. Vectors that may be the same share the node of their elements.
 //!
 //! Sound:  a guess only decides which case is tested first, and is laid out in line.
-//! Cost:   two walks, and three visits of each edge.
+//! Cost:   two walks, and a few visits of each edge.
 
 use std::ops::BitOr;
 use std::rc::Rc;

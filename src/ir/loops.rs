@@ -44,6 +44,11 @@ impl Loops {
         self.loops.contains(variable)
     }
 
+    /// Whether the procedures of a `Fix` are loops. All are, or none.
+    pub fn are_loops(&self, bindings: &[(Variable, Rc<Lambda>)]) -> bool {
+        bindings.iter().all(|(name, _)| self.is_loop(name))
+    }
+
     /// Whether a call with this callee is a jump to a loop.
     pub fn is_called(&self, callee: &Expr) -> bool {
         matches!(callee, Expr::Local(name) if self.is_loop(name))

@@ -102,9 +102,7 @@ impl<'a> LocalExits<'a> {
             Expr::Call(callee, operands, _) if own.is_some_and(|k| callee.is_local(k)) => {
                 return operands.iter().for_each(|operand| self.rule_out(operand, own));
             }
-            Expr::Fix(bindings, _) if bindings.iter().all(|(name, _)| self.loops.is_loop(name)) => {
-                inside = own
-            }
+            Expr::Fix(bindings, _) if self.loops.are_loops(bindings) => inside = own,
             _ => {}
         }
         expr.for_each_part(|part| match part {

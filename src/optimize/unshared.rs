@@ -79,7 +79,7 @@ impl<'a> Walk<'a> {
             Expr::Lambda(lambda) => self.procedure(lambda),
             Expr::Fix(bindings, body) => {
                 let lambdas = bindings.iter().map(|(_, lambda)| &**lambda);
-                if bindings.iter().all(|(name, _)| self.loops.is_loop(name)) {
+                if self.loops.are_loops(bindings) {
                     self.looping(lambdas, body);
                 } else {
                     lambdas.for_each(|lambda| self.procedure(lambda));

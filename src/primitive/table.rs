@@ -282,22 +282,22 @@ primitives! {
         IntegerToChar          "integer->char"    (1)     Raises  Nothing,
             inline Numeric::ToCharacter;
         IsCharAlphabetic       "char-alphabetic?" (1)     Raises  Nothing,
-          inline Predicate::InClass(Letter);
+            inline Predicate::InClass(Letter);
         IsCharNumeric          "char-numeric?"    (1)     Raises  Nothing,
-          inline Predicate::InClass(Digit);
+            inline Predicate::InClass(Digit);
         IsCharWhitespace       "char-whitespace?" (1)     Raises  Nothing,
-          inline Predicate::InClass(Space);
+            inline Predicate::InClass(Space);
         IsCharUpperCase        "char-upper-case?" (1)     Raises  Nothing,
-          inline Predicate::InClass(Upper);
+            inline Predicate::InClass(Upper);
         IsCharLowerCase        "char-lower-case?" (1)     Raises  Nothing,
-          inline Predicate::InClass(Lower);
+            inline Predicate::InClass(Lower);
         DigitValue             "digit-value"      (1)     Raises  Nothing;
         CharUpcase             "char-upcase"      (1)     Raises  Nothing,
-          inline Text::SwapCase(Lower);
+            inline Text::SwapCase(Lower);
         CharDowncase           "char-downcase"    (1)     Raises  Nothing,
-          inline Text::SwapCase(Upper);
+            inline Text::SwapCase(Upper);
         CharFoldcase           "char-foldcase"    (1)     Raises  Nothing,
-          inline Text::SwapCase(Upper);
+            inline Text::SwapCase(Upper);
         CharEqual              "char=?"           (1..)   Raises  Nothing,
             fold Test::SameCharacter, inline Predicate::Characters(Equal);
         CharLess               "char<?"           (1..)   Raises  Nothing,
@@ -399,12 +399,12 @@ primitives! {
         Numerator         "numerator"           (1)     Raises  Nothing;
         Denominator       "denominator"         (1)     Raises  Nothing;
         Floor             "floor"               (1)     Raises  Nothing,
-        inline Numeric::Round(Down);
+            inline Numeric::Round(Down);
         Ceiling           "ceiling"             (1)     Raises  Nothing, inline Numeric::Round(Up);
         Truncate          "truncate"            (1)     Raises  Nothing,
-        inline Numeric::Round(TowardZero);
+            inline Numeric::Round(TowardZero);
         Round             "round"               (1)     Raises  Nothing,
-        inline Numeric::Round(Nearest);
+            inline Numeric::Round(Nearest);
         Rationalize       "rationalize"         (2)     Raises  Nothing;
         Exp               "exp"                 (1)     Raises  Nothing;
         Log               "log"                 (1..=2) Raises  Nothing;
@@ -440,7 +440,7 @@ primitives! {
         ArithmeticShift   "arithmetic-shift"    (2)     Raises  Nothing,
             fold Arithmetic::Shift, inline Numeric::Shift;
         // (%bit-set? index integer)
-        IsBitSet          "%bit-set?"          (2)     Raises  Nothing;
+        IsBitSet          "%bit-set?"           (2)     Raises  Nothing;
         BitCount          "bit-count"           (1)     Raises  Nothing;
         IntegerLength     "integer-length"      (1)     Raises  Nothing;
     }
@@ -448,7 +448,7 @@ primitives! {
     /// Opening, testing and closing ports.
     Ports {
         IsPort               "port?"                   (1) None    Nothing,
-           inline Predicate::Object(Port);
+            inline Predicate::Object(Port);
         IsInputPort          "input-port?"             (1) None    Nothing;
         IsOutputPort         "output-port?"            (1) None    Nothing;
         IsTextualPort        "textual-port?"           (1) None    Nothing;
@@ -500,7 +500,7 @@ primitives! {
         WriteSimple        "%write-simple"      (2)     Writes  Nothing;
         Display            "%display"           (2)     Writes  Nothing;
         WriteChar          "%write-char"        (2)     Writes  Nothing,
-        inline Text::Write(Textual);
+            inline Text::Write(Textual);
         WriteString        "%write-string"      (2..=4) Writes  Nothing;
         Newline            "%newline"           (1)     Writes  Nothing, inline Text::Newline;
         WriteU8            "%write-u8"          (2)     Writes  Nothing, inline Text::Write(Binary);

@@ -91,17 +91,24 @@ fn the_heap_stays_within_half_as_much_again_as_its_limit() {
     const PRELUDE: &str = r#"
         (define (peak-kilobytes)
           (call-with-input-file "/proc/self/status"
-            (lambda (port) (do ((word #f (read-string 6 port))) ((equal? word "VmHWM:") (read port)) (read-line port)))))
+            (lambda (port)
+              (do ((word #f (read-string 6 port))) ((equal? word "VmHWM:") (read port))
+                (read-line port)))))
         (define seed 1)
         (define (below n) (set! seed (modulo (* seed 48271) 2147483647)) (remainder seed n))
-        (define (filled count make) (let ((all (make-vector count))) (do ((i 0 (+ i 1))) ((= i count) all) (vector-set! all i (make)))))
-        (define (replace! all make) (do ((i (* 3 (vector-length all)) (- i 1))) ((= i 0)) (vector-set! all (below (vector-length all)) (make))))
+        (define (filled count make)
+          (let ((all (make-vector count)))
+            (do ((i 0 (+ i 1))) ((= i count) all) (vector-set! all i (make)))))
+        (define (replace! all make)
+          (do ((i (* 3 (vector-length all)) (- i 1))) ((= i 0))
+            (vector-set! all (below (vector-length all)) (make))))
         (define before (peak-kilobytes))"#;
     for work in [
         "(guard (e (#t 0)) (let grow ((all '())) (if all (grow (cons 1 all)) all)))",
         "(let ((make (lambda () (make-string (below 200))))) (replace! (filled 120000 make) make))",
         // Every chunk keeps a few pairs, and large objects can use none of the holes between them.
-        "(define sparse (let ((all (filled 2400000 (lambda () (list 0))))) (filled 50000 (lambda () (vector-ref all (below 2400000))))))
+        "(define sparse (let ((all (filled 2400000 (lambda () (list 0)))))
+                          (filled 50000 (lambda () (vector-ref all (below 2400000))))))
          (define large (filled 100 (lambda () (make-vector 70000 0))))",
     ] {
         let program = format!("{PRELUDE} {work} (write (- (peak-kilobytes) before))");

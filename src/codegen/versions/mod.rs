@@ -12,6 +12,7 @@
 mod arithmetic;
 mod expansion;
 mod facts;
+mod numbers;
 mod objects;
 mod path;
 mod predicates;

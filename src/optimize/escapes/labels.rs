@@ -47,7 +47,8 @@ impl Labeller<'_> {
             *expr = self.label(k, Rc::unwrap_or_clone(procedure).clauses.remove(0).body, site);
             return;
         }
-        let is_loop = matches!(expr, Expr::Fix(bindings, _) if bindings.iter().all(|(name, _)| self.survey.loops.is_loop(name)));
+        let is_loop =
+            matches!(expr, Expr::Fix(bindings, _) if self.survey.loops.are_loops(bindings));
         expr.for_each_part_mut(|part| match part {
             Part::Expr(child) => self.expr(child, caller),
             Part::Procedure(lambda) if is_loop => {

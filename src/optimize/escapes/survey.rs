@@ -81,9 +81,7 @@ impl Walk<'_> {
         self.may_move |= expr.pushes_mark();
         match expr {
             Expr::Call(callee, operands, _) => self.call(callee, operands),
-            Expr::Fix(bindings, body)
-                if bindings.iter().all(|(name, _)| self.found.loops.is_loop(name)) =>
-            {
+            Expr::Fix(bindings, body) if self.found.loops.are_loops(bindings) => {
                 bindings.iter().for_each(|(_, lambda)| self.expr(&lambda.clauses[0].body));
                 self.expr(body);
             }

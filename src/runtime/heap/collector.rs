@@ -43,6 +43,7 @@ impl Thresholds {
 /// One pass over the heap. The owners of roots show each of them to it exactly once.
 pub struct Tracer<'heap>(Pass<'heap>);
 
+#[allow(clippy::large_enum_variant, reason = "there is one at a time, on the stack")]
 enum Pass<'heap> {
     Minor(Copier<'heap>),
     Major(Marker<'heap>),

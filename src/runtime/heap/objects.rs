@@ -9,7 +9,7 @@ use crate::layout::word::PAIR_TAG;
 use crate::runtime::memory::Address;
 use crate::runtime::{Failure, Value};
 
-/// As `repeat_n`, which is copied into an object one element at a time.
+/// As `repeat_n`, but an object can be filled from it several elements at a time.
 pub fn copies<T: Copy>(element: T, count: usize) -> impl ExactSizeIterator<Item = T> {
     (0..count).map(move |_| element)
 }
