@@ -80,6 +80,15 @@ impl Expr {
         false
     }
 
+    /// The variable, the procedure and the site of a `call/cc` of a `lambda`.
+    pub fn as_call_cc(&self) -> Option<(&Variable, &Rc<Lambda>, &CallSite)> {
+        let (Core::CallCc, [Self::Lambda(lambda)], site) = self.as_core_call()? else {
+            return None;
+        };
+        let [k] = &lambda.only_clause()?.required[..] else { return None };
+        Some((k, lambda, site))
+    }
+
     /// Whether this is a primitive that calls no procedure and leaves the stack alone.
     pub fn is_plain_primitive(&self) -> bool {
         matches!(self, Self::Primitive(primitive) if primitive.effect() < Effect::Control)

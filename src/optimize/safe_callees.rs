@@ -53,7 +53,7 @@ impl Hazard {
             Expr::Lambda(_) => {}
             Expr::Fix(_, body) => self.for_each_verdict(body, visit),
             _ => {
-                if let Some((k, _)) = as_call_cc(expr).filter(|_| self == Self::Capturing) {
+                if let Some((k, ..)) = expr.as_call_cc().filter(|_| self == Self::Capturing) {
                     visit(Verdict::IfItDoes(Name::Local(k.clone())));
                 } else if let Expr::Call(callee, ..) = expr {
                     visit(self.judge(callee));
@@ -62,15 +62,6 @@ impl Hazard {
             }
         }
     }
-}
-
-/// The variable and the procedure of a `call/cc` of a `lambda`.
-fn as_call_cc(expr: &Expr) -> Option<(&Variable, &Lambda)> {
-    let (Core::CallCc, [Expr::Lambda(lambda)], _) = expr.as_core_call()? else {
-        return None;
-    };
-    let [k] = &lambda.only_clause()?.required[..] else { return None };
-    Some((k, lambda))
 }
 
 /// Finds the uses of `call/cc` whose continuation is only called, in its own frame.
@@ -82,7 +73,10 @@ struct LocalExits<'a> {
 impl<'a> LocalExits<'a> {
     fn of(item: &'a Expr) -> FxHashMap<&'a Variable, &'a Lambda> {
         let mut found = FxHashMap::default();
-        item.walk(&mut |expr| found.extend(as_call_cc(expr).filter(|(k, _)| !k.is_assigned())));
+        item.walk(&mut |expr| {
+            let exit = expr.as_call_cc().filter(|(k, ..)| !k.is_assigned());
+            found.extend(exit.map(|(k, lambda, _)| (k, &**lambda)));
+        });
         if found.is_empty() {
             return found;
         }
@@ -93,7 +87,7 @@ impl<'a> LocalExits<'a> {
 
     /// `own` is the variable of the `call/cc` whose frame this is.
     fn rule_out(&mut self, expr: &'a Expr, own: Option<&Variable>) {
-        if let Some((k, lambda)) = as_call_cc(expr) {
+        if let Some((k, lambda, _)) = expr.as_call_cc() {
             return self.rule_out(&lambda.clauses[0].body, Some(k));
         }
         let mut inside = None;

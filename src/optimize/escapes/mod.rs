@@ -42,18 +42,10 @@ struct Form<'a> {
 
 impl<'a> Form<'a> {
     fn of(expr: &'a Expr) -> Option<Self> {
-        match (expr, expr.as_core_call()) {
-            (Expr::LetEscape(form, site), _) => {
-                Some(Self { procedure: &form.body, site, is_call_cc: false })
-            }
-            (_, Some((Core::CallCc, [Expr::Lambda(procedure)], site))) => (procedure
-                .only_clause()?
-                .required
-                .len()
-                == 1)
-                .then_some(Self { procedure, site, is_call_cc: true }),
-            _ => None,
+        if let Expr::LetEscape(form, site) = expr {
+            return Some(Self { procedure: &form.body, site, is_call_cc: false });
         }
+        expr.as_call_cc().map(|(_, procedure, site)| Self { procedure, site, is_call_cc: true })
     }
 
     fn variable(&self) -> &'a Variable {
@@ -140,7 +132,7 @@ fn numbered_mark(
 /// Whether the body makes no closure that could outlive it, and no call that could capture.
 fn is_self_contained(k: &Variable, body: &Expr, capture_free: &SafeCallees) -> bool {
     let (loops, mut own, mut contained) = (Loops::of(body), FxHashSet::from_iter([k]), true);
-    loops.walk_frames(body, true, &mut |expr, _| match expr {
+    body.walk(&mut |expr| match expr {
         Expr::Lambda(_) | Expr::LetEscape(..) | Expr::Handle(..) => contained = false,
         Expr::Fix(bindings, _) => {
             contained &= bindings.iter().all(|(name, _)| !loops.escapes(name));
