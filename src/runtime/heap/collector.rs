@@ -181,7 +181,8 @@ impl Heap {
             // SAFETY: these are fields of frozen literals, which never move.
             self.frozen.outgoing.iter().for_each(|&word| tracer.slot(unsafe { Slot::at(word) }));
         } else {
-            let words = self.remembered.drain(&self.context);
+            let drained = self.remembered.drain(&self.context);
+            let words = drained.as_slice();
             for (index, &word) in words.iter().enumerate() {
                 // SAFETY: the barrier notes only words of old objects and context slots. Only a major
                 // pass frees or moves any, and the set is empty by then.

@@ -171,10 +171,10 @@ fn forwarding_word(to: Address) -> u64 {
     to.bits() << LENGTH_SHIFT | Kind::Forwarded as u64
 }
 
-/// Where a condemned object has moved to, if it has.
+/// Where an object that is to be copied has moved to, if it has.
 #[inline]
 pub fn forwarded(value: Value) -> Option<Value> {
-    // SAFETY: condemned memory stays mapped until the collection ends, and only `copy` writes a
+    // SAFETY: what is copied from stays mapped until the pass ends, and only `copy` writes a
     // forwarding word, once the copy is whole.
     unsafe {
         let first = value.address().get(0);

@@ -5,6 +5,7 @@
 //! that stores and never allocates still runs in bounded space.
 
 use std::cell::Cell;
+use std::vec::Drain;
 
 use crate::layout::WORD;
 use crate::layout::context::Context;
@@ -57,10 +58,10 @@ impl Remembered {
         }
     }
 
-    pub fn drain(&mut self, context: &Context) -> Vec<u64> {
+    pub fn drain(&mut self, context: &Context) -> Drain<'_, u64> {
         self.flush(context);
         self.distinct = 0;
         self.buffer[BUFFER_ENTRIES..].iter().for_each(|recent| recent.set(0));
-        std::mem::take(&mut self.flushed)
+        self.flushed.drain(..)
     }
 }
