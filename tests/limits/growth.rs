@@ -45,14 +45,17 @@ fn code_grows_no_faster_than_the_values_that_are_live() {
 #[test]
 fn a_crowded_frame_lets_go_of_what_it_has_used() {
     let bindings = repeated(200, |i| format!("(a{i} (f {i}))"));
-    let program = format!(
-        "(define (stream n) (delay (cons n (stream (+ n 1)))))
-         (define (drop s n) (if (= n 0) (car (force s)) (drop (cdr (force s)) (- n 1))))
-         (define (crowded f) (let* ((s (f (stream 0))) {bindings}) (+ (drop s 500000) {})))
-         (write (crowded (dynamic values)))",
-        repeated(200, |i| format!(" a{i}"))
-    );
-    assert_eq!(run_source(&["--max-memory", "8M"], &program).output(), "519900");
+    let sum = repeated(200, |i| format!(" a{i}"));
+    // In the second, the stream is live among all the others, and so has a cell itself.
+    for terms in [format!("(drop s 500000) {sum}"), format!("(f (+ {sum})) (drop s 500000)")] {
+        let program = format!(
+            "(define (stream n) (delay (cons n (stream (+ n 1)))))
+             (define (drop s n) (if (= n 0) (car (force s)) (drop (cdr (force s)) (- n 1))))
+             (define (crowded f) (let* ((s (f (stream 0))) {bindings}) (+ {terms})))
+             (write (crowded (dynamic values)))"
+        );
+        assert_eq!(run_source(&["--max-memory", "8M"], &program).output(), "519900");
+    }
 }
 
 #[test]
