@@ -7,7 +7,7 @@
 //!            of a cycle, at a backward jump or a tail call.
 
 use super::graph::{
-    Action, Block, BlockId, Call, Callee, Exit, Graph, Instruction, Op, Operand, ProcedureId, Test,
+    Action, Block, BlockId, Call, Callee, Exit, Graph, Instruction, Operand, ProcedureId, Test,
 };
 use super::order;
 use crate::datum::Site;
@@ -105,13 +105,8 @@ pub fn reserve_frame(graph: &mut Graph, slots: usize, site: Option<&Site>) {
     cursor.check_stack(slots * WORD, site);
     let block = cursor.block;
     graph.push(block, Action::ReserveFrame(slots as u32), None, &[]);
-    for cell in 0..graph.cells {
-        graph.push(
-            block,
-            Action::Op(Op::StoreCell),
-            None,
-            &[Operand::Word(0), Operand::Cell(cell)],
-        );
+    if graph.cells > 0 {
+        graph.blocks[block].instructions.push(Instruction::empty_cells(0..graph.cells));
     }
     graph.blocks[block].instructions.extend(instructions);
 }

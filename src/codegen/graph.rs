@@ -4,6 +4,8 @@
 //! definitions, since `versions` copies blocks without renaming. Every temporary that is live
 //! across a call holds a tagged value or an unboxed float; raw integers stay within one expansion.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
@@ -123,6 +125,8 @@ pub enum Op {
     },
     /// value, cell
     StoreCell,
+    /// the first cell, the last cell
+    EmptyCells,
     /// base, and perhaps an index in bytes
     Load {
         offset: i32,
@@ -213,12 +217,15 @@ pub struct Call {
     /// It may return any number of values, which are then packed.
     pub takes_several: bool,
     pub site: Option<CallSite>,
+    /// Cells among the operands that are emptied once they are passed.
+    pub spent_cells: Box<[u32]>,
 }
 
 impl Call {
     /// One that must return one value, unless it is a tail call.
     pub fn new(callee: Callee, passes_closure: bool, site: Option<&CallSite>) -> Self {
-        Self { callee, passes_closure, takes_several: false, site: site.cloned() }
+        let (site, spent_cells) = (site.cloned(), Box::default());
+        Self { callee, passes_closure, takes_several: false, site, spent_cells }
     }
 }
 
@@ -252,6 +259,11 @@ pub struct Instruction {
 }
 
 impl Instruction {
+    pub fn empty_cells(cells: Range<u32>) -> Self {
+        let operands = [cells.start, cells.end - 1].map(Operand::Cell).into();
+        Self { action: Action::Op(Op::EmptyCells), result: None, operands, site: None }
+    }
+
     /// The most words that it allocates.
     pub fn allocation(&self) -> usize {
         match self.action {

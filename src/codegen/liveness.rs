@@ -2,12 +2,10 @@
 //!
 //! Sets are sorted vectors: a long procedure has many temporaries, but few at any one point.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
+use super::backwards::Backwards;
 use super::graph::{Block, BlockId, Exit, Graph, Operand, Temp};
 
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -78,31 +76,7 @@ impl Liveness {
             crowded_out,
             arguments,
         };
-        let mut predecessors = vec![SmallVec::<[u32; 4]>::new(); graph.blocks.len()];
-        for (position, &id) in (0..).zip(order) {
-            graph.blocks[id]
-                .successors()
-                .into_iter()
-                .for_each(|next| predecessors[next].push(position));
-        }
-        // One sweep from the end, and then the loops that it has left stale. Outer ones go first, so
-        // that an inner one learns at once of all that lives through it.
-        let (mut stale, mut again) = (vec![true; order.len()], BinaryHeap::new());
-        let mut sweep = (0..order.len()).rev().map(|position| (Reverse(0), position));
-        while let Some((header, position)) = sweep.next().or_else(|| again.pop()) {
-            let id = order[position];
-            stale[position] = false;
-            if liveness.update(id, &graph.blocks[id]) {
-                for before in predecessors[id].iter().map(|&before| before as usize) {
-                    if !std::mem::replace(&mut stale[before], true) {
-                        again.push((
-                            if before >= position { Reverse(position) } else { header },
-                            before,
-                        ));
-                    }
-                }
-            }
-        }
+        Backwards::new(graph, order).settle(|id| liveness.update(id, &graph.blocks[id]));
         let mut crowded_out: Vec<_> = liveness.crowded_out.drain().collect();
         crowded_out.sort_unstable();
         (liveness, crowded_out)

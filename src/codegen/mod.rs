@@ -7,6 +7,7 @@
 #[allow(clippy::useless_conversion, reason = "dynasm converts every register number")]
 mod aarch64;
 mod allocate;
+mod backwards;
 mod cells;
 mod checker;
 mod checks;

@@ -7,7 +7,13 @@ fn repeated(count: usize, text: impl Fn(usize) -> String) -> String {
 }
 
 /// Bodies of a procedure of `f` and `x`, in which this many values are live at once.
-const CROWDED: [fn(usize) -> String; 5] = [
+const CROWDED: [fn(usize) -> String; 6] = [
+    |n| {
+        // Each clause drops every other value.
+        let bindings = repeated(n, |i| format!("(a{i} (f x)) (b{i} (f x))"));
+        let clauses = repeated(n, |i| format!("((f {i}) (f a{i}))"));
+        format!("(let* ({bindings}) (list (cond {clauses}) {}))", repeated(n, |i| format!(" b{i}")))
+    },
     |n| format!("(list {})", repeated(n, |i| format!("(cons {i} (f x))"))),
     |n| {
         let bindings = repeated(n, |i| format!("(a{i} (* {i} (f x)))"));
@@ -46,15 +52,26 @@ fn code_grows_no_faster_than_the_values_that_are_live() {
 fn a_crowded_frame_lets_go_of_what_it_has_used() {
     let bindings = repeated(200, |i| format!("(a{i} (f {i}))"));
     let sum = repeated(200, |i| format!(" a{i}"));
-    // In the second, the stream is live among all the others, and so has a cell itself.
-    for terms in [format!("(drop s 500000) {sum}"), format!("(f (+ {sum})) (drop s 500000)")] {
+    let total = format!("(f (+ {sum}))");
+    // In all but the first, the stream is live among all the others, and so has a cell itself.
+    for terms in [
+        format!("(drop s 500000) {sum}"),
+        format!("{total} (drop s 500000)"),
+        format!("{total} (if (f #f) (drop s 1) (drop s 500000))"),
+        format!("{total} (if (f #t) (drop s 500000) (drop s 1))"),
+        format!("{total} (let ((t (f s))) (if (f #f) (drop s 1) (drop t 500000)))"),
+        format!("{total} (do ((i 0 (+ i 1)) (t #f (f s))) ((= i 3) (drop t 500000)))"),
+        format!("{total} (let next ((i 0)) (if (f (< i 3)) (next (+ i 1)) (drop s 500000)))"),
+        format!("{total} ((f (lambda (t . others) (drop t 500000))) s {sum})"),
+        format!("{total} ((f (lambda (a b c d e g h i j t) (drop t 500000))) 1 2 3 4 5 6 7 8 9 s)"),
+    ] {
         let program = format!(
             "(define (stream n) (delay (cons n (stream (+ n 1)))))
              (define (drop s n) (if (= n 0) (car (force s)) (drop (cdr (force s)) (- n 1))))
              (define (crowded f) (let* ((s (f (stream 0))) {bindings}) (+ {terms})))
              (write (crowded (dynamic values)))"
         );
-        assert_eq!(run_source(&["--max-memory", "8M"], &program).output(), "519900");
+        assert_eq!(run_source(&["--max-memory", "8M"], &program).output(), "519900", "{terms}");
     }
 }
 

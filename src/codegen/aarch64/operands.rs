@@ -33,7 +33,7 @@ pub fn immediate(place: Place) -> Option<u32> {
     Some(small as u32)
 }
 
-fn memory(place: Place) -> Option<(u8, i32)> {
+pub(super) fn memory(place: Place) -> Option<(u8, i32)> {
     match place {
         Place::Frame(slot) => Some((SP, ((1 + slot as usize) * WORD) as i32)),
         Place::Context(offset) => Some((CONTEXT, offset as i32)),

@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use dynasmrt::{DynasmApi, DynasmLabelApi};
 
 use super::Encoder;
-use super::operands::{ADDRESS, CONTEXT, FIRST, HEAP_TOP, SECOND, immediate, number};
+use super::operands::{ADDRESS, CONTEXT, FIRST, HEAP_TOP, SECOND, immediate, memory, number};
 use crate::codegen::graph::{FloatOp, IntegerOp, Op, Width};
 use crate::codegen::machine::Place;
 use crate::layout::WORD;
@@ -27,6 +27,15 @@ impl Encoder {
                 self.store_field(operands[0], SECOND, offset, Width::Word);
             }
             Op::StoreCell => self.transfer(operands[1], operands[0]),
+            Op::EmptyCells => {
+                // The last cell has the lowest address.
+                for (to, cell) in [(SECOND, operands[0]), (FIRST, operands[1])] {
+                    let (base, offset) = memory(cell).expect("a cell is in the frame");
+                    self.add_constant(to, base, offset.into());
+                }
+                let next = self.code.new_dynamic_label();
+                emit!(self; =>next; str xzr, [x16], WORD as i32; cmp x16, x17; b.ls =>next);
+            }
             Op::StoreSlot { slot, barrier } => {
                 self.assign(operands[0], CONTEXT, slot_offset(slot) as i32, Width::Word, barrier)
             }

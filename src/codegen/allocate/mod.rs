@@ -232,6 +232,10 @@ impl Allocator<'_> {
                 self.save(|temp| !dying.contains(temp));
                 self.resize(self.state.words.max(self.registers.frame_alignment));
                 let count = self.pass_arguments(call, operands);
+                for &cell in &call.spent_cells {
+                    let to = self.state.cell_place(cell);
+                    self.steps.push(Step::Move { to, from: Place::Word(0) });
+                }
                 self.state.release_registers();
                 dying.iter().for_each(|temp| self.state.forget(temp));
                 let (descriptor, site) =

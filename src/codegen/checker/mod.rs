@@ -177,6 +177,8 @@ struct Checker<'a> {
     stale: Vec<bool>,
     /// The index of the next step.
     next: usize,
+    /// The cells that the call which follows has emptied.
+    emptied: Vec<u32>,
     state: State,
 }
 
@@ -195,6 +197,7 @@ pub fn check(graph: &Graph, steps: &[Step], registers: Registers, first_label: u
         on_entry: vec![None; graph.blocks.len()],
         stale: vec![false; graph.blocks.len()],
         next: 0,
+        emptied: Vec::new(),
         state: State::default(),
     };
     let arguments = (0..).map(Place::Register).zip(graph.blocks[0].parameters.iter().copied());
@@ -230,9 +233,16 @@ impl<'a> Checker<'a> {
         loop {
             let step = self.steps.get(self.next).ok_or("the steps end too soon")?;
             self.next += 1;
+            let ends_call =
+                matches!(step, Step::Call { .. } | Step::Move { from: Place::Word(0), .. });
+            require!(self.emptied.is_empty() || ends_call, "a cell is emptied too soon");
             match *step {
                 Step::Move { to, from } => {
                     let to = self.state.locate(to)?.ok_or("a constant is overwritten")?;
+                    if let (Some(cell), Place::Word(0)) = (self.state.cell_at(to), from) {
+                        self.emptied.push(cell);
+                        continue;
+                    }
                     require!(self.state.cell_at(to).is_none(), "a cell is overwritten");
                     self.state.write(to, self.state.contents(from)?);
                 }
@@ -352,12 +362,13 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    fn pass(&self, call: &Call, operands: &[Operand], step: &Step) -> Checked {
+    fn pass(&mut self, call: &Call, operands: &[Operand], step: &Step) -> Checked {
         let (arguments, closure) =
             operands.split_at(operands.len() - usize::from(call.passes_closure));
         let is_same = matches!(*step, Step::Call { callee, count, .. }
             if callee == call.callee && count as usize == arguments.len());
         require!(is_same, "the call is not {call:?}");
+        require!(std::mem::take(&mut self.emptied) == *call.spent_cells, "other cells are emptied");
         for (position, &argument) in arguments.iter().enumerate() {
             let location = match position {
                 ..REGISTER_ARGUMENTS => Location::Register(Place::Register(position as u8)),

@@ -40,6 +40,15 @@ impl Encoder {
                 self.store(argument, operands[0]);
             }
             Op::StoreCell => self.transfer(operands[1], operands[0]),
+            Op::EmptyCells => {
+                // The last cell has the lowest address.
+                let [highest, lowest] = [operands[0], operands[1]]
+                    .map(|cell| Memory::of(cell).expect("a cell is in the frame"));
+                let next = self.code.new_dynamic_label();
+                emit_at!(self, highest; {lea rdx,} [...] {});
+                self.address_into_rax(lowest);
+                emit!(self; =>next; mov QWORD [rax], 0; add rax, BYTE WORD as i8; cmp rax, rdx; jbe =>next);
+            }
             Op::StoreSlot { slot, barrier } => {
                 self.assign(Memory::at(CONTEXT, slot_offset(slot) as i32), operands[0], barrier)
             }

@@ -8,9 +8,12 @@
 //! Gives:  one with at most about `MOST_LIVE` temporaries live at any point.
 //! Sound:  a cell holds a value from the start, so the collector may always read it. It is part of
 //!         the frame, so each run of a frame has its own.
-//! Cost:   a load and a check of its type at each use. A cell is emptied after its last use, unless
-//!         a loop goes back to that or a branch goes round it.
+//! Cost:   a load and a check of its type at each use, and a store to empty it on each path on which
+//!         it is needed no more.
 
+mod lifetimes;
+
+use lifetimes::Endings;
 use rustc_hash::FxHashMap;
 
 use super::graph::{Action, BlockId, Exit, Graph, Instruction, Op, Operand, Temp};
@@ -21,22 +24,13 @@ pub const MOST_LIVE: usize = 96;
 /// Only calls and allocations have more operands than this, and they take them from anywhere.
 const MOST_LOADED: usize = 8;
 
-struct Cell {
-    number: u32,
-    /// The position in the order of its first definition, and that of its last use with the number of
-    /// uses there.
-    defined: usize,
-    last_use: (usize, usize),
-}
-
 struct Rewriter<'a> {
     graph: &'a mut Graph,
-    cells: FxHashMap<Temp, Cell>,
+    cells: FxHashMap<Temp, u32>,
     /// For a parameter in a cell, another that takes its next value. A jump assigns all at once.
     arriving: FxHashMap<Temp, u32>,
-    position: usize,
-    /// The position of the innermost loop that may hold the block at hand.
-    loop_start: Option<usize>,
+    /// For each cell that ends in the block at hand, how many uses are still to come.
+    uses_left: FxHashMap<u32, usize>,
     instructions: Vec<Instruction>,
 }
 
@@ -47,78 +41,63 @@ pub fn relieve(graph: &mut Graph) -> (Vec<BlockId>, Liveness) {
     if crowded_out.is_empty() {
         return (order, liveness);
     }
-    let numbered = (0..)
-        .zip(crowded_out)
-        .map(|(number, temp)| (temp, Cell { number, defined: usize::MAX, last_use: (0, 0) }));
-    let mut cells: FxHashMap<_, _> = numbered.collect();
-    let (mut arriving, mut loop_ends) = (FxHashMap::default(), vec![None; order.len()]);
-    let (position, mut count) = (order::positions(graph, &order), cells.len() as u32);
-    for (here, block) in order.iter().map(|&id| &graph.blocks[id]).enumerate() {
-        for &parameter in block.parameters.iter().filter(|parameter| cells.contains_key(parameter))
-        {
-            arriving.insert(parameter, count);
-            count += 1;
-        }
-        for temp in block
-            .instructions
-            .iter()
-            .filter_map(|it| it.result)
-            .chain(block.parameters.iter().copied())
-        {
-            cells.entry(temp).and_modify(|cell| cell.defined = cell.defined.min(here));
-        }
-        for temp in block.operands().filter_map(Operand::temp) {
-            cells.entry(temp).and_modify(|Cell { last_use, .. }| {
-                *last_use = (here, 1 + if last_use.0 == here { last_use.1 } else { 0 });
-            });
-        }
-        for next in block.successors().into_iter().filter(|&next| position[next] <= here) {
-            loop_ends[position[next]] = Some(here);
-        }
-    }
-    graph.cells = count;
+    let cells = number(graph, &order, crowded_out);
+    let endings = lifetimes::endings(graph, &order, &cells);
     let parameters: Vec<_> = graph.blocks.iter().map(|block| block.parameters.clone()).collect();
-    let mut rewriter = Rewriter {
-        graph,
-        cells,
-        arriving,
-        position: 0,
-        loop_start: None,
-        instructions: Vec::new(),
-    };
-    let mut open_loops = Vec::new();
-    for (here, &id) in order.iter().enumerate() {
-        while open_loops.pop_if(|&mut (_, end)| end < here).is_some() {}
-        open_loops.extend(loop_ends[here].map(|end| (here, end)));
-        (rewriter.position, rewriter.loop_start) =
-            (here, open_loops.last().map(|&(start, _)| start));
-        rewriter.block(id, &parameters);
+    let in_cells = parameters.iter().flatten().copied().filter(|it| cells.contains_key(it));
+    let arriving: FxHashMap<_, _> = in_cells.zip(cells.len() as u32..).collect();
+    graph.cells = (cells.len() + arriving.len()) as u32;
+    let (uses_left, instructions) = Default::default();
+    let mut rewriter = Rewriter { graph, cells, arriving, uses_left, instructions };
+    for &id in &order {
+        rewriter.begin(id, &endings[id], &parameters[id]);
+        rewriter.instructions(id);
+        rewriter.exit(id, &parameters);
     }
     let liveness = Liveness::of(graph, &order);
     (order, liveness)
 }
 
+/// In the order of their last uses, so that those which one branch needs lie together.
+fn number(graph: &Graph, order: &[BlockId], mut temps: Vec<Temp>) -> FxHashMap<Temp, u32> {
+    let uses = order.iter().flat_map(|&id| graph.blocks[id].operands()).filter_map(Operand::temp);
+    let last_use: FxHashMap<Temp, usize> = uses.zip(0..).collect();
+    temps.sort_unstable_by_key(|temp| last_use[temp]);
+    temps.into_iter().zip(0..).collect()
+}
+
 impl Rewriter<'_> {
-    fn block(&mut self, id: BlockId, parameters: &[Vec<Temp>]) {
-        for parameter in
-            parameters[id].iter().filter(|it| self.arriving.contains_key(it)).collect::<Vec<_>>()
-        {
-            let arrived = self.arriving[parameter];
-            self.store(self.cells[parameter].number, Operand::Cell(arrived));
-            self.store(arrived, Operand::Word(0));
+    fn begin(&mut self, id: BlockId, endings: &Endings, parameters: &[Temp]) {
+        self.instructions.extend(endings.on_entry.iter().cloned().map(Instruction::empty_cells));
+        for parameter in parameters {
+            if let Some(&arrived) = self.arriving.get(parameter) {
+                self.store(self.cells[parameter], Operand::Cell(arrived));
+                self.store(arrived, Operand::Word(0));
+            }
         }
-        self.graph.blocks[id].parameters.retain(|parameter| !self.arriving.contains_key(parameter));
+        let block = &mut self.graph.blocks[id];
+        block.parameters.retain(|parameter| !self.arriving.contains_key(parameter));
+        let used = block.operands().filter_map(Operand::temp).filter_map(|it| self.cells.get(&it));
+        for &cell in used.filter(|cell| endings.within.contains(cell)) {
+            *self.uses_left.entry(cell).or_default() += 1;
+        }
+    }
+
+    fn instructions(&mut self, id: BlockId) {
         for mut instruction in std::mem::take(&mut self.graph.blocks[id].instructions) {
-            let spent = self.load(&mut instruction.operands);
-            let cell = instruction
-                .result
-                .and_then(|result| self.cells.get(&result))
-                .map(|cell| cell.number);
+            let mut spent = self.load(&mut instruction.operands);
+            if let Action::Call(call) = &mut instruction.action {
+                call.spent_cells = std::mem::take(&mut spent).into();
+            }
+            let cell = instruction.result.and_then(|result| self.cells.get(&result).copied());
             let result = cell.map(|_| *instruction.result.insert(self.graph.temp()));
             self.instructions.push(instruction);
             spent.into_iter().for_each(|spent| self.store(spent, Operand::Word(0)));
             cell.zip(result).into_iter().for_each(|(cell, result)| self.store(cell, result.into()));
         }
+    }
+
+    fn exit(&mut self, id: BlockId, parameters: &[Vec<Temp>]) {
         let mut operands = std::mem::take(&mut self.graph.blocks[id].exit_operands);
         if let Exit::Jump(target) = self.graph.blocks[id].exit {
             for (parameter, mut argument) in
@@ -144,14 +123,15 @@ impl Rewriter<'_> {
         let (mut spent, are_few) = (Vec::new(), operands.len() <= MOST_LOADED);
         for operand in operands {
             let Operand::Temp(temp) = *operand else { continue };
-            let Some(Cell { number, defined, last_use }) = self.cells.get_mut(&temp) else {
-                continue;
-            };
-            last_use.1 -= usize::from(last_use.0 == self.position);
-            if last_use.1 == 0 && self.loop_start.is_none_or(|start| start < *defined) {
-                spent.push(*number);
+            let Some(&cell) = self.cells.get(&temp) else { continue };
+            if let Some(left) = self.uses_left.get_mut(&cell) {
+                *left -= 1;
+                if *left == 0 {
+                    self.uses_left.remove(&cell);
+                    spent.push(cell);
+                }
             }
-            *operand = Operand::Cell(*number);
+            *operand = Operand::Cell(cell);
             if are_few {
                 let loaded = self.graph.temp();
                 if self.graph.likely_floats.contains(&temp) {
