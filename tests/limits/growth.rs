@@ -60,6 +60,8 @@ fn a_crowded_frame_lets_go_of_what_it_has_used() {
         format!("{total} (if (f #f) (drop s 1) (drop s 500000))"),
         format!("{total} (if (f #t) (drop s 500000) (drop s 1))"),
         format!("{total} (let ((t (f s))) (if (f #f) (drop s 1) (drop t 500000)))"),
+        format!("{total} (begin (set! s (drop s 500000)) s)"),
+        format!("{total} (do ((i 0 (+ i 1))) ((= i 2) (drop s 499998)) (set! s (cdr (force s))))"),
         format!("{total} (do ((i 0 (+ i 1)) (t #f (f s))) ((= i 3) (drop t 500000)))"),
         format!("{total} (let next ((i 0)) (if (f (< i 3)) (next (+ i 1)) (drop s 500000)))"),
         format!("{total} ((f (lambda (t . others) (drop t 500000))) s {sum})"),

@@ -17,17 +17,31 @@ type Bits = u128;
 pub struct Endings {
     /// Those that only other branches need. Some in each range may be empty already.
     pub on_entry: Vec<Range<u32>>,
-    /// Those that it uses for the last time.
+    /// Those that it uses or assigns, and that are not needed after it.
     pub within: FxHashSet<u32>,
     /// No live cell has been met since the last range, so that may still grow.
     is_open: bool,
 }
 
-/// The blocks that define and use the cells of one word.
-#[derive(Clone, Default)]
-struct Mentions {
-    definitions: Vec<(BlockId, u32)>,
-    uses: Vec<(BlockId, u32)>,
+/// The cell of an assigned variable is written more than once.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    Write,
+}
+
+/// What a block does to temporaries, from its end to its start.
+pub fn accesses(block: &Block) -> impl Iterator<Item = (Temp, Access)> {
+    fn reads(operands: &[Operand]) -> impl Iterator<Item = (Temp, Access)> {
+        operands.iter().rev().filter_map(Operand::temp).map(|temp| (temp, Access::Read))
+    }
+    let write = |&temp: &Temp| (temp, Access::Write);
+    let instructions = block.instructions.iter().rev();
+    reads(&block.exit_operands)
+        .chain(
+            instructions.flat_map(move |it| it.result.iter().map(write).chain(reads(&it.operands))),
+        )
+        .chain(block.parameters.iter().rev().map(write))
 }
 
 /// Gives the endings of each block. `cells` are numbered from 0.
@@ -37,20 +51,31 @@ pub fn endings(graph: &Graph, order: &[BlockId], cells: &FxHashMap<Temp, u32>) -
     let after =
         |live: &[Bits], id: BlockId| successors[id].iter().fold(0, |all, &next| all | live[next]);
     let mut endings = vec![Endings::default(); graph.blocks.len()];
-    for (first, mentions) in (0..).step_by(Bits::BITS as usize).zip(mentions(graph, order, cells)) {
-        let by_block = |mentions: &[(BlockId, u32)]| {
-            let mut bits: Vec<Bits> = vec![0; graph.blocks.len()];
-            mentions.iter().for_each(|&(id, cell)| bits[id] |= 1 << (cell - first));
-            bits
-        };
-        let (defined, used) = (by_block(&mentions.definitions), by_block(&mentions.uses));
-        let (mut live, mut dying) = (by_block(&[]), by_block(&[]));
+    let mut words = vec![Vec::new(); cells.len().div_ceil(Bits::BITS as usize)];
+    for &id in order {
+        for (temp, access) in accesses(&graph.blocks[id]) {
+            cells
+                .get(&temp)
+                .inspect(|&&cell| words[(cell / Bits::BITS) as usize].push((id, cell, access)));
+        }
+    }
+    for (first, accesses) in (0..).step_by(Bits::BITS as usize).zip(words) {
+        let bit = |cell: u32| 1 << (cell - first);
+        let [mut touched, mut read_first, mut live, mut dying]: [Vec<Bits>; 4] =
+            std::array::from_fn(|_| vec![0; graph.blocks.len()]);
+        for &(id, cell, access) in &accesses {
+            touched[id] |= bit(cell);
+            match access {
+                Access::Read => read_first[id] |= bit(cell),
+                Access::Write => read_first[id] &= !bit(cell),
+            }
+        }
         backwards.settle(|id| {
-            let needed = (after(&live, id) | used[id]) & !defined[id];
+            let needed = after(&live, id) & !touched[id] | read_first[id];
             std::mem::replace(&mut live[id], needed) != needed
         });
-        for &(id, cell) in &mentions.uses {
-            if after(&live, id) & 1 << (cell - first) == 0 {
+        for &(id, cell, _) in &accesses {
+            if after(&live, id) & bit(cell) == 0 {
                 endings[id].within.insert(cell);
             }
         }
@@ -60,22 +85,6 @@ pub fn endings(graph: &Graph, order: &[BlockId], cells: &FxHashMap<Temp, u32>) -
         order.iter().for_each(|&id| endings[id].add(first, dying[id], live[id]));
     }
     endings
-}
-
-fn mentions(graph: &Graph, order: &[BlockId], cells: &FxHashMap<Temp, u32>) -> Vec<Mentions> {
-    let mut words = vec![Mentions::default(); cells.len().div_ceil(Bits::BITS as usize)];
-    let word = |cell: u32| (cell / Bits::BITS) as usize;
-    for &id in order {
-        let block = &graph.blocks[id];
-        let results = block.instructions.iter().filter_map(|it| it.result.as_ref());
-        for &cell in results.chain(&block.parameters).filter_map(|temp| cells.get(temp)) {
-            words[word(cell)].definitions.push((id, cell));
-        }
-        for &cell in block.operands().filter_map(Operand::temp).filter_map(|it| cells.get(&it)) {
-            words[word(cell)].uses.push((id, cell));
-        }
-    }
-    words
 }
 
 impl Endings {

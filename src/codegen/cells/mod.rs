@@ -13,7 +13,7 @@
 
 mod lifetimes;
 
-use lifetimes::Endings;
+use lifetimes::{Access, Endings};
 use rustc_hash::FxHashMap;
 
 use super::graph::{Action, BlockId, Exit, Graph, Instruction, Op, Operand, Temp};
@@ -29,8 +29,8 @@ struct Rewriter<'a> {
     cells: FxHashMap<Temp, u32>,
     /// For a parameter in a cell, another that takes its next value. A jump assigns all at once.
     arriving: FxHashMap<Temp, u32>,
-    /// For each cell that ends in the block at hand, how many uses are still to come.
-    uses_left: FxHashMap<u32, usize>,
+    /// For each access to a cell in the rest of the block, last first: is the value needed after it?
+    needed: Vec<bool>,
     instructions: Vec<Instruction>,
 }
 
@@ -42,15 +42,15 @@ pub fn relieve(graph: &mut Graph) -> (Vec<BlockId>, Liveness) {
         return (order, liveness);
     }
     let cells = number(graph, &order, crowded_out);
-    let endings = lifetimes::endings(graph, &order, &cells);
+    let mut endings = lifetimes::endings(graph, &order, &cells);
     let parameters: Vec<_> = graph.blocks.iter().map(|block| block.parameters.clone()).collect();
     let in_cells = parameters.iter().flatten().copied().filter(|it| cells.contains_key(it));
     let arriving: FxHashMap<_, _> = in_cells.zip(cells.len() as u32..).collect();
     graph.cells = (cells.len() + arriving.len()) as u32;
-    let (uses_left, instructions) = Default::default();
-    let mut rewriter = Rewriter { graph, cells, arriving, uses_left, instructions };
+    let (needed, instructions) = Default::default();
+    let mut rewriter = Rewriter { graph, cells, arriving, needed, instructions };
     for &id in &order {
-        rewriter.begin(id, &endings[id], &parameters[id]);
+        rewriter.begin(id, std::mem::take(&mut endings[id]), &parameters[id]);
         rewriter.instructions(id);
         rewriter.exit(id, &parameters);
     }
@@ -67,20 +67,29 @@ fn number(graph: &Graph, order: &[BlockId], mut temps: Vec<Temp>) -> FxHashMap<T
 }
 
 impl Rewriter<'_> {
-    fn begin(&mut self, id: BlockId, endings: &Endings, parameters: &[Temp]) {
-        self.instructions.extend(endings.on_entry.iter().cloned().map(Instruction::empty_cells));
+    fn begin(&mut self, id: BlockId, endings: Endings, parameters: &[Temp]) {
+        self.instructions.extend(endings.on_entry.into_iter().map(Instruction::empty_cells));
+        let mut dead = endings.within;
+        for (temp, access) in lifetimes::accesses(&self.graph.blocks[id]) {
+            self.needed.extend(self.cells.get(&temp).map(|&cell| match access {
+                Access::Read => !dead.remove(&cell),
+                Access::Write => dead.insert(cell),
+            }));
+        }
         for parameter in parameters {
             if let Some(&arrived) = self.arriving.get(parameter) {
-                self.store(self.cells[parameter], Operand::Cell(arrived));
+                if self.is_needed() {
+                    self.store(self.cells[parameter], Operand::Cell(arrived));
+                }
                 self.store(arrived, Operand::Word(0));
             }
         }
-        let block = &mut self.graph.blocks[id];
-        block.parameters.retain(|parameter| !self.arriving.contains_key(parameter));
-        let used = block.operands().filter_map(Operand::temp).filter_map(|it| self.cells.get(&it));
-        for &cell in used.filter(|cell| endings.within.contains(cell)) {
-            *self.uses_left.entry(cell).or_default() += 1;
-        }
+        self.graph.blocks[id].parameters.retain(|parameter| !self.arriving.contains_key(parameter));
+    }
+
+    /// Steps over one access to a cell.
+    fn is_needed(&mut self) -> bool {
+        self.needed.pop().expect("`begin` has seen each access")
     }
 
     fn instructions(&mut self, id: BlockId) {
@@ -93,7 +102,11 @@ impl Rewriter<'_> {
             let result = cell.map(|_| *instruction.result.insert(self.graph.temp()));
             self.instructions.push(instruction);
             spent.into_iter().for_each(|spent| self.store(spent, Operand::Word(0)));
-            cell.zip(result).into_iter().for_each(|(cell, result)| self.store(cell, result.into()));
+            if let Some((cell, result)) = cell.zip(result)
+                && self.is_needed()
+            {
+                self.store(cell, result.into());
+            }
         }
     }
 
@@ -124,12 +137,8 @@ impl Rewriter<'_> {
         for operand in operands {
             let Operand::Temp(temp) = *operand else { continue };
             let Some(&cell) = self.cells.get(&temp) else { continue };
-            if let Some(left) = self.uses_left.get_mut(&cell) {
-                *left -= 1;
-                if *left == 0 {
-                    self.uses_left.remove(&cell);
-                    spent.push(cell);
-                }
+            if !self.is_needed() {
+                spent.push(cell);
             }
             *operand = Operand::Cell(cell);
             if are_few {
