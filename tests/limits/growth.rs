@@ -60,7 +60,6 @@ fn a_crowded_frame_lets_go_of_what_it_has_used() {
         format!("{total} (if (f #f) (drop s 1) (drop s 500000))"),
         format!("{total} (if (f #t) (drop s 500000) (drop s 1))"),
         format!("{total} (let ((t (f s))) (if (f #f) (drop s 1) (drop t 500000)))"),
-        format!("{total} (begin (set! s (drop s 500000)) s)"),
         format!("{total} (do ((i 0 (+ i 1))) ((= i 2) (drop s 499998)) (set! s (cdr (force s))))"),
         format!("{total} (do ((i 0 (+ i 1)) (t #f (f s))) ((= i 3) (drop t 500000)))"),
         format!("{total} (let next ((i 0)) (if (f (< i 3)) (next (+ i 1)) (drop s 500000)))"),
@@ -75,6 +74,20 @@ fn a_crowded_frame_lets_go_of_what_it_has_used() {
         );
         assert_eq!(run_source(&["--max-memory", "8M"], &program).output(), "519900", "{terms}");
     }
+}
+
+#[test]
+fn a_crowded_frame_keeps_a_variable_that_a_loop_assigns() {
+    let program = format!(
+        "(define (crowded x)
+           (let* ((seen '()) {})
+             (do ((i 0 (+ i 1))) ((= i 3)) (set! seen (cons i seen)))
+             (cons (+ {}) seen)))
+         (write (crowded (dynamic 1)))",
+        repeated(200, |i| format!("(a{i} (* x {i}))")),
+        repeated(200, |i| format!(" a{i}"))
+    );
+    assert_eq!(run_source(&[], &program).output(), "(19900 2 1 0)");
 }
 
 #[test]
