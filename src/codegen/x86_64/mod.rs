@@ -184,7 +184,7 @@ impl Target for Encoder {
             self.jump(back);
         }
         self.labels.forget_local();
-        self.code.align(16, 0xcc);
+        self.code.align(64, 0xcc);
     }
 
     fn offset(&self) -> u32 {
