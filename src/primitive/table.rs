@@ -186,7 +186,7 @@ primitives! {
         List           "list"           (0..)   None    Nothing, inline Access::List;
         MakeList       "make-list"      (1..=2) Raises  Nothing;
         Length         "length"         (1)     Raises  Nothing, fold Select::Length;
-        Append         "append"         (0..)   Raises  Nothing;
+        Append         "%append"        (0..)   Raises  Nothing;
         ListCopy       "list-copy"      (1)     Raises  Nothing;
         Car            "car"            (1)     Raises  Nothing, path [Car];
         Cdr            "cdr"            (1)     Raises  Nothing, path [Cdr];

@@ -7,6 +7,20 @@
     (next (cons item reversed))
     reversed))
 
+;; Copying a few pairs takes less time than leaving compiled code does.
+(define append
+  (case-lambda
+    ((front back) (append-two front back))
+    (lists (apply %append lists))))
+
+(define (append-two front back)
+  (let measure ((rest front) (left 12))
+    (cond ((null? rest)
+           (let copy ((rest front))
+             (if (pair? rest) (cons (car rest) (copy (cdr rest))) back)))
+          ((and (pair? rest) (> left 0)) (measure (cdr rest) (- left 1)))
+          (else (%append front back)))))
+
 ;;; Indexing
 
 (define (too-short who items count)
