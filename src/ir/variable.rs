@@ -61,6 +61,13 @@ impl Variable {
         Self(Rc::new(LocalFacts { name, assigned, unshared, uses, recursive }))
     }
 
+    /// Another like it, for a copy of the code that binds it.
+    pub fn renamed(&self) -> Self {
+        let variable = Self::new(self.name().clone());
+        variable.0.assigned.set(self.is_assigned());
+        variable
+    }
+
     pub fn name(&self) -> &Symbol {
         &self.0.name
     }

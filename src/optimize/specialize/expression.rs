@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
+use super::Specializer;
 use super::value::*;
-use super::{Specializer, renamed};
 use crate::datum::Symbol;
 use crate::ir::{Expr, Global, Lambda, Variable};
 use crate::optimize::directions::walk_code;
@@ -120,7 +120,7 @@ impl Specializer<'_> {
             for (variable, lambda) in bindings {
                 // A procedure with one use cannot be both called from outside and recursive.
                 let recursive = variable.uses() > 1 && variable.is_recursive();
-                let id = this.closure(lambda, Name::Local(renamed(variable)), group, recursive);
+                let id = this.closure(lambda, Name::Local(variable.renamed()), group, recursive);
                 this.bind(variable, Value::Closure(id));
             }
             this.expression(body, is_tail)

@@ -296,7 +296,7 @@ impl Specializer<'_> {
                     this.bind(source, value);
                     continue;
                 }
-                let parameter = renamed(source);
+                let parameter = source.renamed();
                 let is_escape = assumes.binds_escape
                     && position == 0
                     && !source.is_assigned()
@@ -322,7 +322,7 @@ impl Specializer<'_> {
             self.closures[id].shared |= source.uses() > 1;
         }
         if source.is_assigned() {
-            let (location, init) = (renamed(source), self.residual(&value));
+            let (location, init) = (source.renamed(), self.residual(&value));
             self.statements.push(Statement::Bind(location.clone(), init));
             value = Value::Local(location);
         }
@@ -397,12 +397,4 @@ impl Specializer<'_> {
             hidden_handlers: self.context.hidden as u32,
         }
     }
-}
-
-fn renamed(source: &Variable) -> Variable {
-    let variable = Variable::new(source.name().clone());
-    if source.is_assigned() {
-        variable.mark_assigned();
-    }
-    variable
 }

@@ -7,50 +7,19 @@
 //! `tidy` then drops an object that was only taken apart.
 //!
 //! Sound:  a value is forgotten when anything may have changed such a field, and is not known inside
-//!         a procedure. The read cannot fail, since the earlier one did not.
+//!         a procedure, unless that is a small loop. The read cannot fail, since the earlier one did not.
 //! Cost:   one walk. It finds what the specialiser has named, which is every intermediate value.
+
+mod fields;
+mod loops;
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use fields::{Atom, Field, GROUPS, Groups, atom, read};
+use loops::SmallLoop;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::{Constant, Effect, Expr, Global, Part, Primitive, Unit, Variable};
-use crate::primitive::inlining::{Access, Inlining};
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-enum Atom {
-    Local(Variable),
-    Global(Global),
-    Integer(i64),
-}
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-enum Field {
-    /// `car`, `cadr` or one of their kin.
-    Pair(Primitive),
-    Element(Atom),
-    /// With the record's type.
-    Record(Atom, usize),
-}
-
-/// A store changes fields of one group only.
-const GROUPS: usize = 16;
-const PAIRS: usize = 0;
-const ELEMENTS: usize = 1;
-
-fn record_group(index: usize) -> usize {
-    2 + index % (GROUPS - 2)
-}
-
-impl Field {
-    fn group(&self) -> usize {
-        match *self {
-            Self::Pair(_) => PAIRS,
-            Self::Element(_) => ELEMENTS,
-            Self::Record(_, index) => record_group(index),
-        }
-    }
-}
+use crate::ir::{Expr, Part, Primitive, Unit, Variable};
 
 type Time = u32;
 
@@ -65,6 +34,8 @@ struct Reads {
     now: Time,
     /// Variables that only stood for another, or for a constant.
     aliases: FxHashMap<Variable, Expr>,
+    /// The loops whose first turn has been copied out.
+    peeled: FxHashSet<Variable>,
 }
 
 pub fn run(unit: &mut Unit) {
@@ -72,33 +43,8 @@ pub fn run(unit: &mut Unit) {
     unit.support.iter_mut().chain(&mut unit.body).for_each(|item| reads.walk(item.expr_mut()));
 }
 
-fn atom(expr: &Expr) -> Option<Atom> {
-    match expr {
-        Expr::Local(variable) if !variable.is_assigned() => Some(Atom::Local(variable.clone())),
-        // Its definition can run again only during a call.
-        Expr::Global(global, _) if global.is_fixed() => Some(Atom::Global(global.clone())),
-        &Expr::Constant(Constant::Integer(integer)) => Some(Atom::Integer(integer)),
-        _ => None,
-    }
-}
-
 fn is_stable(expr: &Expr) -> bool {
     matches!(expr, Expr::Constant(_)) || matches!(atom(expr), Some(Atom::Local(_)))
-}
-
-/// The object and the field, if this is a read.
-fn read(expr: &Expr) -> Option<(Atom, Field)> {
-    let (primitive, operands) = expr.as_primitive_call()?;
-    let field = match (primitive.inlining_for(operands.len())?, operands) {
-        (Inlining::Access(Access::Path(_)), _) => Field::Pair(primitive),
-        (Inlining::Access(Access::VectorRef), [_, index]) => Field::Element(atom(index)?),
-        (
-            Inlining::Access(Access::RecordRef),
-            [_, of_type, Expr::Constant(Constant::Integer(index)), _],
-        ) => Field::Record(atom(of_type)?, *index as usize),
-        _ => return None,
-    };
-    Some((atom(&operands[0])?, field))
 }
 
 impl Reads {
@@ -130,12 +76,18 @@ impl Reads {
                     std::array::from_fn(|group| self.changed[group].max(after_yes[group]));
             }
             _ => {
+                let small_loop = SmallLoop::of(expr);
+                let changed_inside = small_loop.as_ref().map_or(Groups::ALL, |it| it.changes);
+                if let Some(peeled) = small_loop.and_then(|it| self.peel(&it)) {
+                    *expr = peeled;
+                    return self.walk(expr);
+                }
                 expr.for_each_part_mut(|part| match part {
                     Part::Expr(child) => self.walk(child),
                     Part::Procedure(lambda) => {
                         let before = self.changed;
                         for clause in &mut Rc::make_mut(lambda).clauses {
-                            self.change(0..GROUPS);
+                            self.change(changed_inside);
                             self.walk(&mut clause.body);
                         }
                         self.changed = before;
@@ -144,6 +96,11 @@ impl Reads {
                 self.perform(expr);
             }
         }
+    }
+
+    fn peel(&mut self, small_loop: &SmallLoop) -> Option<Expr> {
+        let gains = small_loop.steady_reads().any(|key| self.recall(&key).is_none());
+        (gains && self.peeled.insert(small_loop.name.clone())).then(|| small_loop.peeled())?
     }
 
     /// Returns whether the binding is still needed.
@@ -190,30 +147,23 @@ impl Reads {
         }
     }
 
+    fn recall(&self, key: &(Atom, Field)) -> Option<&Expr> {
+        let (value, since) = self.known.get(key)?;
+        (*since >= self.changed[key.1.group()]).then_some(value)
+    }
+
     /// Does what is left of an expression once its parts have been evaluated.
     fn perform(&mut self, expr: &mut Expr) {
-        if let Some(key) = read(expr)
-            && let Some((value, since)) = self.known.get(&key)
-            && *since >= self.changed[key.1.group()]
-        {
-            return *expr = value.clone();
-        }
-        match expr.as_primitive_call() {
-            Some((primitive, _)) if primitive.effect() <= Effect::Raises => {}
-            Some((Primitive::SetCar | Primitive::SetCdr, _)) => self.change([PAIRS]),
-            Some((Primitive::VectorSet, _)) => self.change([ELEMENTS]),
-            Some((Primitive::RecordSet, &[_, _, Expr::Constant(Constant::Integer(index)), ..])) => {
-                self.change([record_group(index as usize)])
-            }
-            _ if matches!(expr, Expr::Call(..) | Expr::LetEscape(..) | Expr::Handle(..)) => {
-                self.change(0..GROUPS)
-            }
-            _ => {}
+        match read(expr).and_then(|key| self.recall(&key)) {
+            Some(value) => *expr = value.clone(),
+            None => self.change(Groups::changed_by(expr)),
         }
     }
 
-    fn change(&mut self, groups: impl IntoIterator<Item = usize>) {
-        self.now += 1;
-        groups.into_iter().for_each(|group| self.changed[group] = self.now);
+    fn change(&mut self, groups: Groups) {
+        if groups != Groups::NONE {
+            self.now += 1;
+            (0..GROUPS).filter(|&it| groups.has(it)).for_each(|it| self.changed[it] = self.now);
+        }
     }
 }
