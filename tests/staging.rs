@@ -522,3 +522,19 @@ fn explain_says_what_each_form_became() {
         assert!(run.output().lines().any(says_it), "{body}:\n{}", run.stdout);
     }
 }
+
+#[test]
+fn a_small_loop_reads_what_stays_the_same_only_on_its_first_turn() {
+    let loop_of = |change: &str| {
+        let forms = residual(&format!(
+            "(define (foo rows row count)
+               (do ((i 0 (+ i 1)) (sum 0 (+ sum (vector-ref (vector-ref rows row) i))))
+                   ((= i count) sum)
+                 {change}))
+             (write foo)"
+        ));
+        forms[0].split_once("(let loop").unwrap().1.to_string()
+    };
+    assert!(!loop_of("").contains("(vector-ref rows row)"));
+    assert!(loop_of("(vector-set! rows i sum)").contains("(vector-ref rows row)"));
+}

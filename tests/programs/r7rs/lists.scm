@@ -69,6 +69,8 @@
  (set-cdr! 'a 1) => (error "set-cdr!: expected a pair, got a")
  (length '(1 . 2)) => (error "length: expected a list, got (1 . 2)")
  (length (ring 1)) => (error "length: expected a list, got #0=(1 . #0#)")
+ (append '(1 2 . 3) '(4)) => (error "append: expected a list, got (1 2 . 3)")
+ (map (lambda (count) (length (append (make-list count 0) '(1)))) '(11 12 13 14)) => (12 13 14 15)
  (append '(1) 2 '(3)) => (error "append: expected a list, got 2")
  (list-copy (ring 1)) => (error "list-copy: expected a list, got #0=(1 . #0#)")
  (reverse (ring 1 2)) => (error "reverse: expected a list, got #0=(1 2 . #0#)")
