@@ -67,7 +67,7 @@ fn several_values() {
 fn quasiquotation() {
     check("`(a (b) . c) `(a ,b) `(a . ,b)", "'(a (b) . c) (list 'a b) (cons 'a b)");
     check("`(,@a 1 ,b ,@c . d)", "(%append a (list 1 b) c 'd)");
-    check("`#(1 ,@a)", "(list->vector (append (list 1) a))");
+    check("`#(1 ,@a)", "(list->vector (%append (list 1) a))");
     check("``(,a ,,b)", "(list 'quasiquote (list '(unquote a) (list 'unquote b)))");
     check("(let ((unquote 1)) `(,a))", "(let ((unquote 1)) '((unquote a)))");
     check("`(a . ,@b)", "1:7: `,@` must be an element of a list or a vector");
