@@ -133,7 +133,7 @@ impl Heap {
         self.sequence(Kind::String, characters)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn string_from(&mut self, text: &str) -> Result<Value, Failure> {
         if text.is_ascii() {
             return self.string(text.bytes().map(char::from));

@@ -78,6 +78,7 @@ pub const fn definition(primitive: Text) -> Function {
     }
 }
 
+#[inline]
 fn symbol_to_string(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     let name = mutator.heap.symbols.shared_name(symbol(args[0])?);
     mutator.heap.string_from(&name)
