@@ -205,6 +205,34 @@ fn a_chain_of_small_procedures_unfolds_only_so_far_through_their_marks() {
 }
 
 #[test]
+fn a_form_with_more_steps_than_the_passes_have_room_for_stays_as_written() {
+    let around = |count: usize, inner: &str| "(f ".repeat(count) + inner + &")".repeat(count);
+    let in_a_row = |count| around(100, "x").repeat(count);
+    let in_a_chain = |count: usize| {
+        let link = |n| format!("(define (p{n}) {})", around(100, &format!("(p{})", n - 1)));
+        format!("(define (p0) x) {} (p{count})", (1..=count).map(link).collect::<String>())
+    };
+    let shapes: [&dyn Fn(usize) -> String; 2] = [&in_a_row, &in_a_chain];
+    for shape in shapes {
+        let [short, long] = [7, 700].map(|count| {
+            format!("(define (g f x) (f (+ 40 2)) {}) (write (apply g - '(1)))", shape(count))
+        });
+        assert!(residual(&short)[0].contains("(f 42)"));
+        assert!(residual(&long)[0].contains("(f (+ 40 2))"));
+        assert_eq!(run_source(&[], &long).output(), "1");
+    }
+    let unfolded = format!(
+        "(define (g f x)
+           (define (r n) (declare (inline (known? n))) (if (= n 0) x {}))
+           (r 2000))
+         (write (apply g - '(1)))",
+        around(2000, "(r (- n 1))")
+    );
+    let run = run_source(&[], &unfolded);
+    assert_eq!(run.expect(0, &["warning: specialising ran out of its budget"]).stdout, "1");
+}
+
+#[test]
 fn the_warning_gives_the_chain_of_unfoldings() {
     let source = "(define (up n) (declare (inline (known? n))) (if (dynamic #t) n (up (+ n 1))))
                   (up 0)";

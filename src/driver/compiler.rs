@@ -59,7 +59,7 @@ impl Compiler {
             architecture,
             strategy: options.limits.strategy,
             expander: expander.into(),
-            optimizer: Optimizer::new(optimizations).into(),
+            optimizer: Optimizer::new(optimizations, deep_stack::levels()).into(),
             slots: RefCell::default(),
             is_loading: Cell::default(),
             interpreter: interpret.then(Interpreter::default),

@@ -1,4 +1,4 @@
-//! The stack that the compiler runs on. Its passes recurse over trees as deep as the expander allows.
+//! The stack that the compiler runs on. Its passes recurse over trees as deep as `levels`.
 
 use std::io;
 
@@ -9,7 +9,7 @@ use crate::runtime::{ErrorKind, Failure, Limits};
 const LEVEL_BYTES: usize = 8 << 10;
 
 fn bytes() -> usize {
-    (Limits::allowance() / 2).clamp(32 << 20, 256 << 20)
+    (Limits::allowance() / 2).clamp(32 << 20, 512 << 20)
 }
 
 /// How deep a tree the stack has room for.

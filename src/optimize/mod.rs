@@ -43,6 +43,9 @@ pub enum NoteKind {
 /// Optimises a series of units. A later one can unfold what an earlier one defined.
 pub struct Optimizer {
     enabled: Optimizations,
+    /// How deep a tree the passes have room for. The specialiser nests each step inside the last, so
+    /// it makes deep code from long code.
+    most_levels: usize,
     library: Library,
     literals: Literals,
     /// How many top-level copies of procedures the specialiser has made.
@@ -74,9 +77,9 @@ const PIPELINE: &[Pass] = &[
 ];
 
 impl Optimizer {
-    pub fn new(enabled: Optimizations) -> Self {
+    pub fn new(enabled: Optimizations, most_levels: usize) -> Self {
         let (library, literals, notes) = Default::default();
-        Self { enabled, library, literals, copies: 0, notes }
+        Self { enabled, most_levels, library, literals, copies: 0, notes }
     }
 
     pub fn run(&mut self, unit: &mut Unit) -> Vec<Note> {

@@ -1,4 +1,4 @@
-//! The limits on unfolding. They count nodes of the tree, so a program always compiles the same.
+//! The limits on unfolding. They count nodes of the tree, and never time.
 
 use crate::ir::Expr;
 use crate::optimize::directions::is_remark;
@@ -24,6 +24,8 @@ pub struct Budget {
     /// On what the programmer asks for. Running out is a warning.
     pub staged: Allowance,
     pub ran_out: bool,
+    /// The code would be too deep for later passes, so the attempt is given up.
+    pub is_too_deep: bool,
 }
 
 #[derive(Default)]
@@ -35,7 +37,7 @@ impl Budget {
         Self {
             silent: Allowance(1_000 + 4 * size),
             staged: Allowance(60_000 + 20 * size),
-            ran_out: false,
+            ..Self::default()
         }
     }
 

@@ -6,7 +6,7 @@ use super::budget::{self, DOUBLED, MEDIUM, SILENT_DEPTH, SMALL, STAGED_DEPTH};
 use super::expression::unless_leaving;
 use super::value::*;
 use super::{Context, Specializer, Unfolding};
-use crate::datum::Shape;
+use crate::datum::{Shape, Site};
 use crate::ir::{
     CallSite, Clause, Constant, Core, Effect, Expr, Global, Lambda, LetEscape, Linkage,
     Optimization, Primitive,
@@ -256,6 +256,11 @@ impl Specializer<'_> {
         {
             return true;
         }
+        self.run_out(site);
+        false
+    }
+
+    pub(super) fn run_out(&mut self, site: &Site) {
         if !std::mem::replace(&mut self.budget.ran_out, true)
             && let Some(written) = site.chain().find(|site| !site.span().source.builtin)
         {
@@ -265,7 +270,6 @@ impl Specializer<'_> {
             );
             self.state.note(NoteKind::Warning, written.span(), text);
         }
-        false
     }
 
     fn describe_unfoldings(&self) -> String {

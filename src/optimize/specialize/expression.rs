@@ -22,6 +22,13 @@ pub(super) use unless_leaving;
 impl Specializer<'_> {
     /// `is_tail` says whether `expr` is in tail position of the procedure that it is written in.
     pub(super) fn expression(&mut self, expr: &Expr, is_tail: bool) -> Outcome {
+        if self.is_too_deep(1) {
+            return Outcome::Leaves(Expr::UNSPECIFIED);
+        }
+        self.deeper(1, |this| this.evaluate(expr, is_tail))
+    }
+
+    fn evaluate(&mut self, expr: &Expr, is_tail: bool) -> Outcome {
         match expr {
             Expr::Constant(constant) => constant.clone().into(),
             Expr::Primitive(primitive) => Value::Primitive(*primitive).into(),

@@ -48,6 +48,9 @@ struct Specializer<'a> {
     copies: copies::Copies,
     /// What has been emitted in the innermost residual scope.
     statements: Vec<Statement>,
+    /// How many expressions are being evaluated, and statements wait in outer scopes. Each of them
+    /// may become a level of the tree around the innermost scope.
+    outer_levels: usize,
     context: Context,
     budget: Budget,
     /// Some site that has been seen, for an emitted read of a global, which has no site of its own.
@@ -105,6 +108,7 @@ pub fn run(unit: &mut Unit, state: &mut Optimizer) {
         globals: FxHashMap::default(),
         copies: copies::Copies::default(),
         statements: Vec::new(),
+        outer_levels: 0,
         context: Context::default(),
         budget: Budget::default(),
         any_site: None,
@@ -136,18 +140,25 @@ impl Specializer<'_> {
         let (first_closure, first_note) = (self.closures.len(), self.state.notes.len());
         let mut made = self.attempt(&source, Budget::for_item(&source));
         if self.budget.ran_out {
-            self.copies.forget_from(first_closure);
-            let notes = self.state.notes.split_off(first_note);
-            self.state
-                .notes
-                .extend(notes.into_iter().filter(|(kind, _)| *kind == NoteKind::Warning));
+            self.forget_attempt(first_closure, first_note);
             made = self.attempt(&source, Budget::after_running_out(&source));
+        }
+        if self.budget.is_too_deep {
+            self.forget_attempt(first_closure, first_note);
+            made = (source, Vec::new());
         }
         let (code, mut items) = made;
         self.state.library.learn(&items);
         *item.expr_mut() = code;
         items.push(item);
         items
+    }
+
+    /// Keeps only its warnings.
+    fn forget_attempt(&mut self, first_closure: ClosureId, first_note: usize) {
+        self.copies.forget_from(first_closure);
+        let notes = self.state.notes.split_off(first_note);
+        self.state.notes.extend(notes.into_iter().filter(|(kind, _)| *kind == NoteKind::Warning));
     }
 
     /// The code for a top-level expression, and the definitions of the copies that it needs.
@@ -202,8 +213,25 @@ impl Specializer<'_> {
     /// scope.
     fn apart(&mut self, work: impl FnOnce(&mut Self) -> Outcome) -> (Vec<Statement>, Outcome) {
         let outer = std::mem::take(&mut self.statements);
-        let outcome = work(self);
+        let outcome = self.deeper(outer.len(), work);
         (std::mem::replace(&mut self.statements, outer), outcome)
+    }
+
+    fn deeper<T>(&mut self, levels: usize, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.outer_levels += levels;
+        let result = work(self);
+        self.outer_levels -= levels;
+        result
+    }
+
+    /// Whether there is no room for this many more levels, or there has been none before.
+    fn is_too_deep(&mut self, levels: usize) -> bool {
+        if self.outer_levels + self.statements.len() + levels > self.state.most_levels {
+            self.budget.is_too_deep = true;
+            let call = self.context.unfolding.as_ref().and_then(|it| it.call.clone());
+            call.filter(|_| self.context.staged).inspect(|call| self.run_out(call));
+        }
+        self.budget.is_too_deep
     }
 
     /// The code for `work`, as a scope of its own.
@@ -216,6 +244,9 @@ impl Specializer<'_> {
     /// order, every use of a procedure has been seen before its definition, which is kept only if
     /// needed.
     fn close(&mut self, mut statements: Vec<Statement>, outcome: Outcome) -> Expr {
+        if self.is_too_deep(statements.len()) {
+            return Expr::UNSPECIFIED;
+        }
         let mut code = self.code_for(outcome);
         while let Some(statement) = statements.pop() {
             code = match statement {
@@ -236,8 +267,9 @@ impl Specializer<'_> {
                     let local = |(name, lambda)| {
                         if let Name::Local(name) = name { Some((name, lambda)) } else { None }
                     };
-                    let bindings: Vec<_> =
-                        self.needed_procedures(group).into_iter().filter_map(local).collect();
+                    let levels = statements.len() + 1;
+                    let needed = self.deeper(levels, |this| this.needed_procedures(group));
+                    let bindings: Vec<_> = needed.into_iter().filter_map(local).collect();
                     if bindings.is_empty() { code } else { Expr::Fix(bindings, Box::new(code)) }
                 }
             };
