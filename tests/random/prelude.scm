@@ -4,7 +4,7 @@
 (define-library (prelude)
   (import (segue) (segue cl-cont))
   (export b p t ask tell mix make-cell cell-first set-cell-first! cell-second fuel? note opaque whole
-          total code churn descend with-delimiters counted balanced spawn next-of checkpoint
+          total code churn descend with-delimiters counted balanced spawn channel next-of checkpoint
           end-of-definitions define-again forget-definitions run-afresh everything)
   (begin
     (define (everything) (environment '(segue) '(segue cl-cont) '(prelude)))
@@ -80,8 +80,17 @@
         (set! threads (cons thread threads))
         thread))
 
+    (define channels '())
+
+    (define (channel capacity)
+      (set! channels (cons (make-channel capacity) channels))
+      (car channels))
+
+    ;; A thread is not listed if its parent was cancelled inside `fork`. Closing ends its wait.
     (define (end-threads)
       (for-each cancel threads)
+      (for-each channel-close! channels)
+      (set! channels '())
       (guard (raised ((deadlock? raised) (end-threads)))
         (wait-for-threads)
         (set! threads '())))
