@@ -3,6 +3,7 @@
 //! The compiler and the run-time `read` and `write` share this module, so it knows neither.
 
 mod features;
+pub mod interruption;
 mod number;
 pub mod printer;
 pub mod reader;

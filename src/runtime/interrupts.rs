@@ -1,10 +1,12 @@
 //! Stopping a running program from outside. A request sets a flag and raises the stack limit, so
 //! the program's next stack check fails and notices the flag.
 
+use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, Ordering, fence};
 
 use super::memory::SharedContext;
 use super::{ErrorKind, Failure, Stop};
+use crate::datum::interruption;
 
 // The bits of `Context::interrupt`. Compiled code polls the low byte, and cannot resume after a
 // poll that finds a request. So while `HELD` is set, requests gather in the next byte up, where no
@@ -99,6 +101,13 @@ impl Interrupter {
         self.0.waker.get_or_init(|| waker);
         // A request that has missed the waker has set a flag that the first wait will see.
         fence(Ordering::SeqCst);
+    }
+
+    /// Runs work that polls [`interruption::is_requested`]. If it gives up, [`Interrupter::take`]
+    /// says why.
+    pub(crate) fn watching<T>(&self, work: impl FnOnce() -> T) -> T {
+        let context = self.0.clone();
+        interruption::watching(Rc::new(move || context.is_interrupted()), work)
     }
 
     /// Clears a pending interrupt, and fails with it.
