@@ -74,6 +74,8 @@ mod scheme;
 #[cfg(feature = "compiler")]
 mod syntax;
 
+#[cfg(feature = "compiler")]
+pub use engine::Environment;
 #[cfg(feature = "runtime")]
 pub use engine::{
     Arguments, Caller, Continuation, Engine, Error, ErrorKind, Frame, FromScheme, Interrupter,

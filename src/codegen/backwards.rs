@@ -6,6 +6,7 @@ use std::collections::BinaryHeap;
 use smallvec::SmallVec;
 
 use super::graph::{BlockId, Graph};
+use crate::ir::meter;
 
 pub struct Backwards<'a> {
     order: &'a [BlockId],
@@ -32,6 +33,7 @@ impl<'a> Backwards<'a> {
         let (mut stale, mut again) = (vec![true; self.order.len()], BinaryHeap::new());
         let mut sweep = (0..self.order.len()).rev().map(|position| (Reverse(0), position));
         while let Some((header, position)) = sweep.next().or_else(|| again.pop()) {
+            meter::tick();
             let id = self.order[position];
             stale[position] = false;
             if !update(id) {

@@ -6,7 +6,10 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::{Expr, Lambda, Variable};
+use crate::ir::{Expr, Lambda, Variable, meter};
+
+/// Each variable is listed here, and again when its procedure is lowered.
+const CAPTURE_BYTES: usize = 16;
 
 #[derive(Default)]
 pub struct FreeVariables {
@@ -58,6 +61,7 @@ impl FreeVariables {
         }
         self.depth -= 1;
         let mut free = std::mem::replace(&mut self.mentioned, outer);
+        meter::spend(CAPTURE_BYTES * free.len());
         let mut seen = FxHashSet::default();
         free.retain(|variable| seen.insert(variable.clone()));
         free.iter().for_each(|variable| self.mention(variable));

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use crate::datum::Site;
-use crate::ir::{CallSite, Primitive};
+use crate::ir::{CallSite, Primitive, meter};
 use crate::layout::context::Routine;
 use crate::layout::object::Kind;
 use crate::primitive::inlining::Rounding;
@@ -313,6 +313,9 @@ pub struct Block {
 }
 
 impl Block {
+    /// About what one takes, with its share of the analyses and the steps that follow.
+    const BYTES: usize = 3 * size_of::<Self>();
+
     pub fn operands(&self) -> impl Iterator<Item = &Operand> {
         self.instructions.iter().flat_map(|it| &it.operands).chain(&self.exit_operands)
     }
@@ -354,11 +357,13 @@ impl Graph {
     }
 
     pub fn block(&mut self) -> BlockId {
+        meter::spend(Block::BYTES);
         self.blocks.push(Block::default());
         self.blocks.len() - 1
     }
 
     pub fn unlikely_block(&mut self) -> BlockId {
+        meter::spend(Block::BYTES);
         self.blocks.push(Block { unlikely: true, ..Block::default() });
         self.blocks.len() - 1
     }
@@ -370,6 +375,7 @@ impl Graph {
         result: Option<Temp>,
         operands: &[Operand],
     ) {
+        meter::spend(size_of::<Instruction>() + size_of_val(operands));
         let (operands, site) = (Operands::from_slice(operands), self.expanding.clone());
         self.blocks[block].instructions.push(Instruction { action, result, operands, site });
     }

@@ -36,10 +36,12 @@ pub use slots::{SharedSlots, Slots};
 
 use crate::datum::Site;
 use crate::image::{Architecture, Data, Image, Procedure, Processor};
-use crate::ir::{Clause, Optimizations, Unit};
+use crate::ir::{Clause, Optimizations, Unit, meter};
 use crate::layout::context::REGISTER_ARGUMENTS;
 use crate::layout::stack::{MASKED_WORDS, SMALL_FRAME};
 use crate::layout::{Arity, Strategy, WORD, word};
+
+const EMITTED_STEP_BYTES: usize = 48;
 
 /// Compiles a unit whose reads of globals have been checked. `slots` carries over from the units
 /// that will be loaded before it.
@@ -60,7 +62,9 @@ pub fn compile(
         Image { architecture, entry: slots.procedure(lower::SUPPORT), ..Image::default() };
     let (mut lowering, mut mapper) = (Lowering::new(unit), Mapper::default());
     let mut tail_calls = TailCalls::default();
-    while let Some(mut procedure) = lowering.next(slots) {
+    loop {
+        let room = meter::room();
+        let Some(mut procedure) = lowering.next(slots) else { break };
         let lambda = procedure.lambda.as_deref();
         image.procedures.push(Procedure {
             offset: target.offset(),
@@ -76,6 +80,7 @@ pub fn compile(
         let steps = if strategy.traced { noting_calls(steps) } else { steps };
         target.begin_procedure(&steps);
         for step in &steps {
+            meter::tick();
             target.emit(step);
             mapper.step(step, target.offset(), target.depths());
             image.data.extend(trailing_data(step).map(|data| (target.offset(), data)));
@@ -92,9 +97,12 @@ pub fn compile(
         }
         mapper.end_procedure(target.offset());
         target.end_procedure();
+        // Its graphs and steps are dropped now. Its code stays, with the tables that describe it.
+        meter::refund(room.saturating_sub(meter::room()));
+        meter::spend(EMITTED_STEP_BYTES * steps.len());
     }
     let map = mapper.finish(target.depths());
-    Image { code: target.finish(), slots: slots.take_fresh(), map, ..image }
+    Image { code: target.finish(), slots: slots.fresh(), map, ..image }
 }
 
 /// For a trace, puts a `Step::NoteCall` before each call in the user's code. A tail call leaves no

@@ -1,32 +1,45 @@
-//! Numbers the slots after the context. They are append-only, so that a later image finds the
-//! globals of an earlier one where that left them.
+//! Numbers the slots after the context. A later image finds the globals and literals of an earlier
+//! one where that left them. A number is used again once the runtime has freed its slot.
 
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::graph::{Operand, ProcedureId};
 use crate::datum::{Datum, Number, Shape, Symbol};
-use crate::image::Literal;
+use crate::image::{Literal, Usage};
 use crate::ir::{Constant, Global, GlobalId, Linkage, Primitive};
 use crate::layout::word;
 
 #[derive(Debug, Default)]
 pub struct Slots {
     count: u32,
+    free: Vec<u32>,
     globals: FxHashMap<GlobalId, (u32, Symbol)>,
+    primitives: FxHashMap<Primitive, u32>,
+    /// The `Weak` keeps any other datum from taking its address.
+    data: FxHashMap<*const Datum, (u32, Weak<Datum>)>,
+    /// How to find a slot in those three tables, if it may be freed.
+    keys: FxHashMap<u32, Key>,
+    frozen: FxHashMap<*const Datum, Weak<Datum>>,
     /// The slots of the globals whose definitions may run again.
     redefinable: FxHashSet<u32>,
+    floats: FxHashMap<u32, f64>,
+    /// A symbol is the same object in any slot, so each image has its own.
     symbols: FxHashMap<Symbol, u32>,
     symbol_slots: FxHashSet<u32>,
-    primitives: FxHashMap<Primitive, u32>,
-    /// The `Rc` keeps each datum alive, so that no other datum can take its address.
-    data: FxHashMap<*const Datum, (u32, Rc<Datum>)>,
-    frozen: FxHashMap<*const Datum, Rc<Datum>>,
-    floats: FxHashMap<u32, f64>,
-    /// The slots that the image being compiled is the first to use.
+    /// The slots that no image has filled yet.
     fresh: Vec<(u32, Literal)>,
+    /// That of the image being compiled.
+    usage: Usage,
+}
+
+#[derive(Debug)]
+enum Key {
+    Global(GlobalId),
+    Primitive(Primitive),
+    Datum(*const Datum),
 }
 
 /// Whether every collection scans this global, so that assigning it needs no write barrier. The
@@ -36,11 +49,8 @@ pub fn is_root(global: &Global) -> bool {
     global.linkage() == Linkage::Builtin && !global.is_fixed()
 }
 
-/// The numbering as it stood at one time.
-pub struct Checkpoint {
-    count: u32,
-    fresh: Vec<(u32, Literal)>,
-}
+/// The slots that were waiting to be filled at one time.
+pub struct Checkpoint(Vec<(u32, Literal)>);
 
 /// What later code must share with an image that was compiled in another process. A symbol is the
 /// same object in any slot, so those are left out.
@@ -84,7 +94,7 @@ impl Slots {
         };
         for (datum, &(slot, is_frozen)) in written.iter().zip(&literals) {
             slot.inspect(|&slot| slots.note_datum(datum, slot));
-            slots.frozen.extend(is_frozen.then(|| (Rc::as_ptr(datum), datum.clone())));
+            slots.frozen.extend(is_frozen.then(|| (Rc::as_ptr(datum), Rc::downgrade(datum))));
         }
         (written.len() == literals.len()).then_some(slots)
     }
@@ -92,34 +102,74 @@ impl Slots {
     pub fn is_frozen(&self, literal: &Rc<Datum>) -> bool {
         self.frozen.contains_key(&Rc::as_ptr(literal))
     }
+
     pub fn checkpoint(&self) -> Checkpoint {
-        Checkpoint { count: self.count, fresh: self.fresh.clone() }
+        Checkpoint(self.fresh.clone())
     }
 
-    /// Forgets the slots of an image that could not be loaded.
-    pub fn roll_back(&mut self, Checkpoint { count, fresh }: Checkpoint) {
-        self.globals.retain(|_, (slot, _)| *slot < count);
-        self.redefinable.retain(|slot| *slot < count);
-        self.symbols.retain(|_, slot| *slot < count);
-        self.symbol_slots.retain(|slot| *slot < count);
-        self.primitives.retain(|_, slot| *slot < count);
-        self.data.retain(|_, (slot, _)| *slot < count);
-        self.floats.retain(|slot, _| *slot < count);
-        (self.count, self.fresh) = (count, fresh);
+    /// Forgets the slots that have been numbered since, for an image that was not loaded.
+    pub fn roll_back(&mut self, Checkpoint(earlier): Checkpoint) {
+        let unfilled = std::mem::replace(&mut self.fresh, earlier);
+        self.release(unfilled[self.fresh.len()..].iter().map(|&(slot, _)| slot));
+        self.take_usage();
+    }
+
+    /// Every slot has been filled.
+    pub fn commit(&mut self) {
+        self.fresh = Vec::new();
+    }
+
+    /// Has these numbers used again.
+    pub fn release(&mut self, slots: impl IntoIterator<Item = u32>) {
+        for slot in slots {
+            match self.keys.remove(&slot) {
+                Some(Key::Global(id)) => _ = self.globals.remove(&id),
+                Some(Key::Primitive(primitive)) => _ = self.primitives.remove(&primitive),
+                Some(Key::Datum(address)) => _ = self.data.remove(&address),
+                None => {}
+            }
+            self.redefinable.remove(&slot);
+            self.floats.remove(&slot);
+            self.free.push(slot);
+        }
+    }
+
+    pub fn forget_dropped_literals(&mut self) {
+        self.frozen.retain(|_, literal| literal.strong_count() > 0);
     }
 
     fn add(&mut self, literal: Literal) -> u32 {
-        self.fresh.push((self.count, literal));
-        self.count += 1;
-        self.count - 1
+        let slot = self.free.pop().unwrap_or_else(|| {
+            self.count += 1;
+            self.count - 1
+        });
+        self.fresh.push((slot, literal));
+        slot
+    }
+
+    /// A slot that only the image being compiled will ever mention.
+    fn add_private(&mut self, literal: Literal) -> u32 {
+        let slot = self.add(literal);
+        self.usage.mortal.push((slot, None));
+        self.mention(slot)
+    }
+
+    fn mention(&mut self, slot: u32) -> u32 {
+        self.usage.slots.push(slot);
+        slot
     }
 
     pub fn global(&mut self, global: &Global) -> u32 {
-        self.of_global(global).unwrap_or_else(|| {
+        let slot = self.of_global(global).unwrap_or_else(|| {
             let slot = self.add(if is_root(global) { Literal::Root } else { Literal::Undefined });
             self.globals.insert(global.id(), (slot, global.name().clone()));
+            self.keys.insert(slot, Key::Global(global.id()));
+            if global.linkage() != Linkage::Builtin {
+                self.usage.mortal.push((slot, Some(global.claim())));
+            }
             slot
-        })
+        });
+        self.mention(slot)
     }
 
     /// The slot of a record's type, for code that remembers which records have that type.
@@ -146,17 +196,18 @@ impl Slots {
         self.primitives.get(&primitive).copied().unwrap_or_else(|| {
             let slot = self.add(Literal::Primitive(primitive));
             self.primitives.insert(primitive, slot);
+            self.keys.insert(slot, Key::Primitive(primitive));
             slot
         })
     }
 
     pub fn procedure(&mut self, procedure: ProcedureId) -> u32 {
-        self.add(Literal::Procedure(procedure))
+        self.add_private(Literal::Procedure(procedure))
     }
 
     fn symbol(&mut self, symbol: &Symbol) -> u32 {
         self.symbols.get(symbol).copied().unwrap_or_else(|| {
-            let slot = self.add(Literal::Symbol(symbol.clone()));
+            let slot = self.add_private(Literal::Symbol(symbol.clone()));
             self.symbols.insert(symbol.clone(), slot);
             self.symbol_slots.insert(slot);
             slot
@@ -164,20 +215,24 @@ impl Slots {
     }
 
     pub fn freeze(&mut self, literals: &[Rc<Datum>]) {
-        self.frozen.extend(literals.iter().map(|datum| (Rc::as_ptr(datum), datum.clone())));
+        self.frozen.extend(literals.iter().map(|datum| (Rc::as_ptr(datum), Rc::downgrade(datum))));
     }
 
     fn datum(&mut self, datum: &Rc<Datum>) -> u32 {
-        self.data.get(&Rc::as_ptr(datum)).map(|&(slot, _)| slot).unwrap_or_else(|| {
+        let known = self.data.get(&Rc::as_ptr(datum)).map(|&(slot, _)| slot);
+        let slot = known.unwrap_or_else(|| {
             let literal = if self.is_frozen(datum) { Literal::Frozen } else { Literal::Datum };
             let slot = self.add(literal(datum.clone()));
             self.note_datum(datum, slot);
+            self.keys.insert(slot, Key::Datum(Rc::as_ptr(datum)));
+            self.usage.mortal.push((slot, Some(Rc::<Datum>::downgrade(datum))));
             slot
-        })
+        });
+        self.mention(slot)
     }
 
     fn note_datum(&mut self, datum: &Rc<Datum>, slot: u32) {
-        self.data.insert(Rc::as_ptr(datum), (slot, datum.clone()));
+        self.data.insert(Rc::as_ptr(datum), (slot, Rc::downgrade(datum)));
         if let Shape::Number(Number::Float(value)) = datum.shape {
             self.floats.insert(slot, value);
         }
@@ -188,8 +243,10 @@ impl Slots {
             Constant::Unspecified => Operand::Word(word::UNSPECIFIED),
             Constant::Undefined => Operand::Word(word::UNDEFINED),
             Constant::Boolean(value) => Operand::Word(word::boolean(*value)),
-            Constant::Integer(value) => word::fixnum(*value)
-                .map_or_else(|| Operand::Slot(self.add(Literal::Integer(*value))), Operand::Word),
+            Constant::Integer(value) => word::fixnum(*value).map_or_else(
+                || Operand::Slot(self.add_private(Literal::Integer(*value))),
+                Operand::Word,
+            ),
             Constant::Datum(datum) => match &datum.shape {
                 Shape::Character(character) => Operand::Word(word::character(*character)),
                 Shape::List(elements) if elements.is_empty() => Operand::Word(word::NULL),
@@ -209,8 +266,17 @@ impl Slots {
         self.floats.get(&slot).copied()
     }
 
-    /// Ends an image, and gives the slots that it must fill.
-    pub fn take_fresh(&mut self) -> Vec<(u32, Literal)> {
-        std::mem::take(&mut self.fresh)
+    /// The slots that the next image must fill.
+    pub fn fresh(&self) -> Vec<(u32, Literal)> {
+        self.fresh.clone()
+    }
+
+    /// Ends an image.
+    pub fn take_usage(&mut self) -> Usage {
+        (self.symbols, self.symbol_slots) = Default::default();
+        let mut usage = std::mem::take(&mut self.usage);
+        usage.slots.sort_unstable();
+        usage.slots.dedup();
+        usage
     }
 }

@@ -1,5 +1,6 @@
 //! Data as the compiler sees it: an immutable tree that knows where it was written.
 
+use std::any::Any;
 use std::fmt;
 use std::rc::Rc;
 
@@ -46,13 +47,28 @@ pub enum Shape {
     Labelled(u32, Rc<Datum>),
     /// `#n#`
     Reference(u32),
-    /// An object with no written form inside the argument of `eval`, by the runtime's number for it.
-    Foreign(u32),
+    /// An object with no written form inside the argument of `eval`, as the runtime holds it.
+    Foreign(Rc<dyn Any>),
 }
 
 impl Datum {
     /// How deeply a tree may nest. The compiler walks trees by recursion.
     pub const MAX_DEPTH: usize = 10_000;
+
+    /// About how much memory the tree takes.
+    pub fn bytes(&self) -> usize {
+        let (mut pending, mut bytes) = (vec![self], 0);
+        while let Some(Self { shape, .. }) = pending.pop() {
+            bytes += size_of::<Self>() + shape.own_bytes();
+            match shape {
+                Shape::List(items) | Shape::Vector(items) => pending.extend(items.iter()),
+                Shape::Dotted(items, tail) => pending.extend(items.iter().chain([&**tail])),
+                Shape::Labelled(_, inner) => pending.push(inner),
+                _ => {}
+            }
+        }
+        bytes
+    }
 }
 
 /// Without recursion, since a tree may be dropped on any stack of the host's.
@@ -67,6 +83,17 @@ impl Drop for Datum {
 }
 
 impl Shape {
+    /// The size of an atom's contents.
+    pub fn own_bytes(&self) -> usize {
+        match self {
+            Self::Number(number) => number.bits() / 8,
+            Self::String(text) => text.len(),
+            Self::Symbol(symbol) => symbol.as_str().len(),
+            Self::Bytevector(bytes) => bytes.len(),
+            _ => 0,
+        }
+    }
+
     /// Moves out the parts that have parts themselves, unless they are shared.
     fn give_up_parts(&mut self, orphans: &mut Vec<Self>) {
         let (items, last) = match self {

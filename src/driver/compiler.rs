@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 
 use rustc_hash::FxHashMap;
 
+use super::sweeping::Holdings;
 use super::{Options, deep_stack, with_deep_stack};
 use crate::datum::{Datum, Diagnostic, Symbol};
 use crate::image::{self, Architecture, Image, Processor};
@@ -30,7 +31,7 @@ pub struct Compiler {
     architecture: Architecture,
     strategy: Strategy,
     pub expander: RefCell<Expander>,
-    optimizer: RefCell<Optimizer>,
+    pub(super) optimizer: RefCell<Optimizer>,
     pub(super) slots: RefCell<codegen::Slots>,
     /// The newest unit has gone to the runtime, and its support has not run to its end.
     pub(super) is_loading: Cell<bool>,
@@ -39,7 +40,8 @@ pub struct Compiler {
     /// The Scheme procedure that every run starts in.
     run_entry: Global,
     /// The names that loaded code uses and nothing has defined.
-    unbound: RefCell<FxHashMap<Symbol, Global>>,
+    pub(super) unbound: RefCell<FxHashMap<Symbol, Global>>,
+    pub(super) holdings: RefCell<Holdings>,
     pub(super) reporter: Reporter,
 }
 
@@ -65,6 +67,7 @@ impl Compiler {
             interpreter: interpret.then(Interpreter::default),
             run_entry,
             unbound: RefCell::default(),
+            holdings: RefCell::default(),
             reporter,
         }
     }
@@ -133,7 +136,7 @@ impl Compiler {
     pub fn interactive_names(&self) -> Vec<Symbol> {
         let mut expander = self.expander.borrow_mut();
         let environment = expander.interaction_environment();
-        with_deep_stack(|| expander.names(environment))
+        with_deep_stack(|| expander.names(&environment))
     }
 
     /// Keeps the unit's unbound names, to suggest others if using one fails.

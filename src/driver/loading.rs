@@ -7,13 +7,29 @@
 //! no such error can be resumed.
 
 use std::cell::RefMut;
+use std::mem;
+use std::rc::Rc;
 
 use super::{Compiler, try_with_deep_stack};
-use crate::datum::{Datum, Diagnostic, Site, Span, Symbol};
+use crate::datum::{Datum, Diagnostic, Site, Span};
 use crate::image::Processor;
-use crate::ir::{Expr, Global, Item, Primitive, Unit};
-use crate::runtime::{Failure, Host, Mutator, Runtime, Uncaught, Value};
-use crate::syntax::Expander;
+use crate::ir::meter::{self, Refusal};
+use crate::ir::{Constant, Expr, Global, Item, Primitive, Unit};
+use crate::runtime::host::Handle;
+use crate::runtime::{ErrorKind, Failure, Globals, Host, Mutator, Runtime, Size, Uncaught, Value};
+use crate::syntax::{Environment, Expander};
+
+/// The command's own program holds Segue's libraries too, so it may take this much in any case.
+const LEAST_PROGRAM_ROOM: usize = 64 << 20;
+
+/// How long a unit's code lasts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Lifetime {
+    /// As long as the runtime. So do the values of its variables, which may be open ports.
+    Program,
+    /// Until nothing can reach it.
+    Entry,
+}
 
 /// A procedure that runs a unit's support and returns its body as a thunk, unless the unit is not
 /// valid code.
@@ -21,7 +37,7 @@ pub type Loaded = Result<Value, Diagnostic>;
 
 impl Compiler {
     /// The expander, told of all that has happened at run time since its last unit.
-    fn current_expander(&self, mutator: &Mutator) -> RefMut<'_, Expander> {
+    pub(super) fn current_expander(&self, mutator: &Mutator) -> RefMut<'_, Expander> {
         let mut expander = self.expander.borrow_mut();
         if self.is_loading.take() {
             expander.withdraw_unit();
@@ -46,66 +62,149 @@ impl Compiler {
     pub fn load_forms(
         &self,
         runtime: &mut Runtime,
+        lifetime: Lifetime,
         expand: impl Fn(&mut Expander) -> Result<Unit, Diagnostic>,
     ) -> Result<Loaded, Failure> {
         if !runtime.calls.are_nested() {
             self.current_expander(runtime).forget_abandoned_libraries();
         }
-        match self.load(runtime, &expand) {
+        match self.load(runtime, lifetime, &expand) {
             Err(failure) if failure.wants_collection() => {
                 // SAFETY: whoever owns a runtime keeps its values across this call as `Held`s.
                 unsafe { runtime.collect(true, |_| {}) }?;
-                self.load(runtime, &expand)
+                self.load(runtime, lifetime, &expand)
             }
             loaded => loaded,
         }
     }
+
     fn load(
         &self,
         mutator: &mut Mutator,
+        lifetime: Lifetime,
         expand: impl FnOnce(&mut Expander) -> Result<Unit, Diagnostic>,
     ) -> Result<Loaded, Failure> {
-        try_with_deep_stack(|| {
-            let expanded = expand(&mut self.current_expander(mutator));
-            match expanded {
-                Ok(unit) => self.load_unit(mutator, unit).map(Ok),
-                Err(fault) => Ok(Err(fault)),
-            }
-        })?
+        self.metered(mutator, lifetime, |mutator| {
+            let unit = match self.expand(mutator, expand)? {
+                Ok(unit) => unit,
+                Err(fault) => return Ok(Err(fault)),
+            };
+            self.is_loading.set(true);
+            let loaded = self.load_unit(mutator, unit, lifetime);
+            loaded.inspect_err(|_| drop(self.current_expander(mutator))).map(Ok)
+        })
     }
 
-    fn load_unit(&self, mutator: &mut Mutator, mut unit: Unit) -> Result<Value, Failure> {
-        self.is_loading.set(true);
-        self.remember_unbound(&unit);
-        self.optimize(&mut unit);
-        let nowhere = Site::new(Span::nowhere(), None);
-        let end_trial = Expr::primitive_call(Primitive::SupportHasRun, Vec::new(), nowhere);
-        unit.support.push(Item::Evaluate(end_trial));
-        match &self.interpreter {
-            Some(interpreter) => interpreter.load(mutator, &unit),
-            None => self.with_new_slots(|| mutator.load(self.generate(&unit, Processor::This))),
+    /// Runs the compiler on its stack, within the limit on memory, and until an interrupt.
+    pub(super) fn metered<T>(
+        &self,
+        mutator: &mut Mutator,
+        lifetime: Lifetime,
+        work: impl FnOnce(&mut Mutator) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        let least = if lifetime == Lifetime::Program { LEAST_PROGRAM_ROOM } else { 0 };
+        if lifetime == Lifetime::Entry {
+            self.expect_garbage();
+        }
+        let (room, interrupts) = (mutator.room_to_compile().max(least), mutator.interrupts.clone());
+        try_with_deep_stack(|| interrupts.watching(|| meter::within(room, || work(mutator))))?
+    }
+
+    /// What the expander keeps of its work counts against the limit on memory, until the next major
+    /// collection finds how much that really is.
+    pub(super) fn expand<T>(
+        &self,
+        mutator: &mut Mutator,
+        work: impl FnOnce(&mut Expander) -> Result<T, Diagnostic>,
+    ) -> Result<Result<T, Diagnostic>, Failure> {
+        let (mut expander, room) = (self.current_expander(mutator), meter::room());
+        let expanded = work(&mut expander);
+        match expander.take_refusal() {
+            Some(refusal) => Err(refused(mutator, refusal)),
+            None => {
+                let built = room.saturating_sub(meter::room());
+                mutator.heap.add_outside(built);
+                Ok(expanded)
+            }
         }
     }
 
-    /// The slots that `fill` numbers are forgotten if it fails to fill them.
-    fn with_new_slots<T>(&self, fill: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
-        let before = self.slots.borrow().checkpoint();
-        fill().inspect_err(|_| self.slots.borrow_mut().roll_back(before))
+    fn load_unit(
+        &self,
+        mutator: &mut Mutator,
+        mut unit: Unit,
+        lifetime: Lifetime,
+    ) -> Result<Value, Failure> {
+        self.remember_unbound(&unit);
+        let nowhere = Site::new(Span::nowhere(), None);
+        let mut prelude = Vec::new();
+        if lifetime == Lifetime::Entry && self.interpreter.is_none() && !unit.support.is_empty() {
+            // Support lasts for good, so it gets an image of its own, and keeps none of the body.
+            let (support, frozen) = (mem::take(&mut unit.support), mem::take(&mut unit.frozen));
+            let support = Unit { support, frozen, ..Unit::default() };
+            let load = || self.load_code(mutator, support, Vec::new(), lifetime);
+            let entry = meter::within(usize::MAX, load)?;
+            let entry = Datum { shape: mutator.foreign(entry), span: Span::nowhere() };
+            let entry = Box::new(Expr::Constant(Constant::Datum(Rc::new(entry))));
+            prelude.push(Expr::Call(entry, Vec::new(), nowhere.clone().into()));
+        }
+        prelude.push(Expr::primitive_call(Primitive::SupportHasRun, Vec::new(), nowhere));
+        self.load_code(mutator, unit, prelude, lifetime)
     }
 
-    /// The slot of a variable of the interaction environment, if any code has used it.
-    pub fn variable(&self, mutator: &Mutator, name: &str) -> Option<u32> {
-        let global = self.current_expander(mutator).variable(&Symbol::new(name))?;
-        self.slots.borrow().of_global(&global)
-    }
-
-    /// Adds a variable to the interaction environment, and gives its slot.
-    pub fn define_variable(&self, mutator: &mut Mutator, name: &str) -> Result<u32, Failure> {
-        let global = self.current_expander(mutator).define_variable(&Symbol::new(name));
-        self.with_new_slots(|| {
-            let slot = self.slot(&global);
-            mutator.add_slots(self.slots.borrow_mut().take_fresh()).map(|()| slot)
+    /// `prelude` runs after the unit's support.
+    fn load_code(
+        &self,
+        mutator: &mut Mutator,
+        mut unit: Unit,
+        prelude: Vec<Expr>,
+        lifetime: Lifetime,
+    ) -> Result<Value, Failure> {
+        meter::stoppable(|| self.optimize(&mut unit)).map_err(|why| refused(mutator, why))?;
+        unit.support.extend(prelude.into_iter().map(Item::Evaluate));
+        if let Some(interpreter) = &self.interpreter {
+            return interpreter.load(mutator, &unit);
+        }
+        self.with_new_slots(mutator, |mutator| {
+            let image = meter::stoppable(|| self.generate(&unit, Processor::This))
+                .map_err(|why| refused(mutator, why))?;
+            let usage = self.slots.borrow_mut().take_usage();
+            if lifetime == Lifetime::Program {
+                return mutator.load(image);
+            }
+            // Segue's own libraries are not the program's to pay for.
+            let bytes = if unit.body.is_empty() { 0 } else { image.bytes() };
+            self.note_sources(mutator, &image);
+            mutator.load_mortal(image, usage, bytes)
         })
+    }
+
+    /// The slots that `fill` numbers are forgotten if it fails to fill them.
+    pub(super) fn with_new_slots<T>(
+        &self,
+        mutator: &mut Mutator,
+        fill: impl FnOnce(&mut Mutator) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        self.slots.borrow_mut().release(mutator.globals.take_freed());
+        let before = self.slots.borrow().checkpoint();
+        let filled = fill(mutator);
+        match filled {
+            Ok(_) => self.slots.borrow_mut().commit(),
+            Err(_) => self.slots.borrow_mut().roll_back(before),
+        }
+        filled
+    }
+}
+
+fn refused(mutator: &Mutator, refusal: Refusal) -> Failure {
+    match refusal {
+        Refusal::Interrupted => mutator.interrupts.take().expect_err("a request stays until taken"),
+        Refusal::OutOfMemory => {
+            let limit = Size(mutator.limits.max_memory);
+            let message =
+                format!("out of memory: compiling this takes more than is left of {limit}");
+            Failure::plain(ErrorKind::Exhaustion, message, &[]).after_collecting()
+        }
     }
 }
 
@@ -118,29 +217,31 @@ fn as_failure(fault: Diagnostic) -> Failure {
 impl Host for Compiler {
     fn environment(
         &self,
-        mutator: &Mutator,
+        mutator: &mut Mutator,
         import_sets: Option<&[Datum]>,
-    ) -> Result<u32, Failure> {
+    ) -> Result<Handle, Failure> {
         let Some(import_sets) = import_sets else {
-            return Ok(self.expander.borrow().interaction_environment().into());
+            return Ok(self.expander.borrow().interaction_environment().into_handle());
         };
-        try_with_deep_stack(|| self.current_expander(mutator).environment(import_sets))?
-            .map(u32::from)
-            .map_err(as_failure)
+        let import =
+            |it: &mut Mutator| self.expand(it, |expander| expander.environment(import_sets));
+        let environment = self.metered(mutator, Lifetime::Entry, import)?;
+        environment.map(Environment::into_handle).map_err(as_failure)
     }
 
     fn compile(
         &self,
         mutator: &mut Mutator,
         form: &Datum,
-        environment: u32,
+        environment: Handle,
     ) -> Result<Value, Failure> {
-        let expand = |expander: &mut Expander| {
-            let environment =
-                expander.environment_numbered(environment).expect("`environment` gave the number");
-            expander.entry(form, environment)
-        };
-        self.load(mutator, expand)?.map_err(as_failure)
+        let environment = Environment::from_handle(environment).expect("`environment` gave it");
+        let expand = |expander: &mut Expander| expander.entry(form, &environment);
+        self.load(mutator, Lifetime::Entry, expand)?.map_err(as_failure)
+    }
+
+    fn forget_unreachable(&self, globals: &Globals, images_freed: u64) -> usize {
+        self.sweep(globals, images_freed)
     }
 
     fn support_has_run(&self) {

@@ -3,8 +3,10 @@
 mod compiler;
 mod deep_stack;
 mod loading;
+mod names;
 mod recipe;
 mod standalone;
+mod sweeping;
 
 use std::io;
 use std::path::PathBuf;
@@ -12,14 +14,17 @@ use std::rc::Rc;
 
 pub use compiler::{Compiler, Reporter};
 pub use deep_stack::{try_with_deep_stack, with_deep_stack, with_usual_stack};
+pub use loading::Lifetime;
+pub use names::Lookup;
 pub use recipe::{Compiled, LazyCompiler, Product};
 pub use standalone::Standalone;
 
 use crate::datum::{Datum, Diagnostic};
 use crate::image::Architecture;
-use crate::ir::{Optimizations, Unit};
+use crate::ir::Optimizations;
+pub use crate::ir::Unit;
 use crate::runtime::{Limits, Runtime, Stop, Value};
-use crate::syntax::Expander;
+pub use crate::syntax::{Environment, Expander, count_declarations};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -52,12 +57,13 @@ impl Runner {
     }
 
     pub fn run_program(&mut self, forms: &[Datum]) -> Result<Value, Halt> {
-        self.run(|expander| expander.program(forms))
+        self.run(Lifetime::Program, |expander| expander.program(forms))
     }
 
     /// Evaluates a form in the interaction environment. The value is good until the next run.
     pub fn run_entry(&mut self, form: &Datum) -> Result<Value, Halt> {
-        self.run(|expander| expander.entry(form, expander.interaction_environment()))
+        let environment = self.compiler.interaction_environment();
+        self.run(Lifetime::Entry, |expander| expander.entry(form, &environment))
     }
 
     /// Runs the cleanups of the threads that remain. Nothing may run afterwards.
@@ -67,9 +73,10 @@ impl Runner {
 
     fn run(
         &mut self,
+        lifetime: Lifetime,
         expand: impl Fn(&mut Expander) -> Result<Unit, Diagnostic>,
     ) -> Result<Value, Halt> {
-        let loaded = self.compiler.load_forms(&mut self.runtime, expand);
+        let loaded = self.compiler.load_forms(&mut self.runtime, lifetime, expand);
         let support = loaded
             .map_err(|failure| Halt::Stopped(self.runtime.abandon(failure)))?
             .map_err(Halt::Rejected)?;

@@ -21,7 +21,8 @@ use crate::datum::{self, Datum, Diagnostic, Source};
 use crate::image::executable::{decode, encode};
 use crate::image::{Image, Interface, Processor};
 use crate::ir::{Constant, Expr, Global, Item, Optimizations, Unit};
-use crate::runtime::{Failure, Host, Mutator, Uncaught, Value};
+use crate::runtime::host::Handle;
+use crate::runtime::{Failure, Globals, Host, Mutator, Uncaught, Value};
 use crate::syntax::{Files, Module, Recording};
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -210,10 +211,14 @@ impl Drop for LazyCompiler {
 impl Host for LazyCompiler {
     fn environment(
         &self,
-        mutator: &Mutator,
+        mutator: &mut Mutator,
         import_sets: Option<&[Datum]>,
-    ) -> Result<u32, Failure> {
+    ) -> Result<Handle, Failure> {
         self.wake()?.environment(mutator, import_sets)
+    }
+
+    fn forget_unreachable(&self, globals: &Globals, images_freed: u64) -> usize {
+        self.if_awake().map_or(0, |compiler| compiler.forget_unreachable(globals, images_freed))
     }
 
     fn support_has_run(&self) {
@@ -224,7 +229,7 @@ impl Host for LazyCompiler {
         &self,
         mutator: &mut Mutator,
         form: &Datum,
-        environment: u32,
+        environment: Handle,
     ) -> Result<Value, Failure> {
         self.wake()?.compile(mutator, form, environment)
     }

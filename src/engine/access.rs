@@ -159,9 +159,13 @@ impl Engine {
         }
     }
 
-    /// Runs a unit that has just been loaded. Later units count on its support, so no interrupt may
-    /// cut that short.
+    /// Runs a unit that has just been loaded.
     pub(super) fn run_unit(&self, support: &Value, is_first: bool) -> Result<Value> {
+        self.call(&self.run_support(support, is_first)?, ())
+    }
+
+    /// Gives the unit's body. Later units count on its support, so no interrupt may cut that short.
+    pub(super) fn run_support(&self, support: &Value, is_first: bool) -> Result<Value> {
         self.with(|runtime| runtime.interrupts.hold())?;
         let body = if is_first {
             // `Engine::call` cannot be used yet: the first unit's support defines the Scheme
@@ -174,6 +178,6 @@ impl Engine {
             self.call(support, ())
         };
         self.with(|runtime| runtime.interrupts.release())?;
-        self.call(&body?, ())
+        body
     }
 }

@@ -4,10 +4,9 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::{Engine, Error, FromScheme, Options, Result, Value};
-use crate::datum::{self, Datum, Shape, Source, Span, Symbol};
-use crate::driver::{self, LazyCompiler, Reporter};
+use crate::datum::{self, Datum, Diagnostic, Shape, Source, Span, Symbol};
+use crate::driver::{self, Environment, Expander, LazyCompiler, Lifetime, Lookup, Reporter, Unit};
 use crate::image::Interface;
-use crate::runtime::{self, Failure};
 
 /// A library prints only what the program asks for. Errors are returned.
 pub(super) const REPORTER: Reporter = Reporter {
@@ -51,14 +50,15 @@ impl Engine {
             runtime.calls.hooks = engine.shared.compiler.wake()?.require_hooks();
             Ok(())
         })?;
-        engine.run_unit(&engine.compile(|| Ok(Vec::new()))?, true)?;
+        let hooks = engine.load_unit(|it| it.entries(&[], &it.interaction_environment()))?;
+        engine.run_unit(&hooks, true)?;
         Ok(engine)
     }
 
     /// Compiles forms to machine code, runs them, and gives the value of the last.
     ///
-    /// Their definitions and imports stay for later calls. Code is freed only with the engine, so
-    /// evaluate a procedure once and [`call`](Engine::call) it many times.
+    /// Their definitions and imports stay for later calls. The code is freed once nothing can
+    /// reach it. Compiling takes far longer than a [`call`](Engine::call).
     ///
     /// ```
     /// let engine = segue::Engine::new()?;
@@ -67,7 +67,7 @@ impl Engine {
     /// # Ok::<(), segue::Error>(())
     /// ```
     pub fn eval<T: FromScheme>(&self, text: &str) -> Result<T> {
-        self.run(&Source::new("<eval>", text))
+        self.eval_in(&self.interaction_environment()?, &read(&Source::new("<eval>", text))?)
     }
 
     /// As [`Engine::eval`], for a file. Backtraces have its name. The host may load one into a
@@ -84,47 +84,93 @@ impl Engine {
         let name = path.as_ref().display().to_string();
         let bytes = std::fs::read(path)
             .map_err(|cause| Error::new(cause).with_prefix(&format!("cannot read {name}")))?;
-        self.run(&datum::decode(name, &bytes).map_err(Error::rejected)?)
+        let forms = read(&datum::decode(name, &bytes).map_err(Error::rejected)?)?;
+        self.eval_in(&self.interaction_environment()?, &forms)
     }
 
-    fn run<T: FromScheme>(&self, source: &Rc<Source>) -> Result<T> {
-        let support = self.compile(|| datum::read_all(source))?;
+    /// Compiles a script once, to a procedure of no arguments that does what [`Engine::eval`] would.
+    /// Errors and backtraces give it this name. The imports that it begins with are done now.
+    ///
+    /// ```
+    /// let engine = segue::Engine::new()?;
+    /// engine.define("count", 0)?;
+    /// let script = engine.compile("count.scm", "(set! count (+ count 1)) (/ 6 (- 2 count))")?;
+    /// assert_eq!(engine.call::<i64>(&script, ())?, 6);
+    /// let error = engine.call::<i64>(&script, ()).unwrap_err();
+    /// assert_eq!(error.backtrace()[0].file, "count.scm");
+    /// # Ok::<(), segue::Error>(())
+    /// ```
+    pub fn compile(&self, name: &str, text: &str) -> Result<Value> {
+        self.compile_in(&self.interaction_environment()?, name, text)
+    }
+
+    pub(super) fn interaction_environment(&self) -> Result<Environment> {
+        self.attempt(|_| Ok(self.shared.compiler.wake()?.interaction_environment()))
+    }
+
+    pub(super) fn eval_in<T: FromScheme>(
+        &self,
+        environment: &Environment,
+        forms: &[Datum],
+    ) -> Result<T> {
+        let support = self.load_unit(|expander| expander.entries(forms, environment))?;
         T::from_scheme(self.run_unit(&support, false)?, self)
     }
 
-    /// Gives the procedure that runs the support of the forms.
-    fn compile(&self, forms: impl Fn() -> Result<Vec<Datum>, datum::Diagnostic>) -> Result<Value> {
+    pub(super) fn compile_in(
+        &self,
+        environment: &Environment,
+        name: &str,
+        text: &str,
+    ) -> Result<Value> {
+        let forms = read(&Source::new(name, text))?;
+        let (declarations, body) = forms.split_at(driver::count_declarations(&forms));
+        // This also runs any libraries that an `environment` has left for the next unit.
+        self.eval_in::<()>(environment, declarations)?;
+        self.run_support(&self.load_unit(|expander| expander.script(body, environment))?, false)
+    }
+
+    /// Gives the procedure that runs the unit's support.
+    fn load_unit(
+        &self,
+        expand: impl Fn(&mut Expander) -> Result<Unit, Diagnostic>,
+    ) -> Result<Value> {
         let compiled = self.attempt(|runtime| {
-            let compiler = self.shared.compiler.wake()?;
-            let loaded = compiler.load_forms(runtime, |expander| {
-                expander.entries(&forms()?, expander.interaction_environment())
-            });
+            let loaded = self.shared.compiler.wake()?.load_forms(runtime, Lifetime::Entry, expand);
             Ok(loaded?.map(|support| Value(runtime.hold(support))))
         });
         compiled?.map_err(Error::rejected)
     }
 
-    /// If no code has used the name yet, evaluates it as an expression, which also gives the usual
-    /// error if it is unbound.
-    pub(super) fn get_interactive(&self, name: &str) -> Result<Value> {
+    pub(super) fn find_in(&self, environment: &Environment, name: &str) -> Result<Option<Value>> {
         let known = self.attempt(|runtime| {
-            let slot = self.shared.compiler.wake()?.variable(runtime, name);
-            let value = slot.map(|slot| runtime.globals.get(slot));
-            Ok(value.filter(|&it| it != runtime::Value::UNDEFINED).map(|it| runtime.hold(it)))
+            Ok(match self.shared.compiler.wake()?.look_up(runtime, name, environment)? {
+                Lookup::Unbound => Some(None),
+                Lookup::Value(value) => Some(Some(Value(runtime.hold(value)))),
+                Lookup::Unknown => None,
+            })
         })?;
-        known.map(|held| Ok(Value(held))).unwrap_or_else(|| {
+        known.map(Ok).unwrap_or_else(|| {
             let span =
                 Span { source: Source::new("<get>", name), start: 0, end: name.len() as u32 };
             let form = Datum { shape: Shape::Symbol(Symbol::new(name)), span };
-            self.run_unit(&self.compile(|| Ok(vec![form.clone()]))?, false)
+            self.eval_in(environment, &[form]).map(Some)
         })
     }
 
-    pub(super) fn define_interactive(&self, name: &str, value: &Value) -> Result<()> {
-        self.attempt(|runtime| -> Result<(), Failure> {
-            let slot = self.shared.compiler.wake()?.define_variable(runtime, name)?;
-            runtime.mutator.set_slot(slot, runtime.mutator.open(&value.0));
-            Ok(())
+    pub(super) fn define_in(
+        &self,
+        environment: &Environment,
+        name: &str,
+        value: &Value,
+    ) -> Result<()> {
+        self.attempt(|runtime| {
+            let value = runtime.open(&value.0);
+            self.shared.compiler.wake()?.define(runtime, name, value, environment)
         })
     }
+}
+
+pub(super) fn read(source: &Rc<Source>) -> Result<Vec<Datum>> {
+    datum::read_all(source).map_err(Error::rejected)
 }

@@ -3,6 +3,7 @@
 //! | Files | Job |
 //! | --- | --- |
 //! | `compile`, `options` | Making an engine, and evaluating. |
+//! | `names`, `environment` | Global variables, libraries, and the environments of scripts. |
 //! | `value`, `convert`, `arguments`, `types` | Values, and their conversions. |
 //! | `function`, `suspendable` | Host functions. `runtime::host` says how Scheme calls them. |
 //! | `error`, `ledger` | Errors, and the objects that they stand for. |
@@ -13,10 +14,13 @@ mod arguments;
 #[cfg(feature = "compiler")]
 mod compile;
 mod convert;
+#[cfg(feature = "compiler")]
+mod environment;
 mod error;
 mod function;
 mod ledger;
 mod loan;
+mod names;
 mod options;
 mod shared;
 mod suspendable;
@@ -29,6 +33,8 @@ use std::rc::Rc;
 
 pub use arguments::{Arguments, Parameters};
 pub use convert::{FromScheme, IntoScheme, Pair, Symbol, Values, Vector};
+#[cfg(feature = "compiler")]
+pub use environment::Environment;
 use error::Details;
 pub use error::{Error, ErrorKind, Frame, Result};
 use loan::Loan;
@@ -45,8 +51,8 @@ use crate::driver::LazyCompiler;
 use crate::image::file::Refusal;
 use crate::image::{self, Interface};
 pub use crate::runtime::Interrupter;
+use crate::runtime::Runtime;
 use crate::runtime::host::{Hooks, Roots};
-use crate::runtime::{self, Runtime};
 
 /// A Scheme world of its own: a heap, a stack, and code. Dropping it frees them all.
 ///
@@ -165,49 +171,6 @@ impl Engine {
         T::from_scheme(self.receive(reply)?, self)
     }
 
-    /// The value of a global variable, or of an image's export.
-    ///
-    /// ```
-    /// let engine = segue::Engine::new()?;
-    /// engine.eval::<()>("(define answer 42)")?;
-    /// assert_eq!(engine.get::<i64>("answer")?, 42);
-    /// # Ok::<(), segue::Error>(())
-    /// ```
-    pub fn get<T: FromScheme>(&self, name: &str) -> Result<T> {
-        let Interface { exports, imports, .. } = &self.shared.image;
-        let slot = exports.iter().chain(imports).find(|(each, _)| each == name);
-        let value = match slot.filter(|_| !self.has_compiled()) {
-            Some(&(_, slot)) => self.make(|runtime| match runtime.globals.get(slot) {
-                runtime::Value::UNDEFINED => Err(runtime::Failure::error(unbound(name), &[])),
-                value => Ok(value),
-            }),
-            None => self.get_interactive(name),
-        };
-        T::from_scheme(value?, self)
-    }
-
-    /// Defines a global variable, or one that an image leaves unbound.
-    ///
-    /// ```
-    /// let engine = segue::Engine::new()?;
-    /// engine.define("primes", vec![2, 3, 5])?;
-    /// assert_eq!(engine.eval::<i64>("(apply * primes)")?, 30);
-    /// # Ok::<(), segue::Error>(())
-    /// ```
-    pub fn define(&self, name: &str, value: impl IntoScheme) -> Result<()> {
-        let value = self.value(value)?;
-        let mut is_import = false;
-        for &(_, slot) in self.shared.image.imports.iter().filter(|(each, _)| each == name) {
-            self.with(|runtime| runtime.mutator.set_slot(slot, runtime.mutator.open(&value.0)))?;
-            is_import = true;
-        }
-        if is_import && !self.has_compiled() {
-            Ok(())
-        } else {
-            self.define_interactive(name, &value)
-        }
-    }
-
     /// Makes a Scheme value.
     ///
     /// ```
@@ -301,34 +264,6 @@ impl Engine {
     pub fn interrupter(&self) -> Interrupter {
         self.shared.interrupter.get().expect("`assemble` has set it").clone()
     }
-
-    /// Whether the compiler has been started. Until then, `get` and `define` look names up in the
-    /// image's own tables, so that they need not start it.
-    #[cfg(feature = "compiler")]
-    fn has_compiled(&self) -> bool {
-        self.shared.compiler.if_awake().is_some()
-    }
-}
-
-#[cfg(not(feature = "compiler"))]
-impl Engine {
-    fn has_compiled(&self) -> bool {
-        false
-    }
-
-    fn get_interactive(&self, name: &str) -> Result<Value> {
-        Err(Error::of(ErrorKind::Raised, unbound(name)))
-    }
-
-    /// Does nothing: without a compiler, no code can ever refer to a name that the image does not
-    /// use.
-    fn define_interactive(&self, _: &str, _: &Value) -> Result<()> {
-        Ok(())
-    }
-}
-
-fn unbound(name: &str) -> String {
-    format!("unbound variable: {name}")
 }
 
 impl Drop for Engine {

@@ -12,7 +12,10 @@ use crate::runtime::host::Roots;
 use crate::runtime::{Host, Interrupter, Runtime, Uncaught};
 #[cfg(feature = "compiler")]
 use crate::{
-    datum::Datum, driver::LazyCompiler, runtime::Failure, runtime::Mutator, runtime::Value,
+    datum::Datum,
+    driver::LazyCompiler,
+    runtime::host::Handle,
+    runtime::{Failure, Globals, Mutator, Value},
 };
 
 pub struct Shared {
@@ -53,10 +56,15 @@ impl Host for Shared {
     #[cfg(feature = "compiler")]
     fn environment(
         &self,
-        mutator: &Mutator,
+        mutator: &mut Mutator,
         import_sets: Option<&[Datum]>,
-    ) -> Result<u32, Failure> {
+    ) -> Result<Handle, Failure> {
         self.compiler.environment(mutator, import_sets)
+    }
+
+    #[cfg(feature = "compiler")]
+    fn forget_unreachable(&self, globals: &Globals, images_freed: u64) -> usize {
+        self.compiler.forget_unreachable(globals, images_freed)
     }
 
     #[cfg(feature = "compiler")]
@@ -69,7 +77,7 @@ impl Host for Shared {
         &self,
         mutator: &mut Mutator,
         form: &Datum,
-        environment: u32,
+        environment: Handle,
     ) -> Result<Value, Failure> {
         self.compiler.compile(mutator, form, environment)
     }

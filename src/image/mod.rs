@@ -13,9 +13,10 @@ pub mod file;
 #[cfg(feature = "cli")]
 mod listing;
 
+use std::any::Any;
 use std::borrow::Cow;
 use std::collections::BTreeSet;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 pub use architecture::{Architecture, Processor};
 pub use code_space::CodeSpace;
@@ -65,6 +66,18 @@ pub struct Image {
     pub map: debug::CodeMap,
 }
 
+/// What the runtime must know to free an image and its slots once they are unreachable.
+#[derive(Debug, Default)]
+pub struct Usage {
+    /// Every slot that the code mentions, each once.
+    pub slots: Vec<u32>,
+    /// Those of the image's new slots that may be freed.
+    pub mortal: Vec<(u32, Claim)>,
+}
+
+/// While this lives, the compiler may mention the slot in more code. None if it never will.
+pub type Claim = Option<Weak<dyn Any>>;
+
 #[derive(Clone, Copy, Debug)]
 pub enum Data {
     /// A frame's descriptor, before its return address.
@@ -101,6 +114,19 @@ pub struct Procedure {
 }
 
 impl Image {
+    /// About how much memory it takes once it is loaded, without its literals and sources.
+    pub fn bytes(&self) -> usize {
+        const TABLES: usize = 640;
+        const SITE: usize = 128;
+        const PROCEDURE: usize = 128;
+        const SLOT: usize = 64;
+        TABLES
+            + self.code.len()
+            + SITE * self.sites.len()
+            + PROCEDURE * self.procedures.len()
+            + SLOT * self.slots.len()
+    }
+
     pub fn site_at(&self, offset: u32) -> Option<&Site> {
         let index = self.sites.binary_search_by_key(&offset, |&(offset, _)| offset).ok()?;
         Some(&self.sites[index].1)

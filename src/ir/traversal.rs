@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Expr, Item, Lambda};
+use super::{Expr, Item, Lambda, meter};
 
 impl Item {
     pub fn expr(&self) -> &Expr {
@@ -56,6 +56,7 @@ macro_rules! parts {
                     visit(Part::Expr(body));
                 }
                 Self::Call(callee, operands, _) => {
+                    meter::tick();
                     visit(Part::Expr(callee));
                     operands.into_iter().for_each(|operand| visit(Part::Expr(operand)));
                 }

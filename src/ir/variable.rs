@@ -1,8 +1,9 @@
 //! Local and global variables. Both compare by identity; their names are only for people.
 
+use std::any::Any;
 use std::cell::Cell;
 use std::hash::{Hash, Hasher};
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use serde::{Deserialize, Serialize};
 
@@ -39,9 +40,9 @@ struct GlobalFacts {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum GlobalId {
     /// Both are numbered in the order in which the expander meets them.
-    Written { namespace: u32, number: u32 },
+    Written { namespace: u64, number: u64 },
     /// A copy of a procedure that the specialiser has made. No other unit can mention it.
-    Copy(u32),
+    Copy(u64),
 }
 
 /// Who can change a global.
@@ -116,6 +117,11 @@ impl Global {
 
     pub fn id(&self) -> GlobalId {
         self.0.id
+    }
+
+    /// Something that lives for as long as any part of the compiler knows this global.
+    pub fn claim(&self) -> Weak<dyn Any> {
+        Rc::<GlobalFacts>::downgrade(&self.0)
     }
 
     pub fn name(&self) -> &Symbol {

@@ -1,8 +1,8 @@
 //! The definitions that have been seen so far, as they were written.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::{CallSite, Core, Expr, Global, Item, Linkage, Primitive};
+use crate::ir::{CallSite, Constant, Core, Expr, Global, Item, Linkage, Primitive};
 
 #[derive(Default)]
 pub struct Library {
@@ -29,6 +29,31 @@ impl Library {
                 self.definitions.insert(global.clone(), expr.clone());
             }
         }
+    }
+
+    /// Keeps Segue's own definitions, and those that `pending` lead to. Gives the size of the latter.
+    pub fn keep_only(&mut self, mut pending: Vec<Global>) -> usize {
+        let (mut reached, mut bytes) = (FxHashSet::default(), 0);
+        while let Some(global) = pending.pop() {
+            let definition = self.definitions.get(&global);
+            let Some(definition) = definition.filter(|_| global.linkage() != Linkage::Builtin)
+            else {
+                continue;
+            };
+            if reached.insert(global) {
+                definition.walk(&mut |expr| {
+                    bytes += Expr::BYTES;
+                    match expr {
+                        Expr::Global(used, _) => pending.push(used.clone()),
+                        Expr::Constant(Constant::Datum(datum)) => bytes += datum.bytes(),
+                        _ => {}
+                    }
+                });
+            }
+        }
+        self.definitions
+            .retain(|global, _| global.linkage() == Linkage::Builtin || reached.contains(global));
+        bytes
     }
 
     pub fn definition(&self, global: &Global) -> Option<&Expr> {

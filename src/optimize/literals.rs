@@ -7,7 +7,7 @@
 //! read. A later unit can reach such a literal only through a known definition, so `begin_unit`
 //! looks for them in the previous unit's definitions.
 
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use rustc_hash::FxHashMap;
 
@@ -19,8 +19,8 @@ use super::library::Library;
 #[derive(Default)]
 pub struct Literals {
     /// For each literal that has been decided: true if it is frozen, and false if it must never be
-    /// read. The `Rc` keeps the literal alive, so that no other datum can take its address.
-    settled: FxHashMap<*const Datum, (bool, Rc<Datum>)>,
+    /// read. The `Weak` keeps any other datum from taking its address.
+    settled: FxHashMap<*const Datum, (bool, Weak<Datum>)>,
     /// The literals that the current unit has frozen.
     pub frozen: Vec<Rc<Datum>>,
     /// The user's definitions in the last unit.
@@ -35,10 +35,14 @@ impl Literals {
         for definition in last.iter().filter_map(|global| library.definition(global)) {
             definition.walk(&mut |expr| {
                 if let Expr::Constant(Constant::Datum(datum)) = expr {
-                    self.settled.entry(Rc::as_ptr(datum)).or_insert((false, datum.clone()));
+                    self.settled.entry(Rc::as_ptr(datum)).or_insert((false, Rc::downgrade(datum)));
                 }
             });
         }
+    }
+
+    pub fn forget_dropped(&mut self) {
+        self.settled.retain(|_, (_, literal)| literal.strong_count() > 0);
     }
 
     pub fn may_read(&self, literal: &Rc<Datum>) -> bool {
@@ -48,7 +52,7 @@ impl Literals {
     pub fn freeze(&mut self, literal: &Rc<Datum>) {
         self.settled.entry(Rc::as_ptr(literal)).or_insert_with(|| {
             self.frozen.push(literal.clone());
-            (true, literal.clone())
+            (true, Rc::downgrade(literal))
         });
     }
 }

@@ -26,7 +26,7 @@ use library::Library;
 use literals::Literals;
 
 use crate::datum::{Diagnostic, Span};
-use crate::ir::{self, Optimization, Optimizations, Unit};
+use crate::ir::{self, Global, Optimization, Optimizations, Unit};
 
 /// Something to tell the programmer about a place in the program.
 pub type Note = (NoteKind, Diagnostic);
@@ -49,7 +49,7 @@ pub struct Optimizer {
     library: Library,
     literals: Literals,
     /// How many top-level copies of procedures the specialiser has made.
-    copies: u32,
+    copies: u64,
     notes: Vec<Note>,
 }
 
@@ -83,6 +83,9 @@ impl Optimizer {
     }
 
     pub fn run(&mut self, unit: &mut Unit) -> Vec<Note> {
+        // The last unit may have been cut short.
+        self.literals.frozen.clear();
+        self.notes.clear();
         let enabled = self.enabled;
         let is_on = |(_, switch, _): &&Pass| switch.is_none_or(|switch| enabled.has(switch));
         for (name, _, pass) in PIPELINE.iter().filter(is_on) {
@@ -108,8 +111,15 @@ impl Optimizer {
         }
         // They have been loaded as frozen, so the next unit must not report them again.
         unit.frozen.iter().for_each(|literal| self.literals.freeze(literal));
-        self.literals.frozen.clear();
-        self.notes.clear();
+    }
+
+    /// Forgets the user's definitions that later code cannot reach, if it can name only `globals`.
+    /// Gives about the size of those that are left.
+    pub fn keep_only(&mut self, globals: Vec<Global>) -> usize {
+        self.literals.begin_unit(&self.library, Vec::new());
+        let bytes = self.library.keep_only(globals);
+        self.literals.forget_dropped();
+        bytes
     }
 
     /// Segue's own libraries need no comment.

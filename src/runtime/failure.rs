@@ -133,9 +133,15 @@ impl Failure {
 
     /// For the failure of a primitive that opens a file or a socket. If descriptors have run out,
     /// it asks for a collection, which closes the ports that are unreachable.
-    pub fn in_opening(mut self) -> Self {
+    pub fn in_opening(self) -> Self {
+        let is_curable = matches!(*self.0, Cause::Error { .. }) && super::port::lacks_descriptors();
+        if is_curable { self.after_collecting() } else { self }
+    }
+
+    /// An error that a collection may cure.
+    pub fn after_collecting(mut self) -> Self {
         if let Cause::Error { collect_first, .. } = &mut *self.0 {
-            *collect_first = super::port::lacks_descriptors();
+            *collect_first = true;
         }
         self
     }

@@ -1,8 +1,10 @@
 //! Adds an image to the program, and fills its slots.
 
+use std::ops::Range;
+
 use super::{Failure, Mutator, Value};
 use crate::image::executable::Resident;
-use crate::image::{Image, Literal};
+use crate::image::{Image, Literal, Usage};
 
 fn no_memory(_: std::io::Error) -> Failure {
     Failure::error("no memory is left for more code", &[]).blamed_on("eval")
@@ -17,14 +19,32 @@ enum Filling {
 }
 
 impl Mutator {
-    /// Makes an image runnable, and returns its entry. If that fails, no slot has changed.
-    pub fn load(&mut self, mut image: Image) -> Result<Value, Failure> {
-        let slots = self.prepare_slots(std::mem::take(&mut image.slots))?;
-        let base = self.program.add(&mut image).map_err(no_memory)?;
-        self.fill_slots(slots, |index| base + u64::from(image.procedures[index].offset));
-        let entry = self.globals.get(image.entry);
-        self.positions.add(base, || image);
+    /// Makes an image runnable for good, and returns its entry. If that fails, no slot has changed.
+    pub fn load(&mut self, image: Image) -> Result<Value, Failure> {
+        self.install(image).map(|(entry, _)| entry)
+    }
+
+    /// As [`Mutator::load`], until nothing leads to its code. Meanwhile it counts for `bytes` against
+    /// the limit on memory.
+    pub fn load_mortal(
+        &mut self,
+        image: Image,
+        usage: Usage,
+        bytes: usize,
+    ) -> Result<Value, Failure> {
+        let (entry, code) = self.install(image)?;
+        self.mortal_images.add(code, self.globals.add_user(usage), bytes);
+        self.heap.add_outside(bytes);
         Ok(entry)
+    }
+
+    fn install(&mut self, mut image: Image) -> Result<(Value, Range<u64>), Failure> {
+        let slots = self.prepare_slots(std::mem::take(&mut image.slots))?;
+        let code = self.program.add(&mut image).map_err(no_memory)?;
+        self.fill_slots(slots, |index| code.start + u64::from(image.procedures[index].offset));
+        let entry = self.globals.get(image.entry);
+        self.positions.add(code.start, || image);
+        Ok((entry, code))
     }
 
     /// As [`Mutator::load`], for code that runs where it is.
@@ -38,9 +58,11 @@ impl Mutator {
     }
 
     /// Adds slots for globals that no code has used yet.
-    pub fn add_slots(&mut self, slots: Vec<(u32, Literal)>) -> Result<(), Failure> {
+    pub fn add_slots(&mut self, slots: Vec<(u32, Literal)>, usage: Usage) -> Result<(), Failure> {
         let slots = self.prepare_slots(slots)?;
         self.fill_slots(slots, |_| unreachable!("procedures come with code"));
+        let used = self.globals.add_user(usage);
+        self.globals.remove_user(&used);
         Ok(())
     }
 
@@ -53,7 +75,8 @@ impl Mutator {
         &mut self,
         slots: Vec<(u32, Literal)>,
     ) -> Result<Vec<(u32, Filling)>, Failure> {
-        self.globals.reserve(slots.last().map_or(0, |&(slot, _)| slot + 1)).map_err(no_memory)?;
+        let count = slots.iter().map(|&(slot, _)| slot + 1).max().unwrap_or(0);
+        self.globals.reserve(count).map_err(no_memory)?;
         let prepare = |(slot, literal)| {
             let value = match literal {
                 Literal::Undefined => Value::UNDEFINED,
@@ -72,8 +95,8 @@ impl Mutator {
 
     /// `address` gives that of a procedure's code, from its index.
     fn fill_slots(&mut self, slots: Vec<(u32, Filling)>, address: impl Fn(usize) -> u64) {
-        self.globals.grow_to(slots.last().map_or(0, |&(slot, _)| slot + 1));
         for (slot, filling) in slots {
+            self.globals.occupy(slot);
             let value = match filling {
                 Filling::Value(value) => value,
                 Filling::Root => {

@@ -13,6 +13,7 @@
 
 mod bundle;
 mod cgroup;
+mod collection;
 mod datum;
 mod errors;
 mod failed_threads;
@@ -38,18 +39,19 @@ mod stack;
 mod testing;
 pub mod trace;
 mod trampolines;
+mod unloading;
 mod value;
 
 mod verifier;
 
 use std::io;
 use std::ops::{Deref, DerefMut};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 
 pub use bundle::{Contents, Node};
 pub use errors::{Backtrace, Uncaught};
 pub use failure::{ErrorKind, Failure, Stop};
+pub use globals::Globals;
 pub use heap::{Heap, Tracer};
 use host::Calls;
 pub use host::Host;
@@ -59,7 +61,7 @@ pub use mutator::Mutator;
 pub use port::{Patient, rescue_output};
 pub use procedures::Callable;
 pub use value::{Pair, Slot, SymbolId, Value};
-use verifier::{Moment, Verifier};
+use verifier::Verifier;
 
 pub use crate::layout::Strategy;
 
@@ -88,54 +90,6 @@ impl Runtime {
             recorder: None,
             verifier: Verifier::default(),
         })
-    }
-
-    /// Collects garbage. Fails when the live data first pass the limit. The program may then use a
-    /// reserve beyond the limit, so that its handler has room to run.
-    ///
-    /// # Safety
-    ///
-    /// Each call of `roots` must trace every [`Value`] that the caller, or any of its callers, will use again.
-    pub unsafe fn collect(
-        &mut self,
-        major: bool,
-        mut roots: impl FnMut(&mut Tracer<'_>),
-    ) -> Result<(), Failure> {
-        const RESERVE: usize = 1 << 20;
-        let before = self.heap.old_bytes();
-        self.verify_if_stressed(Moment::Before);
-        let Mutator { heap, stack, globals, hooks, roots: held, .. } = &mut self.mutator;
-        let mut all_roots = |tracer: &mut Tracer<'_>| {
-            roots(tracer);
-            stack.trace(tracer);
-            held.trace(tracer);
-            self.recorder.iter_mut().for_each(|recorder| recorder.trace_roots(tracer));
-            hooks.trace(tracer);
-            globals.trace(tracer);
-        };
-        // SAFETY: those are all the values that a runtime keeps, and the caller vouches for its own.
-        let major = unsafe { heap.collect(major, &mut all_roots) };
-        self.observe(|recorder, runtime| recorder.collected(runtime, major, before));
-        self.verify_if_stressed(Moment::After);
-        // The host's destructors run now that the heap is whole again.
-        for resource in self.heap.take_dead_resources() {
-            if let Err(panic) = catch_unwind(AssertUnwindSafe(|| drop(resource))) {
-                self.calls.panic = Some(panic);
-            }
-        }
-        self.failed_threads.report_collected(&self.ports);
-        if !major {
-            return Ok(());
-        }
-        let (live, limit) =
-            (self.heap.old_bytes() + self.heap.symbols.bytes(), self.limits.max_memory);
-        match (std::mem::replace(&mut self.in_heap_reserve, live > limit), live > limit) {
-            (false, true) => Err(Failure::out_of_memory()),
-            (true, _) if live > limit + limit / 2 + RESERVE => {
-                Err(self.give_up("out of memory while handling a lack of memory", None).into())
-            }
-            _ => Ok(()),
-        }
     }
 }
 

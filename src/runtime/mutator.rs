@@ -12,6 +12,7 @@ use super::port::Ports;
 use super::positions::Positions;
 use super::program::Program;
 use super::stack::Stack;
+use super::unloading::MortalImages;
 use super::{Heap, Host, Interrupter, Limits, Tracer, Value, trampolines};
 use crate::layout::context::Routine;
 use crate::layout::word::FLONUM_BIAS;
@@ -30,6 +31,7 @@ pub struct Mutator {
     /// What `(command-line)` returns.
     pub command_line: Vec<String>,
     pub(super) program: Arc<Program>,
+    pub(super) mortal_images: MortalImages,
     pub(super) context: SharedContext,
     pub(super) stack: Stack,
     pub(super) hooks: RuntimeHooks,
@@ -63,6 +65,7 @@ impl Mutator {
             roots: Rc::default(),
             command_line: Vec::new(),
             program: Arc::default(),
+            mortal_images: MortalImages::default(),
             stack: Stack::new(context.clone(), &limits),
             hooks: RuntimeHooks { error: Value::FALSE, blocked: Value::FALSE, last: Value::FALSE },
             failed_threads: FailedThreads::new(host.clone()).into(),
@@ -98,7 +101,7 @@ impl Mutator {
     }
 
     /// The counters that `--stats` prints.
-    pub fn statistics(&self) -> [(&'static str, u64); 14] {
+    pub fn statistics(&self) -> [(&'static str, u64); 15] {
         let (context, heap) = (&self.context, &self.heap.counters);
         [
             ("captures", context.capture_clock.get()),
@@ -110,6 +113,7 @@ impl Mutator {
             ("segments mapped", self.stack.segments_mapped),
             ("minor collections", heap.minor_collections),
             ("major collections", heap.major_collections),
+            ("units of code freed", self.mortal_images.freed),
             ("bytes allocated", self.heap.bytes_allocated()),
             ("bytes promoted", heap.bytes_promoted),
             ("peak heap bytes", heap.peak_bytes),

@@ -24,6 +24,10 @@ impl Positions {
         self.images.insert(address, LazyCell::new(Box::new(image)));
     }
 
+    pub(super) fn remove(&mut self, address: u64) {
+        self.images.remove(&address);
+    }
+
     /// Returns the number that stands for the code of its closures.
     pub fn add_interpreted(
         &mut self,

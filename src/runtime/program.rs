@@ -1,10 +1,11 @@
 //! The program: machine code, and the tables that running it depends on.
 //!
-//! Code is only ever added, and holds no address of a heap, a stack or a context. So any number of
+//! Code is never changed, and holds no address of a heap, a stack or a context. So any number of
 //! OS threads may share one program. What only messages need is in `positions`.
 
 use std::collections::BTreeMap;
 use std::io;
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, RwLock};
 
@@ -35,16 +36,22 @@ struct Descriptors {
 }
 
 impl Program {
-    /// Takes the image's code and descriptors, and gives the code's address. A failure adds nothing.
-    pub fn add(&self, image: &mut Image) -> io::Result<u64> {
-        let address = self.space.lock().expect(UNPOISONED).install(image)?;
+    /// Takes the image's code and descriptors, and gives the code's addresses. A failure adds nothing.
+    pub fn add(&self, image: &mut Image) -> io::Result<Range<u64>> {
+        let code = self.space.lock().expect(UNPOISONED).install(image)?;
         let descriptors = Descriptors {
             entries: image.procedures.iter().map(|procedure| procedure.offset).collect(),
             data: std::mem::take(&mut image.data),
             hidden_handlers: std::mem::take(&mut image.hidden_handlers),
         };
-        self.describe(address, descriptors, image.most_arguments);
-        Ok(address)
+        self.describe(code.start, descriptors, image.most_arguments);
+        Ok(code)
+    }
+
+    /// Frees what [`Program::add`] gave. No closure or frame may lead there any more.
+    pub fn remove(&self, code: Range<u64>) {
+        self.images.write().expect(UNPOISONED).remove(&code.start);
+        self.space.lock().expect(UNPOISONED).remove(code);
     }
 
     /// Adds code that runs where it is.

@@ -23,7 +23,7 @@ pub struct Pair(Value);
 #[repr(transparent)]
 pub struct Slot(Cell<u64>);
 
-/// An index into the heap's table of symbols.
+/// An index into the heap's table of symbols. It is good for as long as its [`Value`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SymbolId(pub(super) u32);
 

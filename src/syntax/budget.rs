@@ -4,12 +4,18 @@ use super::form::with_help;
 use super::{Expander, Result};
 use crate::datum::{Diagnostic, Span};
 use crate::ir::Expr;
+use crate::ir::meter::{self, Refusal};
 
 /// The passes after this one recurse on the tree.
 const MOST_NESTING: usize = 20_000;
 
 /// The work allowed for one top-level form: about a second's.
 const ALLOWANCE: usize = 50_000_000;
+
+/// How much work is done between two looks at the [`meter`].
+const BETWEEN_LOOKS: usize = 4096;
+/// What a unit of work may add to the captures and the unfinished lists of one use of a macro.
+const SCRATCH_BYTES: usize = 8;
 
 /// What work costs, in units of one list element copied.
 pub struct Cost;
@@ -23,23 +29,54 @@ pub struct Budget {
     remaining: usize,
     nesting: usize,
     most_nesting: usize,
+    /// False in Segue's own libraries, which are small, and must not be left half read.
+    pub is_metered: bool,
+    /// What will remain at the next look, and what did when the current use of a macro began.
+    next_look: usize,
+    before_macro_use: Option<usize>,
+    refusal: Option<Refusal>,
 }
 
 impl Budget {
     pub fn new() -> Self {
-        Self { remaining: ALLOWANCE, nesting: 0, most_nesting: MOST_NESTING }
+        Self {
+            remaining: ALLOWANCE,
+            nesting: 0,
+            most_nesting: MOST_NESTING,
+            is_metered: true,
+            next_look: ALLOWANCE,
+            before_macro_use: None,
+            refusal: None,
+        }
     }
 
     pub fn refill(&mut self) {
-        self.remaining = ALLOWANCE;
+        (self.remaining, self.next_look) = (ALLOWANCE, ALLOWANCE);
     }
 
+    pub fn begin_macro_use(&mut self) {
+        self.before_macro_use = Some(self.remaining);
+    }
+
+    pub fn end_macro_use(&mut self) {
+        self.before_macro_use = None;
+    }
+
+    #[inline]
     pub fn spend(&mut self, cost: usize, span: &Span) -> Result<()> {
         self.remaining = self.remaining.checked_sub(cost).ok_or_else(|| {
             let error = Diagnostic::new(span, "the expansion of this form does not seem to end");
             with_help(error, "look for a recursive macro that never reaches its base case")
         })?;
-        Ok(())
+        if self.remaining < self.next_look && self.is_metered { self.look(span) } else { Ok(()) }
+    }
+
+    /// Fails if the meter says so. [`Expander::take_refusal`] then tells why.
+    pub fn look(&mut self, span: &Span) -> Result<()> {
+        self.next_look = self.remaining.saturating_sub(BETWEEN_LOOKS);
+        let in_macro_use = self.before_macro_use.map_or(0, |it| it.saturating_sub(self.remaining));
+        self.refusal = meter::refusal(in_macro_use * SCRATCH_BYTES).filter(|_| self.is_metered);
+        self.refusal.map_or(Ok(()), |_| Err(Diagnostic::new(span, "the expansion was stopped")))
     }
 
     /// The exact check, on a finished tree. `nested` only estimates, to give up early.
@@ -68,6 +105,11 @@ impl Expander {
         self.budget.most_nesting = levels.min(MOST_NESTING);
     }
 
+    /// Why the last call failed, if that was no fault of the code.
+    pub fn take_refusal(&mut self) -> Option<Refusal> {
+        self.budget.refusal.take()
+    }
+
     /// Runs `expand`, whose result will lie about `levels` deeper in the tree.
     pub(super) fn nested<T>(
         &mut self,
@@ -75,6 +117,7 @@ impl Expander {
         span: &Span,
         expand: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
+        meter::charge(Expr::BYTES);
         self.budget.spend(Cost::NODE, span)?;
         if self.budget.nesting + levels > self.budget.most_nesting {
             return Err(self.budget.too_deep(span));

@@ -59,6 +59,11 @@ impl Builtins {
         Self { sources, loaded, deferred, required, faults }
     }
 
+    /// Those of every library that has been loaded.
+    pub fn exports(&self) -> impl Iterator<Item = NamespaceId> {
+        self.loaded.values().flatten().copied()
+    }
+
     pub fn library_file(&self, name: &LibraryName) -> Option<&'static File> {
         self.file(&name.builtin_path()?)
     }

@@ -8,6 +8,7 @@ use super::Result;
 use super::budget::with_stack;
 use super::scope::Scope;
 use crate::datum::{Datum, Diagnostic, Shape, Span, Symbol};
+use crate::ir::meter;
 
 /// Two identifiers are equal when binding one would capture the other.
 #[derive(Clone)]
@@ -102,10 +103,23 @@ impl Kind {
     pub fn has_parts(&self) -> bool {
         !matches!(self, Self::Identifier(_) | Self::Atom(_))
     }
+
+    /// About what a node of this kind takes, without its parts.
+    fn bytes(&self) -> usize {
+        let extra = match self {
+            Self::List(items) | Self::Dotted(items, _) | Self::Vector(items) => {
+                size_of_val(&items[..])
+            }
+            Self::Identifier(Identifier::Renamed(_)) => size_of::<Renaming>(),
+            _ => 0,
+        };
+        size_of::<Node>() + 32 + extra
+    }
 }
 
 impl Drop for Node {
     fn drop(&mut self) {
+        meter::refund(self.kind.bytes());
         if self.kind.has_parts() {
             let parts = mem::replace(&mut self.kind, Kind::List(Vec::new()));
             with_stack(|| drop(parts));
@@ -115,7 +129,27 @@ impl Drop for Node {
 
 impl Form {
     pub fn new(kind: Kind, span: &Span) -> Self {
-        Self(Rc::new(Node { kind, span: span.clone(), label: None }))
+        Self::with_label(kind, span, None)
+    }
+
+    fn with_label(kind: Kind, span: &Span, label: Option<u32>) -> Self {
+        meter::charge(kind.bytes());
+        Self(Rc::new(Node { kind, span: span.clone(), label }))
+    }
+
+    /// About what it would take if it shared no parts.
+    pub fn bytes(&self) -> usize {
+        let (mut pending, mut bytes) = (vec![self], 0);
+        while let Some(form) = pending.pop() {
+            bytes += form.kind().bytes();
+            match form.kind() {
+                Kind::List(items) | Kind::Vector(items) => pending.extend(items),
+                Kind::Dotted(items, tail) => pending.extend(items.iter().chain([tail])),
+                Kind::Identifier(identifier) => bytes += identifier.name().as_str().len(),
+                Kind::Atom(shape) => bytes += shape.own_bytes(),
+            }
+        }
+        bytes
     }
 
     /// Whether these are one node, and not merely alike.
@@ -138,8 +172,7 @@ impl Form {
     }
 
     pub fn labelled(&self, label: u32) -> Self {
-        let (kind, span) = (self.kind().clone(), self.span().clone());
-        Self(Rc::new(Node { kind, span, label: Some(label) }))
+        Self::with_label(self.kind().clone(), self.span(), Some(label))
     }
 
     pub fn kind(&self) -> &Kind {

@@ -1,17 +1,27 @@
 //! The variables that a host reads and defines by name.
 
 use super::form::Identifier;
-use super::namespace::{Entry, Origin};
+use super::library::{Library, LibraryName};
+use super::namespace::{Entry, NamespaceId, Origin, Role};
 use super::scope::Binding;
-use super::{Expander, Result};
+use super::{Environment, Expander, Result};
 use crate::datum::{Datum, Symbol};
-use crate::ir::{Global, Linkage, Unit};
+use crate::ir::{Global, Linkage, Primitive, Unit};
 
 /// A program or a file of libraries, for a host to call.
 pub struct Module {
     pub unit: Unit,
     /// The variables that the last library defines and exports, or else all that the program defines.
     pub exports: Vec<(Symbol, Global)>,
+}
+
+/// What a host finds under a name.
+pub enum Meaning {
+    Unbound,
+    Variable(Global),
+    Primitive(Primitive),
+    /// Only evaluating the name can give its value, or say what is wrong.
+    Other,
 }
 
 impl Expander {
@@ -25,7 +35,7 @@ impl Expander {
             matches!(super::Form::from(form).declaration(), Some(("define-library", _)))
         });
         let source = self.libraries.newest().filter(|_| is_library).unwrap_or(own);
-        let mut exports = Vec::new();
+        let (mut exports, interaction) = (Vec::new(), self.interaction_environment().namespace());
         for (name, origin) in self.own_names(source) {
             if let Some(Entry::Defined(binding)) = self.namespaces.entry(&origin)
                 && let Binding::Global(global) = binding
@@ -35,10 +45,9 @@ impl Expander {
                 exports.push((name.clone(), global.clone()));
             }
             if is_library || origin.namespace == own {
-                self.namespaces.set(self.interactive(&name), Entry::Imported(origin));
+                self.namespaces.set(place(interaction, &name), Entry::Imported(origin));
             }
         }
-        let interaction = self.environments[0];
         for (global, _) in self.unbound_uses(&unit) {
             self.namespaces[interaction].share_cell(global);
         }
@@ -47,27 +56,56 @@ impl Expander {
         Ok(Module { unit, exports })
     }
 
-    /// The variable that `name` is in the interaction environment, if it may be used.
-    pub fn variable(&mut self, name: &Symbol) -> Option<Global> {
-        let origin = self.origin(&self.interactive(name)).ok()??;
+    /// What `name` is in the environment.
+    pub fn meaning(&mut self, name: &Symbol, environment: &Environment) -> Meaning {
+        let Ok(Some(origin)) = self.origin(&place(environment.namespace(), name)) else {
+            return Meaning::Unbound;
+        };
         match self.binding_at(&origin) {
-            Ok(Some(Binding::Global(global))) if self.unfinished_at(origin.namespace).is_none() => {
-                Some(global)
+            Ok(Some(Binding::Global(global)))
+                if self.unfinished_at(origin.namespace).is_none()
+                    && !self.builtins.deferred.contains_key(&global) =>
+            {
+                Meaning::Variable(global)
             }
-            _ => None,
+            Ok(Some(Binding::Primitive(primitive))) => Meaning::Primitive(primitive),
+            _ => Meaning::Other,
         }
     }
 
-    /// Does to the interaction environment what a `define` would, and gives the variable.
-    pub fn define_variable(&mut self, name: &Symbol) -> Global {
-        let place = self.interactive(name);
-        let global = self.namespaces[place.namespace].cell(&place.name);
+    /// Does to the environment what a `define` would, and gives the variable.
+    pub fn define_variable(&mut self, name: &Symbol, environment: &Environment) -> Global {
+        self.define_in(environment.namespace(), name)
+    }
+
+    fn define_in(&mut self, namespace: NamespaceId, name: &Symbol) -> Global {
+        let place = place(namespace, name);
+        let global = self.namespaces[namespace].cell(&place.name);
         self.namespaces.set(place, Entry::Defined(Binding::Global(global.clone())));
         self.namespaces.commit();
+        self.changes += 1;
         global
     }
 
-    fn interactive(&self, name: &Symbol) -> Origin {
-        Origin { namespace: self.environments[0], name: Identifier::Written(name.clone()) }
+    /// Defines a library that exports a variable of each name. It is known only once `fill` has
+    /// given those their values.
+    pub fn define_host_library<E>(
+        &mut self,
+        name: &Datum,
+        variables: &[Symbol],
+        fill: impl FnOnce(&[Global]) -> std::result::Result<(), E>,
+    ) -> Result<std::result::Result<(), E>> {
+        let name = LibraryName::parse(&name.into())?;
+        let [namespace, exports] = [Role::Immutable; 2].map(|role| self.namespaces.create(role));
+        let globals = Vec::from_iter(variables.iter().map(|name| {
+            self.namespaces.set(place(exports, name), Entry::Imported(place(namespace, name)));
+            self.define_in(namespace, name)
+        }));
+        let library = Library { name, namespace, exports, is_from_file: false };
+        Ok(fill(&globals).map(|()| self.add_library(library)))
     }
+}
+
+fn place(namespace: NamespaceId, name: &Symbol) -> Origin {
+    Origin { namespace, name: Identifier::Written(name.clone()) }
 }

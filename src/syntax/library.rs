@@ -6,6 +6,8 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
+
 use super::form::{Form, Identifier, Kind, with_help};
 use super::include::folder_of;
 use super::keyword::Keyword;
@@ -74,12 +76,12 @@ pub struct Libraries {
     expanding: Vec<LibraryName>,
 }
 
-struct Library {
-    name: LibraryName,
-    namespace: NamespaceId,
-    exports: NamespaceId,
+pub struct Library {
+    pub name: LibraryName,
+    pub namespace: NamespaceId,
+    pub exports: NamespaceId,
     /// An import found it on the path, and could find it again.
-    is_from_file: bool,
+    pub is_from_file: bool,
 }
 
 impl Libraries {
@@ -104,6 +106,14 @@ impl Libraries {
 
     pub fn truncate(&mut self, count: usize) {
         self.defined.truncate(count);
+    }
+
+    /// Forgets those whose names have been defined again, and gives the namespaces of the others.
+    pub fn sweep(&mut self) -> Vec<NamespaceId> {
+        let newest: FxHashMap<_, _> =
+            self.defined.iter().map(|library| (library.name.clone(), library.exports)).collect();
+        self.defined.retain(|library| newest[&library.name] == library.exports);
+        self.defined.iter().flat_map(|library| [library.namespace, library.exports]).collect()
     }
 
     /// Returns whether the library with this namespace came from a file, and is now forgotten.
@@ -133,6 +143,9 @@ impl Expander {
             let exports = self.builtin_library(&name)?;
             return exports.ok_or_else(|| mention.error(format!("no library {name} is built in")));
         }
+        if !self.is_granted(&name) {
+            return Err(mention.error(format!("the library {name} is not granted to this script")));
+        }
         if let Some(at) = self.libraries.expanding.iter().position(|other| *other == name) {
             let cycle = self.libraries.expanding[at..].iter().map(|each| format!("{each} -> "));
             let cycle: String = cycle.collect();
@@ -153,6 +166,9 @@ impl Expander {
 
     pub(super) fn library_exists(&mut self, mention: &Form) -> Result<bool> {
         let name = LibraryName::parse(mention)?;
+        if !self.is_granted(&name) {
+            return Ok(false);
+        }
         Ok(self.libraries.named(&name).is_some()
             || self.builtins.library_file(&name).is_some() && !name.is_internal()
             || self.libraries.candidates(&name, mention).iter().any(|path| self.files.exists(path)))
@@ -195,8 +211,15 @@ impl Expander {
         let (exports, flag) =
             (exports?, self.finish_flag(namespace, format!("the library {name}")));
         self.items.push(flag);
-        self.libraries.defined.push(Library { name, namespace, exports, is_from_file });
+        self.add_library(Library { name, namespace, exports, is_from_file });
         Ok(())
+    }
+
+    pub(super) fn add_library(&mut self, library: Library) {
+        if self.libraries.named(&library.name).is_some() {
+            self.environments.forget_imports();
+        }
+        self.libraries.defined.push(library);
     }
 
     fn library_declarations(&mut self, declarations: &[Form]) -> Result<NamespaceId> {

@@ -17,6 +17,8 @@
 //! | `builtin`, `excerpt`, `support` | Segue's own libraries, expanded only as far as needed. |
 //! | `transaction` | Making a unit, and taking it back. |
 //! | `unfinished` | Libraries whose bodies have not run to their end. |
+//! | `environment` | Where `eval` and a host's scripts are expanded. |
+//! | `sweep` | Forgetting what no later code can mention. |
 //! | `host` | The variables that a host reads and defines. |
 //! | `unbound` | Names that are defined nowhere. |
 
@@ -29,6 +31,7 @@ mod builtin;
 mod conditional;
 mod control;
 mod derived;
+mod environment;
 mod excerpt;
 mod exposed;
 mod expression;
@@ -48,6 +51,7 @@ mod record;
 mod rules;
 mod scope;
 mod support;
+mod sweep;
 #[cfg(test)]
 mod tests;
 mod top_level;
@@ -62,9 +66,11 @@ use rustc_hash::FxHashMap;
 
 use self::budget::Budget;
 use self::builtin::{Builtins, Sources};
+pub use self::environment::Environment;
+use self::environment::Environments;
 pub use self::files::{Files, Recording};
 use self::form::{Form, Identifier};
-pub use self::host::Module;
+pub use self::host::{Meaning, Module};
 use self::library::{Libraries, LibraryName};
 use self::namespace::{NamespaceId, Namespaces, Origin, Role};
 use self::quotation::Quoted;
@@ -72,7 +78,7 @@ use self::scope::{Binding, Context};
 use self::transaction::Undo;
 use self::unbound::Unbound;
 use self::unfinished::Unfinished;
-use crate::datum::{Datum, Diagnostic, FEATURES, Symbol};
+use crate::datum::{Datum, Diagnostic, FEATURES, Shape, Symbol};
 use crate::ir::{Global, Item, Unit};
 
 type Result<T> = std::result::Result<T, Diagnostic>;
@@ -85,12 +91,12 @@ pub struct Expander {
     namespaces: Namespaces,
     libraries: Libraries,
     builtins: Builtins,
-    environments: Vec<NamespaceId>,
-    /// Those that `environment` made, by the text of their import sets.
-    environment_ids: FxHashMap<Vec<String>, EnvironmentId>,
+    environments: Environments,
     unbound: FxHashMap<Global, Unbound>,
     /// How many units have been handed out.
     units: u64,
+    /// Advances whenever a name may have changed its meaning.
+    changes: u64,
     /// The body of the next unit, so far.
     items: Vec<Item>,
     /// The variables of its libraries that their macros mention.
@@ -107,16 +113,6 @@ pub struct Expander {
     budget: Budget,
 }
 
-/// An environment for `eval`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct EnvironmentId(u32);
-
-impl From<EnvironmentId> for u32 {
-    fn from(id: EnvironmentId) -> Self {
-        id.0
-    }
-}
-
 impl Expander {
     /// `builtin` holds the path and the text of each file of Segue's own libraries.
     pub fn new(builtin: Sources, library_path: Vec<PathBuf>) -> Self {
@@ -130,10 +126,10 @@ impl Expander {
             namespaces,
             libraries: Libraries::new(library_path),
             builtins,
-            environments: vec![interaction],
-            environment_ids: FxHashMap::default(),
+            environments: Environments::new(interaction),
             unbound: FxHashMap::default(),
             units: 0,
+            changes: 0,
             items: Vec::new(),
             exposed: Vec::new(),
             frozen: Vec::new(),
@@ -174,46 +170,36 @@ impl Expander {
     }
 
     /// Expands an entry of the REPL, or the argument of `eval`.
-    pub fn entry(&mut self, form: &Datum, environment: EnvironmentId) -> Result<Unit> {
+    pub fn entry(&mut self, form: &Datum, environment: &Environment) -> Result<Unit> {
         self.entries(std::slice::from_ref(form), environment)
     }
 
     /// Expands several entries as one unit.
-    pub fn entries(&mut self, forms: &[Datum], environment: EnvironmentId) -> Result<Unit> {
+    pub fn entries(&mut self, forms: &[Datum], environment: &Environment) -> Result<Unit> {
         let forms: Vec<Form> = forms.iter().map(Form::from).collect();
-        let unit = self.unit(self.environments[environment.0 as usize], &forms)?;
+        let unit = self.unit(environment.namespace(), &forms)?;
         self.settle_exposed_variables(false);
         Ok(unit)
     }
 
-    /// The environment of the REPL. It sees `(segue)`, and takes definitions and imports.
-    pub fn interaction_environment(&self) -> EnvironmentId {
-        EnvironmentId(0)
-    }
-
-    /// The immutable environment of these imports. The next unit runs any new libraries.
-    pub fn environment(&mut self, import_sets: &[Datum]) -> Result<EnvironmentId> {
-        let text: Vec<String> = import_sets.iter().map(Datum::to_string).collect();
-        if let Some(&id) = self.environment_ids.get(&text) {
-            return Ok(id);
+    /// As [`Expander::entries`], for a unit whose body may run any number of times, or never. So it
+    /// must be the first to run no library.
+    pub fn script(&mut self, forms: &[Datum], environment: &Environment) -> Result<Unit> {
+        let libraries = self.libraries.count();
+        let unit = self.entries(forms, environment)?;
+        match forms.first().filter(|_| self.libraries.count() != libraries) {
+            Some(first) => {
+                self.withdraw_unit();
+                let message = "the imports and libraries of a script must come before all else";
+                Err(Diagnostic::new(&first.span, message))
+            }
+            None => Ok(unit),
         }
-        let namespace = self.namespaces.create(Role::Immutable);
-        let sets: Vec<Form> = import_sets.iter().map(Form::from).collect();
-        self.transaction(|this, _| this.within(namespace, |this| this.import(&sets)))?;
-        let id = EnvironmentId(self.environments.len() as u32);
-        self.environments.push(namespace);
-        self.environment_ids.insert(text, id);
-        Ok(id)
-    }
-
-    /// The environment that converts to `number`, if there is one.
-    pub fn environment_numbered(&self, number: u32) -> Option<EnvironmentId> {
-        ((number as usize) < self.environments.len()).then_some(EnvironmentId(number))
     }
 
     /// The names that `environment` binds, in order.
-    pub fn names(&mut self, environment: EnvironmentId) -> Vec<Symbol> {
-        self.sorted_names(self.environments[environment.0 as usize])
+    pub fn names(&mut self, environment: &Environment) -> Vec<Symbol> {
+        self.sorted_names(environment.namespace())
     }
 
     /// A variable of `(segue core)`. The next unit's support defines it, unless an earlier one has.
@@ -236,4 +222,16 @@ impl Expander {
             _ => panic!("(segue core) has no variable `{name}`"),
         }
     }
+}
+
+/// How many of the forms, from the first on, are imports or define libraries.
+pub fn count_declarations(forms: &[Datum]) -> usize {
+    let is_declaration = |form: &&Datum| match &form.shape {
+        Shape::List(items) => matches!(
+            items.first().map(|head| &head.shape),
+            Some(Shape::Symbol(word)) if matches!(word.as_str(), "import" | "define-library")
+        ),
+        _ => false,
+    };
+    forms.iter().take_while(is_declaration).count()
 }

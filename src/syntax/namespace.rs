@@ -12,9 +12,9 @@ use super::library::LibraryName;
 use super::scope::Binding;
 use super::{Expander, Result};
 use crate::datum::Symbol;
-use crate::ir::{Core, Global, GlobalId, Linkage};
+use crate::ir::{Core, Global, GlobalId, Linkage, meter};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct NamespaceId(usize);
 
 impl NamespaceId {
@@ -28,7 +28,7 @@ pub enum Role {
     Builtin,
     /// Of a program or a user's library, which the unit with this number holds.
     Sealed { unit: u64 },
-    /// Of the REPL.
+    /// Of the REPL, or of an environment that the host has made.
     Interactive,
     /// Of `environment`, or a library's exports.
     Immutable,
@@ -50,6 +50,11 @@ pub enum Entry {
     Imported(Origin),
 }
 
+impl Entry {
+    /// About what one takes, with its name and its global.
+    pub const BYTES: usize = 192;
+}
+
 pub struct Namespace {
     pub role: Role,
     pub names: FxHashMap<Identifier, Entry>,
@@ -57,19 +62,23 @@ pub struct Namespace {
     pub fallbacks: Vec<LibraryName>,
     /// The names that a built-in library's unread code may assign.
     pub assigned: FxHashSet<Symbol>,
-    cells: FxHashMap<Identifier, Global>,
-    id: NamespaceId,
+    /// If code here may import only some libraries, and define none: those.
+    pub granted: Option<Vec<LibraryName>>,
+    pub cells: FxHashMap<Identifier, Global>,
+    /// Unlike its id, this is never used again.
+    serial: u64,
     /// How many globals this namespace has made.
-    globals: u32,
+    globals: u64,
 }
 
 impl Namespace {
     pub fn new_global(&mut self, name: Symbol, linkage: Linkage) -> Global {
-        let id = GlobalId::Written { namespace: self.id.0 as u32, number: self.globals };
+        let id = GlobalId::Written { namespace: self.serial, number: self.globals };
         self.globals += 1;
-        let core = (self.id == NamespaceId::CORE).then(|| Core::named(name.as_str())).flatten();
+        let core = (self.serial == 0).then(|| Core::named(name.as_str())).flatten();
         Global::new(id, name, linkage, core)
     }
+
     /// The global that `name` refers to before it is defined, and at the REPL afterwards too.
     pub fn cell(&mut self, name: &Identifier) -> Global {
         self.cells.get(name).cloned().unwrap_or_else(|| {
@@ -87,7 +96,10 @@ impl Namespace {
 
 #[derive(Default)]
 pub struct Namespaces {
-    all: Vec<Namespace>,
+    /// None where one has been freed.
+    all: Vec<Option<Namespace>>,
+    free: Vec<NamespaceId>,
+    made: u64,
     /// What the current expansion has overwritten at the REPL, in case it fails.
     overwritten: Overwritten,
 }
@@ -96,15 +108,25 @@ pub type Overwritten = Vec<(Origin, Option<Entry>)>;
 
 impl Namespaces {
     pub fn create(&mut self, role: Role) -> NamespaceId {
-        let (names, fallbacks, assigned, cells) = Default::default();
-        let id = NamespaceId(self.all.len());
-        self.all.push(Namespace { role, names, fallbacks, assigned, cells, id, globals: 0 });
+        let id = self.free.pop().unwrap_or_else(|| {
+            self.all.push(None);
+            NamespaceId(self.all.len() - 1)
+        });
+        let (names, fallbacks, assigned, granted, cells) = Default::default();
+        let (serial, globals) = (self.made, 0);
+        self.all[id.0] =
+            Some(Namespace { role, names, fallbacks, assigned, granted, cells, serial, globals });
+        self.made += 1;
         id
     }
 
-    #[cfg(test)]
     pub fn ids(&self) -> Vec<NamespaceId> {
-        (0..self.all.len()).map(NamespaceId).collect()
+        (0..self.all.len()).filter(|&index| self.all[index].is_some()).map(NamespaceId).collect()
+    }
+
+    pub fn remove(&mut self, id: NamespaceId) {
+        self.all[id.0] = None;
+        self.free.push(id);
     }
 
     pub fn entry(&self, place: &Origin) -> Option<&Entry> {
@@ -112,6 +134,7 @@ impl Namespaces {
     }
 
     pub fn set(&mut self, place: Origin, entry: Entry) {
+        meter::charge(Entry::BYTES);
         let old = self[place.namespace].names.insert(place.name.clone(), entry);
         if self[place.namespace].role == Role::Interactive {
             self.overwritten.push((place, old));
@@ -138,13 +161,13 @@ impl Index<NamespaceId> for Namespaces {
     type Output = Namespace;
 
     fn index(&self, id: NamespaceId) -> &Namespace {
-        &self.all[id.0]
+        self.all[id.0].as_ref().expect("only unreachable namespaces are freed")
     }
 }
 
 impl IndexMut<NamespaceId> for Namespaces {
     fn index_mut(&mut self, id: NamespaceId) -> &mut Namespace {
-        &mut self.all[id.0]
+        self.all[id.0].as_mut().expect("only unreachable namespaces are freed")
     }
 }
 

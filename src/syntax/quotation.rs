@@ -12,7 +12,7 @@ use super::form::{Form, Identifier, Kind};
 use super::namespace::Role;
 use super::{Expander, Result};
 use crate::datum::{Datum, Shape};
-use crate::ir::{Constant, Expr};
+use crate::ir::{Constant, Expr, meter};
 
 impl From<&Datum> for Form {
     fn from(datum: &Datum) -> Self {
@@ -109,6 +109,7 @@ impl Expander {
             return Err(form.error(format!("this literal has more than {most} levels of nesting")));
         }
         self.budget.spend(Cost::NODE, form.span())?;
+        meter::charge(2 * size_of::<Datum>());
         let datum = |shape| Datum { shape, span: form.span().clone() };
         let label = form.label().filter(|_| has_identity(form.kind()));
         if let Some(label) = label {
@@ -135,7 +136,11 @@ impl Expander {
                 };
                 return with_stack(|| self.strip(&target, depth + 1, labels));
             }
-            Kind::Atom(shape) => shape.clone(),
+            Kind::Atom(shape) => {
+                // Each mention is a copy in the heap, where a character takes four bytes.
+                meter::charge(4 * shape.own_bytes());
+                shape.clone()
+            }
         };
         Ok(match label {
             Some(label) => datum(Shape::Labelled(label, Rc::new(datum(shape)))),

@@ -12,11 +12,11 @@ use rustc_hash::FxHashMap;
 use super::body::Slot;
 use super::form::{Form, Identifier};
 use super::keyword::Keyword;
-use super::namespace::{Entry, NamespaceId, Origin};
+use super::namespace::{Entry, NamespaceId, Origin, Role};
 use super::rules::Macro;
 use super::{Expander, Result};
 use crate::datum::{Site, Symbol};
-use crate::ir::{Global, Primitive, Variable};
+use crate::ir::{Global, Primitive, Variable, meter};
 
 #[derive(Clone)]
 pub enum Binding {
@@ -141,8 +141,10 @@ impl Expander {
         expand: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
         let outer = mem::replace(&mut self.context, Context::top_level(namespace));
-        let result = expand(self);
-        self.context = outer;
+        let is_metered = self.namespaces[namespace].role != Role::Builtin;
+        let was_metered = mem::replace(&mut self.budget.is_metered, is_metered);
+        let result = if is_metered { expand(self) } else { meter::briefly(|| expand(self)) };
+        (self.context, self.budget.is_metered) = (outer, was_metered);
         result
     }
 

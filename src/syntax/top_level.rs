@@ -66,7 +66,10 @@ impl Expander {
                     self.check_mutable(&form)?;
                     self.import(&form.expect_list("a list of import sets")?[1..])?;
                 }
-                Some(_) => self.define_library(&form, false)?,
+                Some(_) => {
+                    self.check_may_define_library(&form)?;
+                    self.define_library(&form, false)?;
+                }
             },
         }
         Ok(Vec::new())

@@ -27,6 +27,7 @@ impl Expander {
     pub(super) fn unit(&mut self, namespace: NamespaceId, forms: &[Form]) -> Result<Unit> {
         let support = self.transaction(|this, undo| {
             let items = this.within(namespace, |this| this.top_level(forms))?;
+            forms.last().map_or(Ok(()), |last| this.budget.look(last.span()))?;
             if items.is_empty() {
                 this.items.push(Item::Evaluate(Expr::UNSPECIFIED));
             }
@@ -58,10 +59,11 @@ impl Expander {
             defined: Vec::new(),
             overwritten: Vec::new(),
         };
+        self.changes += 1;
         self.includers.clear();
-        self.quoted = Quoted::default();
         self.budget.refill();
         let result = change(self, &mut undo);
+        self.quoted = Quoted::default();
         undo.overwritten = self.namespaces.commit();
         match result {
             Ok(_) => self.undo = Some(undo),

@@ -1,17 +1,20 @@
 //! Names that are defined nowhere. Using one is an error only at run time, where it is a global
 //! without a value.
 
-use super::Expander;
+use super::form::Identifier;
 use super::namespace::{Entry, NamespaceId, Origin};
 use super::support::global_uses;
+use super::{Environment, Expander};
 use crate::datum::{Site, Symbol};
 use crate::ir::{Global, Unit};
 
 /// How many of the local names around an unbound one are kept, for suggestions.
 const MOST_LOCALS: usize = 64;
+/// Comparing takes quadratic time and cannot be interrupted, so a longer name gets no suggestion.
+const LONGEST_NAME: usize = 64;
 
 pub struct Unbound {
-    place: Origin,
+    pub place: Origin,
     /// Those in scope at its first use.
     locals: Vec<Symbol>,
 }
@@ -37,12 +40,20 @@ impl Expander {
         let Unbound { place, locals } = self.still_unbound(global)?;
         let (namespace, mut names) = (place.namespace, locals.clone());
         names.extend(self.sorted_names(namespace));
-        let wanted = global.name().as_str();
-        let close = 1..=wanted.chars().count() / 3;
-        let distances =
-            names.into_iter().map(|name| (strsim::osa_distance(wanted, name.as_str()), name));
-        let candidates = distances.filter(|(distance, _)| close.contains(distance));
-        candidates.min_by_key(|(distance, _)| *distance).map(|(_, name)| name)
+        closest(global.name().as_str(), &names)
+    }
+
+    /// A name that the environment's own code has defined, whose spelling is close. This is far
+    /// quicker than a look through all that it imports.
+    pub fn similar_definition(&self, wanted: &str, environment: &Environment) -> Option<Symbol> {
+        let names = self.namespaces[environment.namespace()].names.iter();
+        let defined = names.filter_map(|entry| match entry {
+            (Identifier::Written(name), Entry::Defined(_)) => Some(name),
+            _ => None,
+        });
+        let mut defined = Vec::from_iter(defined.cloned());
+        defined.sort_unstable();
+        closest(wanted, &defined)
     }
 
     fn still_unbound(&self, global: &Global) -> Option<&Unbound> {
@@ -58,4 +69,15 @@ impl Expander {
         names.dedup();
         names
     }
+}
+
+/// The first of those that are nearest.
+fn closest(wanted: &str, names: &[Symbol]) -> Option<Symbol> {
+    let length = Some(wanted.chars().count()).filter(|&length| length <= LONGEST_NAME)?;
+    let close = 1..=length / 3;
+    let near =
+        names.iter().filter(|name| name.as_str().chars().count().abs_diff(length) <= length / 3);
+    let distances = near.map(|name| (strsim::osa_distance(wanted, name.as_str()), name));
+    let candidates = distances.filter(|(distance, _)| close.contains(distance));
+    candidates.min_by_key(|(distance, _)| *distance).map(|(_, name)| name.clone())
 }

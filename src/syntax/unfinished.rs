@@ -14,7 +14,7 @@ pub struct Unfinished {
     /// As an error calls it, such as "the library (a b)".
     description: String,
     /// Where its variables are defined.
-    namespace: NamespaceId,
+    pub namespace: NamespaceId,
     flag: Global,
 }
 
@@ -45,7 +45,7 @@ impl Expander {
         let abandoned = self.unfinished.iter().filter(|each| self.is_handed_out(each.namespace));
         for namespace in abandoned.map(|each| each.namespace).collect::<Vec<_>>() {
             if self.libraries.forget_file(namespace) {
-                self.environment_ids.clear();
+                self.environments.forget_imports();
             }
         }
     }

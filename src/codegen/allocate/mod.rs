@@ -20,6 +20,7 @@ use super::graph::{Action, Block, BlockId, Call, Exit, Graph, Instruction, Op, O
 use super::liveness::{Liveness, TempSet};
 use super::machine::{CLOSURE, FLOAT_SCRATCH, Label, Place, Places, RESULT, Registers, Step};
 use super::order;
+use crate::ir::meter;
 use crate::layout::context::{REGISTER_ARGUMENTS, slot_offset};
 
 /// Where a temporary will be wanted.
@@ -137,11 +138,14 @@ impl Allocator<'_> {
     fn block(&mut self, id: BlockId) {
         let block = &self.graph.blocks[id];
         self.state = self.on_entry[id].clone().expect("the layout puts a predecessor first");
+        let before = self.steps.len() + self.stubs.len();
         self.steps.push(Step::Label(self.label(id)));
         if !block.instructions.is_empty() {
             self.instructions(block);
         }
         self.exit(block);
+        let steps = (self.steps.len() + self.stubs.len()).saturating_sub(before);
+        meter::spend(steps * size_of::<Step>() + self.state.bytes());
     }
 
     fn instructions(&mut self, block: &Block) {

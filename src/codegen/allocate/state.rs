@@ -120,6 +120,11 @@ impl State {
         (self.cells + slots as u32 + 1).next_multiple_of(registers.frame_alignment)
     }
 
+    /// About what a copy takes, beyond its own size.
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.slots[..]) + size_of_val(&self.registers[..])
+    }
+
     pub fn descriptor(&self, takes_several: bool) -> Descriptor {
         let tagged = self.in_slots().filter(|(_, temp)| !temp.is_float());
         Descriptor {

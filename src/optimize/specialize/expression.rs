@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::Specializer;
 use super::value::*;
 use crate::datum::Symbol;
-use crate::ir::{Expr, Global, Lambda, Variable};
+use crate::ir::{Expr, Global, Lambda, Variable, meter};
 use crate::optimize::directions::walk_code;
 
 /// If the outcome is code that never returns, returns that outcome from the enclosing function.
@@ -25,6 +25,7 @@ impl Specializer<'_> {
         if self.is_too_deep(1) {
             return Outcome::Leaves(Expr::UNSPECIFIED);
         }
+        meter::spend(Expr::BYTES);
         self.deeper(1, |this| this.evaluate(expr, is_tail))
     }
 

@@ -11,6 +11,7 @@ use crate::datum::reader::{Atom, Builder, Built, Extent, Input, Items, ReadError
 use crate::datum::{Datum, Shape};
 use crate::layout::WORD;
 use crate::layout::object::Kind;
+use crate::runtime::host::Held;
 use crate::runtime::{ErrorKind, Failure, Heap, Slot, Value};
 
 impl Heap {
@@ -123,7 +124,9 @@ impl<'a> Values<'a> {
             Shape::String(text) => Atom::String(text),
             Shape::Symbol(symbol) => Atom::Symbol(symbol.as_str()),
             Shape::Bytevector(bytes) => Atom::Bytevector(bytes),
-            Shape::Foreign(number) => return Ok(self.heap.foreign(*number)),
+            Shape::Foreign(held) => {
+                return Ok(held.downcast_ref::<Held>().expect("`foreign` made it").current());
+            }
             Shape::List(items) => {
                 let items = self.copy_all(items, labels)?;
                 return self.make_list(&items, None);

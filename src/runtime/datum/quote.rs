@@ -2,6 +2,9 @@
 //!
 //! Mere sharing is copied, since code that uses one list twice is ordinary code. Only cycles get
 //! labels, and these are forgotten when the outermost cycle closes, so each constant stands alone.
+//!
+//! A tree takes many times the memory of its value. So a quoted value that the compiler would have no
+//! room for is not copied, and the code gets that very object.
 
 use std::rc::Rc;
 
@@ -14,14 +17,28 @@ use crate::runtime::{Failure, Mutator, Value};
 
 /// Copying shared structure can take exponential space, so it has to stop somewhere.
 const MAX_BYTES: usize = 512 << 20;
+/// The expander makes a few more copies of a quoted value, so one gets only this part of the room.
+const QUOTED_SHARE: usize = 8;
 
 impl Mutator {
     /// `value` as a tree, every part of which is said to be written at `span`.
     pub fn datum_of_value(&mut self, value: Value, span: &Span) -> Result<Datum, Failure> {
         let cycle_entries = cycle_entries(self, value).into_iter().collect();
-        let labels = FxHashMap::default();
-        Quoter { mutator: self, span, cycle_entries, labels, labels_used: 0, bytes: 0 }
+        let (labels, room) = (FxHashMap::default(), self.room_to_compile());
+        let (labels_used, bytes, is_quoted) = Default::default();
+        Quoter { mutator: self, span, cycle_entries, labels, labels_used, bytes, room, is_quoted }
             .datum(value, 0)
+    }
+
+    /// A constant that is this very object.
+    pub fn foreign(&self, value: Value) -> Shape {
+        Shape::Foreign(Rc::new(self.hold(value)))
+    }
+
+    /// What the compiler may take for one unit. Even a full heap leaves it some, so that a handler can
+    /// use `eval`, and so can a host that wants to let go of something.
+    pub fn room_to_compile(&self) -> usize {
+        self.heap.room().max(8 << 20)
     }
 }
 
@@ -32,6 +49,8 @@ struct Quoter<'a> {
     labels: FxHashMap<usize, u32>,
     labels_used: u32,
     bytes: usize,
+    room: usize,
+    is_quoted: bool,
 }
 
 impl Quoter<'_> {
@@ -75,7 +94,7 @@ impl Quoter<'_> {
                 Shape::Vector(deeper(|| items.collect::<Result<_, _>>())?)
             }
             Look::Opaque(_) | Look::Labelled(..) | Look::Reference(_) => {
-                Shape::Foreign(self.mutator.heap.keep_foreign(value))
+                self.mutator.foreign(value)
             }
         };
         self.finish(shape)
@@ -83,6 +102,15 @@ impl Quoter<'_> {
 
     fn list(&mut self, first: Value, mut rest: Value, depth: usize) -> Result<Shape, Failure> {
         let mut items = vec![self.datum(first, depth)?];
+        if matches!(&items[0].shape, Shape::Symbol(head) if head.as_str() == "quote")
+            && !self.is_quoted
+            && self.labels.is_empty()
+            && self.cycle_entry(rest).is_none()
+            && let Some(only) = rest.as_pair().filter(|pair| pair.cdr() == Value::NULL)
+        {
+            items.push(self.quoted(only.car(), depth)?);
+            return Ok(Shape::List(items.into()));
+        }
         while let Some(pair) = rest.as_pair()
             && self.cycle_entry(rest).is_none()
         {
@@ -95,18 +123,29 @@ impl Quoter<'_> {
         Ok(Shape::Dotted(items.into(), Rc::new(self.datum(rest, depth)?)))
     }
 
+    fn quoted(&mut self, value: Value, depth: usize) -> Result<Datum, Failure> {
+        let share = self.room.min(self.bytes + self.room / QUOTED_SHARE);
+        let room = std::mem::replace(&mut self.room, share);
+        self.is_quoted = true;
+        let copy = self.datum(value, depth);
+        (self.room, self.is_quoted) = (room, false);
+        match copy {
+            Err(failure) if failure.wants_collection() => {
+                self.labels.clear();
+                self.finish(self.mutator.foreign(value))
+            }
+            copy => copy,
+        }
+    }
+
     fn finish(&mut self, shape: Shape) -> Result<Datum, Failure> {
-        self.bytes += size_of::<Datum>()
-            + match &shape {
-                Shape::Number(number) => number.bits() / 8,
-                Shape::String(text) => text.len(),
-                Shape::Symbol(symbol) => symbol.as_str().len(),
-                Shape::Bytevector(bytes) => bytes.len(),
-                _ => 0,
-            };
+        self.bytes += size_of::<Datum>() + shape.own_bytes();
         if self.bytes > MAX_BYTES {
             return Err(Failure::error("the expression is too large", &[]));
+        } else if self.bytes > self.room {
+            return Err(Failure::out_of_memory());
         }
+        self.mutator.interrupts.take()?;
         Ok(Datum { shape, span: self.span.clone() })
     }
 }

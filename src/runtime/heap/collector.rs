@@ -6,94 +6,19 @@
 use std::time::Instant;
 
 use super::Heap;
-use super::chunk::CHUNK_BYTES;
 use super::copier::Copier;
 use super::marker::Marker;
-use super::scan::Visitor;
+use super::sightings::Sightings;
+use super::thresholds::{Fullness, RATION, Thresholds};
+use super::tracer::{Pass, Tracer};
+use crate::runtime::Slot;
 use crate::runtime::memory::Address;
-use crate::runtime::stack::Frame;
-use crate::runtime::{Slot, Value};
 
-/// The old generation may grow to this before its first major collection.
-const LEAST_THRESHOLD: usize = 16 << 20;
-/// A heap may triple between major collections, but grows by no more than this and half its size.
-const FREE_GROWTH: usize = 32 << 20;
 /// A chunk that is fuller than this, in percent, is not worth evacuating.
 const SPARSE: usize = 70;
 
 /// How many remembered words ahead to fetch into the cache.
 const LOOKAHEAD: usize = 8;
-
-/// The sizes of the old generation that call for a major collection.
-#[derive(Clone, Copy)]
-pub struct Thresholds {
-    bytes: usize,
-    /// With its holes, which may be of no use to the objects that come.
-    footprint: usize,
-}
-
-impl Thresholds {
-    pub fn after(live: usize, max_bytes: usize) -> Self {
-        let wanted = (live + (2 * live).min(FREE_GROWTH + live / 2)).max(LEAST_THRESHOLD);
-        let bytes = wanted.min(max_bytes.max(live + max_bytes / 16));
-        Self { bytes, footprint: bytes + bytes / 16 + 2 * CHUNK_BYTES }
-    }
-}
-
-/// One pass over the heap. The owners of roots show each of them to it exactly once.
-pub struct Tracer<'heap>(Pass<'heap>);
-
-#[allow(clippy::large_enum_variant, reason = "there is one at a time, on the stack")]
-enum Pass<'heap> {
-    Minor(Copier<'heap>),
-    Major(Marker<'heap>),
-}
-
-impl Tracer<'_> {
-    pub fn is_major(&self) -> bool {
-        matches!(self.0, Pass::Major(_))
-    }
-
-    pub fn value(&mut self, root: &mut Value) {
-        *root = self.visit(*root).unwrap_or(*root);
-    }
-
-    #[inline]
-    pub(in crate::runtime) fn slot(&mut self, slot: &Slot) {
-        if slot.get().is_pointer()
-            && let Some(moved) = self.visit(slot.get())
-        {
-            slot.overwrite(moved);
-        }
-    }
-
-    #[inline]
-    pub(in crate::runtime) fn frame(&mut self, frame: Frame) {
-        frame.for_each_live_slot(|slot| self.slot(slot));
-    }
-
-    #[inline]
-    fn visit(&mut self, value: Value) -> Option<Value> {
-        match &mut self.0 {
-            Pass::Minor(copier) => copier.visit(value),
-            Pass::Major(marker) => marker.visit(value),
-        }
-    }
-
-    fn finish(&mut self) {
-        match &mut self.0 {
-            Pass::Minor(copier) => copier.finish(),
-            Pass::Major(marker) => marker.finish(),
-        }
-    }
-
-    fn survivor(&self, value: Value) -> Option<Value> {
-        match &self.0 {
-            Pass::Minor(copier) => copier.survivor(value),
-            Pass::Major(marker) => marker.survivor(value),
-        }
-    }
-}
 
 /// What a pass does.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -137,6 +62,9 @@ impl Heap {
             self.counters.bytes_promoted += survivors as u64;
             self.counters.minor_collections += 1;
         }
+        if self.fullness >= Fullness::Rationed {
+            self.nursery.shrink_to(&self.context, RATION);
+        }
         let pause = started.elapsed();
         self.counters.time_collecting += pause;
         self.counters.longest_pause = self.counters.longest_pause.max(pause);
@@ -144,14 +72,15 @@ impl Heap {
     }
 
     pub(super) fn is_major_due(&self) -> bool {
-        self.old_bytes() + self.symbols.bytes() > self.thresholds.bytes
+        self.counted_bytes() > self.thresholds.bytes
             || self.old.footprint() > self.thresholds.footprint
     }
 
     fn collect_old(&mut self, roots: &mut dyn FnMut(&mut Tracer<'_>)) {
         self.old.clear_marks();
         self.pass(Job::Mark, roots);
-        let live = self.old_bytes() + self.symbols.bytes();
+        let live = self.counted_bytes();
+        self.fullness = Fullness::of(live, self.max_bytes);
         let Thresholds { bytes, footprint } = Thresholds::after(live, self.max_bytes);
         let evacuates = if self.stress && self.counters.major_collections % 2 == 1 {
             self.old.plan_evacuation(100, usize::MAX, 0)
@@ -175,12 +104,12 @@ impl Heap {
         let is_major = job != Job::Promote;
         let mut tracer = Tracer(match job {
             Job::Promote => Pass::Minor(copier),
-            _ => Pass::Major(Marker::new(copier, self.frozen.region(), job == Job::Evacuate)),
+            _ => {
+                let sightings = Sightings::new(self.symbols.capacity());
+                Pass::Major(Marker::new(copier, &self.frozen, sightings, job == Job::Evacuate))
+            }
         });
-        if is_major {
-            // SAFETY: these are fields of frozen literals, which never move.
-            self.frozen.outgoing.iter().for_each(|&word| tracer.slot(unsafe { Slot::at(word) }));
-        } else {
+        if !is_major {
             let drained = self.remembered.drain(&self.context);
             let words = drained.as_slice();
             for (index, &word) in words.iter().enumerate() {
@@ -194,12 +123,16 @@ impl Heap {
             }
         }
         roots(&mut tracer);
-        self.foreign.iter_mut().for_each(|root| tracer.value(root));
         tracer.finish();
         // These two tables refer to objects weakly.
         self.identities.update(is_major, |value| tracer.survivor(value));
         self.resources.update(is_major, |value| tracer.survivor(value));
-        if is_major {
+        if let Some(sightings) = tracer.into_sightings() {
+            if job == Job::Mark {
+                self.outside_bytes = sightings.outside_bytes;
+                self.symbols.sweep(&sightings.symbols);
+                self.frozen.sweep(&sightings.literals, self.stress);
+            }
             self.old.release_unmarked(self.stress);
         }
     }

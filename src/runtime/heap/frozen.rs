@@ -3,13 +3,16 @@
 //!
 //! A pair has no header in which to flag it as frozen. Instead all frozen literals lie in one range
 //! of addresses, and every operation that changes an object checks its address against that range.
-//! The collector leaves the range alone.
+//! They never move, and each is freed whole once nothing leads to any part of it.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use range_alloc::RangeAllocator;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Heap;
+use super::nursery::POISON;
 use crate::layout::WORD;
 use crate::layout::object::{self, CONTENTS, Kind};
 use crate::runtime::memory::{Address, PAGE, Reservation, SharedContext};
@@ -17,27 +20,69 @@ use crate::runtime::{Failure, Limits, Slot, Value};
 
 const MOST_BYTES: usize = 256 << 20;
 
+/// What the tables take for each literal.
+const ENTRY_BYTES: usize = 48;
+
 pub struct Frozen {
     memory: Reservation,
+    /// In words.
+    offsets: RangeAllocator<usize>,
+    /// No literal has ever lain beyond this.
     top: Address,
-    /// The words here that point into the rest of the heap, to numbers for example.
-    pub outgoing: Vec<Address>,
+    /// The end of each literal, by its start.
+    literals: BTreeMap<Address, Address>,
+    bytes: usize,
 }
 
 impl Frozen {
     pub fn new(context: &SharedContext) -> std::io::Result<Self> {
-        let memory =
-            Reservation::new(MOST_BYTES.min(Limits::allowance() / 32).next_multiple_of(PAGE))?;
+        let bytes = MOST_BYTES.min(Limits::allowance() / 32).next_multiple_of(PAGE);
+        let (memory, offsets) = (Reservation::new(bytes)?, RangeAllocator::new(0..bytes / WORD));
         context.frozen_start.set(memory.start().bits());
-        Ok(Self { top: memory.start(), memory, outgoing: Vec::new() })
+        Ok(Self { top: memory.start(), memory, offsets, literals: BTreeMap::new(), bytes: 0 })
     }
 
     pub fn region(&self) -> Range<Address> {
         self.memory.start()..self.top
     }
 
+    pub fn literals(&self) -> impl Iterator<Item = Range<Address>> {
+        self.literals.iter().map(|(&start, &end)| start..end)
+    }
+
+    pub fn literal_at(&self, address: Address) -> Option<Range<Address>> {
+        let (&start, &end) = self.literals.range(..=address).next_back()?;
+        (address < end).then_some(start..end)
+    }
+
     pub fn bytes(&self) -> usize {
-        self.memory.start().words_until(self.top) * WORD
+        self.bytes
+    }
+
+    fn allocate(&mut self, words: usize) -> Option<Address> {
+        let room = self.offsets.allocate_range(words).ok()?;
+        if self.memory.commit(room.end * WORD).is_err() {
+            self.offsets.free_range(room);
+            return None;
+        }
+        let start = self.memory.start().plus(room.start);
+        self.literals.insert(start, start.plus(words));
+        self.top = self.top.max(start.plus(words));
+        self.bytes += words * WORD + ENTRY_BYTES;
+        Some(start)
+    }
+
+    /// Frees the literals that do not start at one of these addresses.
+    pub fn sweep(&mut self, live: &FxHashSet<u64>, poison: bool) {
+        let offset = |address| self.memory.start().words_until(address);
+        for (start, end) in self.literals.extract_if(.., |start, _| !live.contains(&start.bits())) {
+            self.offsets.free_range(offset(start)..offset(end));
+            self.bytes -= start.words_until(end) * WORD + ENTRY_BYTES;
+            if poison {
+                // SAFETY: the literal's words are committed, and nothing leads to them.
+                unsafe { start.cells(start.words_until(end)) }.iter().for_each(|it| it.set(POISON));
+            }
+        }
     }
 }
 
@@ -55,8 +100,8 @@ fn layout(object: Value) -> Option<(usize, Range<usize>)> {
 impl Heap {
     /// A frozen copy of a literal, with the same sharing and cycles.
     pub fn freeze(&mut self, literal: Value) -> Result<Value, Failure> {
-        // First give each object its place, so that a lack of room changes nothing.
-        let (mut places, mut top) = (FxHashMap::default(), self.frozen.top);
+        // First give each object its offset, so that a lack of room changes nothing.
+        let (mut places, mut total) = (FxHashMap::default(), 0);
         let mut pending = vec![literal];
         while let Some(object) = pending.pop() {
             let Some((words, _)) = layout(object) else { continue };
@@ -64,23 +109,25 @@ impl Heap {
                 pending
                     .extend(object.as_pair().into_iter().flat_map(|pair| [pair.car(), pair.cdr()]));
                 pending.extend(object.as_vector().into_iter().flatten().map(Slot::get));
-                let place = top;
-                top = place.plus(words);
-                (object, place)
+                total += words;
+                (object, total - words)
             });
         }
-        let bytes = self.frozen.memory.start().words_until(top) * WORD;
-        self.frozen.memory.commit(bytes).map_err(|_| Failure::out_of_memory())?;
-        self.frozen.top = top;
-        self.context.frozen_bytes.set(bytes as u64);
+        if total == 0 {
+            return Ok(literal);
+        }
+        let start = self.frozen.allocate(total).ok_or_else(Failure::out_of_memory)?;
+        let region = self.frozen.region();
+        self.context.frozen_bytes.set(region.end.bits() - region.start.bits());
 
         let copy_of = |value: Value| {
             // SAFETY: the loop below fills every place before any copy is looked at.
             places
                 .get(&value.word())
-                .map(|&(_, place)| unsafe { Value::pointer(place, value.tag()) })
+                .map(|&(_, offset)| unsafe { Value::pointer(start.plus(offset), value.tag()) })
         };
-        for &(object, place) in places.values() {
+        for &(object, offset) in places.values() {
+            let place = start.plus(offset);
             let (words, fields) = layout(object).expect("it has been given a place");
             // SAFETY: both have this size, and the place has just been committed.
             unsafe { object.address().copy_to(place, words) };
@@ -89,9 +136,6 @@ impl Heap {
                 let slot = unsafe { Slot::at(field) };
                 let value = slot.get();
                 self.store(slot, copy_of(value).unwrap_or(value));
-                if value.is_pointer() && copy_of(value).is_none() {
-                    self.frozen.outgoing.push(field);
-                }
             }
         }
         Ok(copy_of(literal).unwrap_or(literal))

@@ -62,7 +62,9 @@ impl Identities {
 impl Heap {
     /// Consecutive for consecutive integers, and for objects that are first asked about in a row.
     pub fn identity_hash(&mut self, value: Value) -> usize {
-        if !value.is_pointer() {
+        if let Some(symbol) = value.as_symbol() {
+            return self.symbols.hash(symbol) as usize;
+        } else if !value.is_pointer() {
             return value.word().rotate_right(TAG_BITS) as usize;
         }
         let Identities { young, old, issued } = &mut self.identities;

@@ -9,11 +9,13 @@ use std::ops::Range;
 
 use super::chunk::Mark;
 use super::copier::{Copier, forwarded};
+use super::frozen::Frozen;
 use super::scan::{self, Visitor};
+use super::sightings::Sightings;
 use super::worklist::Worklist;
-use crate::layout::object;
+use crate::layout::object::{self, PROCEDURE_CODE};
 use crate::layout::stack::is_link;
-use crate::layout::word::{FRAMES_TAG, PAIR_TAG};
+use crate::layout::word::{FRAMES_TAG, PAIR_TAG, PROCEDURE_TAG};
 use crate::runtime::memory::Address;
 use crate::runtime::{Slot, Value};
 
@@ -22,12 +24,16 @@ const PART_WORDS: usize = 512;
 
 pub struct Marker<'heap> {
     copier: Copier<'heap>,
-    frozen: Range<Address>,
+    frozen: &'heap Frozen,
+    frozen_region: Range<Address>,
+    pub sightings: Sightings,
     /// Whether any chunk is being evacuated.
-    evacuates: bool,
+    pub evacuates: bool,
     grey: Worklist<Value>,
     /// The values of long objects, and of copies, that have yet to be visited.
     parts: Vec<Range<Address>>,
+    /// Frozen literals that have yet to be visited.
+    literals: Vec<Range<Address>>,
 }
 
 impl Visitor for Marker<'_> {
@@ -50,14 +56,21 @@ enum Shaded {
 }
 
 impl<'heap> Marker<'heap> {
-    pub fn new(copier: Copier<'heap>, frozen: Range<Address>, evacuates: bool) -> Self {
-        Self { copier, frozen, evacuates, grey: Worklist::default(), parts: Vec::new() }
+    pub fn new(
+        copier: Copier<'heap>,
+        frozen: &'heap Frozen,
+        sightings: Sightings,
+        evacuates: bool,
+    ) -> Self {
+        let (grey, parts, literals) = Default::default();
+        let frozen_region = frozen.region();
+        Self { copier, frozen, frozen_region, sightings, evacuates, grey, parts, literals }
     }
 
     #[inline(always)]
     fn mark_of(&self, value: Value) -> Option<Mark<'heap>> {
         // SAFETY: the nursery is empty, so an object that is not frozen lies in a chunk.
-        (value.is_pointer() && !self.frozen.contains(&value.address()))
+        (value.is_pointer() && !self.frozen_region.contains(&value.address()))
             .then(|| unsafe { Mark::of(value.address()) })
     }
 
@@ -68,7 +81,24 @@ impl<'heap> Marker<'heap> {
                 Shaded::Moved(self.evacuate(value))
             }
             Some(mark) if mark.claim() => Shaded::Grey,
-            _ => Shaded::Unchanged,
+            Some(_) => Shaded::Unchanged,
+            None => {
+                if let Some(symbol) = value.as_symbol() {
+                    self.sightings.symbol(symbol);
+                } else if value.is_pointer() {
+                    self.meet_frozen(value.address());
+                }
+                Shaded::Unchanged
+            }
+        }
+    }
+
+    /// Any part of a literal keeps all of it.
+    #[inline(never)]
+    fn meet_frozen(&mut self, address: Address) {
+        let literal = self.frozen.literal_at(address).expect("only dead literals are freed");
+        if self.sightings.literals.insert(literal.start.bits()) {
+            self.literals.push(literal);
         }
     }
 
@@ -94,15 +124,17 @@ impl<'heap> Marker<'heap> {
     pub fn finish(&mut self) {
         let (mut newest, mut last) = (None, Address::default());
         loop {
-            // SAFETY: only objects of chunks turn grey, parts are values, and the old generation hands
-            // out only what has been copied into it.
+            // SAFETY: only objects of chunks turn grey, parts are values, a literal is whole objects,
+            // and the old generation hands out only what has been copied into it.
             unsafe {
                 if let Some(object) = self.grey.next(newest.take(), last, Value::address) {
                     (newest, last) = (self.blacken(object), object.address());
                 } else if let Some(part) = self.parts.pop() {
                     newest = self.values(part);
-                } else if let Some(copies) = self.copier.old.take_unscanned() {
-                    scan::objects(copies, self.copier.reader, self);
+                } else if let Some(objects) =
+                    self.literals.pop().or_else(|| self.copier.old.take_unscanned())
+                {
+                    scan::objects(objects, self.copier.reader, self);
                 } else {
                     return;
                 }
@@ -129,7 +161,10 @@ impl<'heap> Marker<'heap> {
                     self.blacken_frame(at);
                     None
                 }
-                _ => {
+                tag => {
+                    if tag == PROCEDURE_TAG {
+                        self.sightings.code(at.get(PROCEDURE_CODE));
+                    }
                     let (first, words) = object::extent(at.get(0));
                     Mark::of(at).cover(words);
                     self.values(at.plus(first)..at.plus(words))
@@ -148,6 +183,7 @@ impl<'heap> Marker<'heap> {
         // SAFETY: in a hunk, a frame is followed by a link or by another frame.
         unsafe {
             let frame = self.copier.reader.at(at);
+            self.sightings.code(frame.return_address());
             let is_last = is_link(frame.end().get(0));
             Mark::of(at).cover(frame.words() + usize::from(is_last));
             if is_last {

@@ -22,7 +22,10 @@ mod old;
 mod remembered;
 mod resources;
 mod scan;
+mod sightings;
 mod symbols;
+mod thresholds;
+mod tracer;
 mod worklist;
 
 use std::cell::Cell;
@@ -30,8 +33,6 @@ use std::io;
 use std::ops::Range;
 use std::time::Duration;
 
-use collector::Thresholds;
-pub use collector::Tracer;
 use frozen::Frozen;
 use identities::Identities;
 use nursery::Nursery;
@@ -40,6 +41,9 @@ use old::OldSpace;
 use remembered::Remembered;
 use resources::Resources;
 use symbols::Symbols;
+pub use thresholds::Fullness;
+use thresholds::Thresholds;
+pub use tracer::Tracer;
 
 use super::memory::{Address, SharedContext};
 use super::stack::Reader;
@@ -51,8 +55,10 @@ const LARGE_WORDS: usize = (256 << 10) / WORD;
 
 pub struct Heap {
     pub symbols: Symbols,
-    /// Objects with no written form that code given to `eval` refers to.
-    foreign: Vec<Value>,
+    /// As of the last major collection.
+    pub(super) fullness: Fullness,
+    /// Code, and the compiler's state: what lived at the last major collection, and all since.
+    outside_bytes: usize,
     context: SharedContext,
     reader: Reader,
     nursery: Nursery,
@@ -84,7 +90,8 @@ impl Heap {
         let Limits { max_memory: max_bytes, gc_stress: stress, strategy, .. } = *limits;
         Ok(Self {
             symbols: Symbols::default(),
-            foreign: Vec::new(),
+            fullness: Fullness::Within,
+            outside_bytes: 0,
             reader: Reader::new(strategy),
             nursery: Nursery::new(&context, stress)?,
             old: OldSpace::default(),
@@ -101,16 +108,25 @@ impl Heap {
     }
 
     pub fn symbol(&mut self, name: &str) -> Value {
-        self.symbols.intern(name).into()
+        let before = self.symbols.bytes();
+        let symbol = self.symbols.intern(name);
+        if self.symbols.bytes() != before && self.is_major_due() {
+            self.request_collection();
+        }
+        symbol.into()
     }
 
-    pub(super) fn keep_foreign(&mut self, value: Value) -> u32 {
-        self.foreign.push(value);
-        self.foreign.len() as u32 - 1
+    /// Counts memory outside the heap that a major collection may free.
+    pub fn add_outside(&mut self, bytes: usize) {
+        self.outside_bytes += bytes;
+        if self.is_major_due() {
+            self.request_collection();
+        }
     }
 
-    pub(super) fn foreign(&self, number: u32) -> Value {
-        self.foreign[number as usize]
+    /// All that counts against the limit, but for the nursery.
+    fn counted_bytes(&self) -> usize {
+        self.old_bytes() + self.symbols.bytes() + self.outside_bytes
     }
 
     /// Uninitialised room for an object, which the caller must fill before anything else happens.
@@ -158,7 +174,7 @@ impl Heap {
     /// The most that [`Heap::check_room`] allows, for something that grows away from the heap.
     #[inline]
     pub fn room(&self) -> usize {
-        self.max_bytes.saturating_sub(self.old_bytes()).max(LARGE_WORDS * WORD - 1)
+        self.max_bytes.saturating_sub(self.counted_bytes()).max(LARGE_WORDS * WORD - 1)
     }
 
     /// Writes to an object, through the write barrier.
@@ -195,13 +211,12 @@ impl Heap {
 
     /// The old generation, as runs of whole objects and captured frames.
     pub(super) fn old_regions(&self) -> impl Iterator<Item = &[Cell<u64>]> {
-        self.old.regions().chain([self.words(self.frozen.region())])
+        self.old.regions().chain(self.frozen.literals().map(|literal| self.words(literal)))
     }
 
     /// If this word of the old generation is in use: it, and as many after it as are mapped.
     pub(super) fn old_words_from(&self, address: Address) -> Option<&[Cell<u64>]> {
-        let frozen = self.frozen.region();
-        let literals = frozen.contains(&address).then(|| self.words(address..frozen.end));
+        let literals = self.frozen.literal_at(address).map(|it| self.words(address..it.end));
         literals.or_else(|| self.old.words_from(address))
     }
 

@@ -88,6 +88,12 @@ impl Nursery {
         self.rewind(context);
     }
 
+    /// Has an empty nursery take no more than this until the next collection.
+    pub fn shrink_to(&mut self, context: &Context, bytes: usize) {
+        self.bytes = self.bytes.min(bytes);
+        self.rewind(context);
+    }
+
     /// Lends the memory of an empty nursery to the rest of the heap, until it is next used.
     pub fn release_pages(&mut self) {
         if !self.stress {

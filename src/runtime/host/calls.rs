@@ -175,7 +175,8 @@ impl Runtime {
             return self.call_without_room(procedure, arguments);
         }
         let is_nested = self.calls.depth > 0;
-        if is_nested && let Err(failure) = self.interrupts.take() {
+        if let Err(failure) = if is_nested { self.interrupts.take() } else { self.check_fullness() }
+        {
             return self.reply_with(failure);
         }
         let code = self.enter_for_host(self.calls.depth.into(), procedure, arguments);

@@ -82,7 +82,7 @@ impl Held {
 
     /// Good until the next collection, and for comparing even when its runtime has gone.
     #[inline]
-    fn current(&self) -> Value {
+    pub(in crate::runtime) fn current(&self) -> Value {
         match &self.roots {
             // SAFETY: without roots, the word is that of a value that is no pointer.
             None => unsafe { Value::from_word(self.word) },

@@ -6,6 +6,7 @@ use super::{Function, Outcome};
 use crate::datum::{Datum, FEATURES, Source, Span};
 use crate::layout::object::Kind;
 use crate::primitive::family::Control;
+use crate::runtime::host::Handle;
 use crate::runtime::port::files;
 use crate::runtime::{ErrorKind, Failure, Mutator, Slot, Stop, Value};
 
@@ -136,8 +137,9 @@ fn environment(mutator: &mut Mutator, args: &[Value]) -> Outcome {
         .to_elements()
         .map(|sets| sets.into_iter().map(|set| as_code(mutator, set)).collect());
     let sets: Option<Vec<Datum>> = Option::transpose(sets)?;
-    Ok((mutator.host.environment(mutator, sets.as_deref()).map_err(Failure::in_opening)? as usize)
-        .into())
+    let host = mutator.host.clone();
+    let environment = host.environment(mutator, sets.as_deref()).map_err(Failure::in_opening)?;
+    Ok(mutator.heap.resource(Rc::new(environment)))
 }
 
 fn eval(mutator: &mut Mutator, args: &[Value]) -> Outcome {
@@ -145,11 +147,9 @@ fn eval(mutator: &mut Mutator, args: &[Value]) -> Outcome {
         Some(loaded) => Datum::clone(&loaded),
         None => as_code(mutator, args[0])?,
     };
-    let support = mutator
-        .host
-        .clone()
-        .compile(mutator, &form, index(args[1]) as u32)
-        .map_err(Failure::in_opening)?;
+    let environment = mutator.heap.resource_ref::<Handle>(args[1]).cloned();
+    let (host, environment) = (mutator.host.clone(), environment.expect("the library made it"));
+    let support = host.compile(mutator, &form, environment).map_err(Failure::in_opening)?;
     mutator.interrupts.hold();
     Ok(support)
 }

@@ -51,6 +51,14 @@ pub struct Verifier {
     allowance: usize,
 }
 
+impl Verifier {
+    /// For when code has been freed.
+    pub fn forget_addresses(&mut self) {
+        self.return_addresses.clear();
+        self.entries.clear();
+    }
+}
+
 impl Runtime {
     pub(super) fn verify_if_stressed(&mut self, moment: Moment) {
         if self.limits.gc_stress
@@ -166,6 +174,10 @@ impl<'a> Pass<'a> {
         match word & TAG_MASK {
             FIXNUM_TAG | FLONUM_TAG => Ok(()),
             IMMEDIATE_TAG if is_immediate(word) => Ok(()),
+            IMMEDIATE_TAG if word & 0xff == SYMBOL_BYTE => {
+                let is_known = self.runtime.heap.symbols.contains(word >> PAYLOAD_SHIFT);
+                is_known.then_some(()).ok_or_else(|| format!("the freed symbol {word:#x}"))
+            }
             IMMEDIATE_TAG => Err(format!("{word:#x}, which is no value")),
             _ if self.targets.contains(&word) => Ok(()),
             tag => self.unlisted_pointer(word - tag, tag),
@@ -289,5 +301,5 @@ fn shape(at: Words<'_>) -> (Option<Kind>, usize) {
 
 fn is_immediate(word: u64) -> bool {
     matches!(word, FALSE | TRUE | NULL | UNSPECIFIED | EOF | UNDEFINED)
-        || matches!(word & 0xff, CHARACTER_BYTE | SYMBOL_BYTE)
+        || word & 0xff == CHARACTER_BYTE
 }

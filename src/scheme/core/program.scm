@@ -90,11 +90,15 @@
 
 ;;; eval
 
-(define-record-type environment-specifier (make-environment number) environment?
-  (number environment-number))
+(define-record-type environment-specifier (make-environment handle) environment?
+  (handle environment-handle))
 
 (define (environment . import-sets) (make-environment (%environment import-sets)))
-(define (interaction-environment) (make-environment (%environment #f)))
+(define (interaction-environment)
+  (unless interactive (set! interactive (make-environment (%environment #f))))
+  interactive)
+
+(define interactive #f)
 
 (define (report-environment who version import-set)
   (if (eqv? version 5) (environment import-set) (expected who "the version 5" version)))
@@ -114,7 +118,7 @@
     ((form) (eval form (interaction-environment)))
     ((form environment)
      (if (environment? environment)
-         (let ((body ((%eval form (environment-number environment)))))
+         (let ((body ((%eval form (environment-handle environment)))))
            (%release-interrupts)
            (%unpack (body)))
          (expected 'eval "an environment" environment)))))

@@ -19,6 +19,9 @@ pub struct Macro {
     rules: Vec<Rule>,
     /// Where it was defined, which is where the identifiers of its rules have their meaning.
     pub scope: Scope,
+    literals: FxHashSet<Identifier>,
+    /// About how much memory it takes.
+    pub bytes: usize,
     builtin: bool,
 }
 
@@ -52,6 +55,11 @@ impl Macro {
     /// The identifiers that each template introduces, and whether it only starts lists with them.
     pub fn mentions(&self) -> impl Iterator<Item = (&Identifier, bool)> {
         self.rules.iter().flat_map(|rule| rule.template.mentions())
+    }
+
+    /// Those whose meanings a use of the macro may look up.
+    pub fn free_identifiers(&self) -> impl Iterator<Item = &Identifier> {
+        self.mentions().map(|(identifier, _)| identifier).chain(&self.literals)
     }
 
     fn mismatch(&self, form: &Form) -> Diagnostic {
@@ -92,7 +100,9 @@ impl Expander {
         let literals = literals.map(|each| each.expect_identifier().cloned());
         let vocabulary = Vocabulary { ellipsis, literals: literals.collect::<Result<_>>()? };
         let rules = rules.iter().map(|rule| self.rule(rule, &vocabulary)).collect::<Result<_>>()?;
-        Ok(Macro { rules, scope, builtin: form.span().source.builtin })
+        let bytes = if self.budget.is_metered { form.bytes() } else { 0 };
+        let (literals, builtin) = (vocabulary.literals, form.span().source.builtin);
+        Ok(Macro { rules, scope, literals, bytes, builtin })
     }
 
     fn rule(&mut self, rule: &Form, vocabulary: &Vocabulary) -> Result<Rule> {
@@ -105,11 +115,13 @@ impl Expander {
     }
 
     pub(super) fn apply_macro(&mut self, transformer: &Macro, form: &Form) -> Result<Form> {
-        for rule in &transformer.rules {
-            if let Some(captures) = rule.pattern.captures(form, transformer.scope, self)? {
-                return rule.template.instantiate(&captures, transformer, form, &mut self.budget);
-            }
-        }
-        Err(transformer.mismatch(form))
+        self.budget.begin_macro_use();
+        let expansion = transformer.rules.iter().find_map(|rule| {
+            let captures = rule.pattern.captures(form, transformer.scope, self).transpose()?;
+            let budget = &mut self.budget;
+            Some(captures.and_then(|it| rule.template.instantiate(&it, transformer, form, budget)))
+        });
+        self.budget.end_macro_use();
+        expansion.unwrap_or_else(|| Err(transformer.mismatch(form)))
     }
 }

@@ -95,7 +95,7 @@ fn entries_share_cells() {
     assert_eq!(global(&used, 0), global(&defined, 0));
     assert_eq!(global(&used, 0), global(&again, 0));
     assert!(expander.unbound_uses(&used).is_empty());
-    let names = expander.names(expander.interaction_environment());
+    let names = expander.names(&expander.interaction_environment());
     assert!(["x", "car"].iter().all(|name| names.iter().any(|each| each.as_str() == *name)));
 }
 

@@ -1,13 +1,14 @@
 //! The user's libraries, imports and included files.
 
 use std::fs;
+use std::rc::Rc;
 
 use tempfile::TempDir;
 
 use super::{Item, check, complaint, enter, expander, outcome, outcome_of_source, program, read};
 use crate::datum::Source;
 use crate::scheme::SOURCES;
-use crate::syntax::Expander;
+use crate::syntax::{Environment, Expander};
 
 const PAIR: &str = "(define-library (pair) (import (scheme base)) (export a (rename b c) car)
   (begin (define a 1) (define b 2)))\n";
@@ -159,9 +160,9 @@ fn environments() {
     let sets = read("(pair) (only (scheme base) define if)");
     let id = expander.environment(&sets).unwrap();
     assert_eq!(expander.environment(&sets).unwrap(), id);
-    assert_eq!(expander.environment_numbered(id.into()), Some(id));
-    assert_eq!(expander.environment_numbered(u32::from(id) + 1), None);
-    let mut eval = |text| outcome(expander.entry(&read(text)[0], id));
+    assert_eq!(Environment::from_handle(id.clone().into_handle()).as_ref(), Some(&id));
+    assert_eq!(Environment::from_handle(Rc::new(1)), None);
+    let mut eval = |text| outcome(expander.entry(&read(text)[0], &id));
     assert_eq!(eval("(define x 1)"), "1:9: cannot add a name to an immutable environment");
     assert_eq!(
         eval("(when c)"),

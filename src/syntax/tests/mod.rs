@@ -60,5 +60,5 @@ fn check(text: &str, expected: &str) {
 
 /// Expands a REPL entry.
 fn enter(expander: &mut Expander, text: &str) -> Result<Unit> {
-    expander.entry(&read(text)[0], expander.interaction_environment())
+    expander.entry(&read(text)[0], &expander.interaction_environment())
 }
