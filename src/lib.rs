@@ -79,7 +79,7 @@ pub use engine::Environment;
 #[cfg(feature = "runtime")]
 pub use engine::{
     Arguments, Caller, Continuation, Engine, Error, ErrorKind, Frame, FromScheme, Interrupter,
-    IntoScheme, Options, Pair, Parameters, Result, Symbol, Value, Values, Vector,
+    IntoScheme, Options, Origin, Pair, Parameters, Result, Symbol, Task, Value, Values, Vector,
 };
 
 #[cfg(all(doctest, feature = "compiler"))]

@@ -55,6 +55,8 @@ pub enum segue_status {
     SEGUE_FILE_ERROR = 15,
     /// A rule of this interface was broken.
     SEGUE_MISUSE = 16,
+    /// The deadline has passed.
+    SEGUE_TIMED_OUT = 17,
 }
 
 messages! {
@@ -75,6 +77,7 @@ messages! {
     SEGUE_BAD_IMAGE => c"the image was refused",
     SEGUE_FILE_ERROR => c"a file could not be read",
     SEGUE_MISUSE => c"the interface was misused",
+    SEGUE_TIMED_OUT => c"the time limit has passed",
 }
 
 /// Describes a `segue_status` in a few words. The string is static.

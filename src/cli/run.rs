@@ -106,7 +106,7 @@ pub fn halted(halt: Halt) -> Status {
 fn stopped(stop: Stop) -> Status {
     match stop {
         Stop::Exit(status) => Status(status),
-        Stop::Failed | Stop::Terminated => Status::FAILED,
+        Stop::Failed | Stop::Terminated | Stop::TimedOut => Status::FAILED,
     }
 }
 

@@ -16,6 +16,9 @@ use crate::runtime::{Mutator, Strategy, Uncaught, Value};
 use crate::syntax::{Expander, Files};
 use crate::{codegen, scheme};
 
+const CORE: &[&str] = &["segue", "core"];
+const SCHEDULER: &[&str] = &["segue", "core", "scheduler"];
+
 /// How the user is told of things.
 #[derive(Clone, Copy)]
 pub struct Reporter {
@@ -55,7 +58,7 @@ impl Compiler {
         if options.limits.sandboxed {
             expander.files = Files::Denied;
         }
-        let run_entry = expander.require("run-entry");
+        let run_entry = expander.require(CORE, "run-entry");
         Self {
             optimizations,
             architecture,
@@ -82,7 +85,12 @@ impl Compiler {
 
     /// Has the next unit define what calls from the host need.
     pub fn require_hooks(&self) -> Hooks {
-        Hooks(Hooks::NAMES.map(|name| self.slot(&self.expander.borrow_mut().require(name))))
+        Hooks(Hooks::NAMES.map(|name| self.slot(&self.expander.borrow_mut().require(CORE, name))))
+    }
+
+    /// Has the next unit define what a host's tasks need, and gives the slot of `connect-host`.
+    pub fn require_tasks(&self) -> u32 {
+        self.slot(&self.expander.borrow_mut().require(SCHEDULER, "connect-host"))
     }
 
     pub(super) fn slot(&self, global: &Global) -> u32 {

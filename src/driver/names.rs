@@ -22,6 +22,13 @@ impl Compiler {
         self.expander.borrow().interaction_environment()
     }
 
+    /// As [`Compiler::require_tasks`], in a running program.
+    pub fn require_tasks_in(&self, mutator: &Mutator) -> u32 {
+        // Withdrawing a unit afterwards would take the requirement back too.
+        drop(self.current_expander(mutator));
+        self.require_tasks()
+    }
+
     /// See [`Expander::script_environment`].
     pub fn script_environment(
         &self,

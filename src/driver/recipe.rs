@@ -99,6 +99,7 @@ fn expand(
         }
         Product::Image => {
             interface.entries.extend(compiler.require_hooks().0);
+            interface.entries.push(compiler.require_tasks());
             let Module { unit, exports } = compiler.expander.borrow_mut().module(&forms)?;
             let named = |name: &_, global| (String::from(name), compiler.slot(global));
             interface.exports.extend(exports.iter().map(|(name, it)| named(name.as_str(), it)));

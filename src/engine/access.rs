@@ -38,6 +38,8 @@ impl Engine {
     fn unavailable(&self) -> Error {
         if self.shared.runtime.is_broken() {
             Error::of(ErrorKind::Exhausted, "the engine failed in a collection, and cannot go on")
+        } else if self.shared.runtime.is_gone() {
+            Error::of(ErrorKind::Misuse, "the engine has been dropped")
         } else {
             Error::of(ErrorKind::Misuse, "the engine cannot be used while it frees host values")
         }
@@ -143,15 +145,20 @@ impl Engine {
             }
             Reply::NoRoom => Err(Error::no_room()),
             Reply::Stopped(stop) => Err(self.stopped(stop)),
-            Reply::Panicked(panic) => resume_unwind(panic),
+            Reply::Panicked(panic) => {
+                self.shared.threads.note_cut_short();
+                resume_unwind(panic)
+            }
         }
     }
 
     #[cold]
     pub(super) fn stopped(&self, stop: Stop) -> Error {
+        self.shared.threads.note_cut_short();
         match stop {
             Stop::Exit(status) => Error::of(ErrorKind::Exit(status), format!("exit {status}")),
             Stop::Terminated => Error::of(ErrorKind::Interrupted, "terminated"),
+            Stop::TimedOut => Error::of(ErrorKind::TimedOut, "the time limit has passed"),
             Stop::Failed => {
                 let uncaught = self.shared.ledger.borrow().uncaught.clone();
                 uncaught.unwrap_or_else(|| Error::of(ErrorKind::Raised, "the program has failed"))

@@ -104,6 +104,13 @@ impl Engine {
         self.compile_in(&self.interaction_environment()?, name, text)
     }
 
+    /// Compiles what tasks need, and gives the slot of `connect-host`.
+    pub(super) fn compile_tasks(&self) -> Result<u32> {
+        let slot =
+            self.attempt(|runtime| Ok(self.shared.compiler.wake()?.require_tasks_in(runtime)))?;
+        self.eval_in::<()>(&self.interaction_environment()?, &[]).map(|()| slot)
+    }
+
     pub(super) fn interaction_environment(&self) -> Result<Environment> {
         self.attempt(|_| Ok(self.shared.compiler.wake()?.interaction_environment()))
     }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::datum::Diagnostic;
+use crate::datum::{Diagnostic, Site};
 use crate::runtime::{self, Uncaught};
 
 /// The result of anything that an [`Engine`](super::Engine) does.
@@ -66,6 +66,8 @@ pub enum ErrorKind {
     Exhausted,
     /// By an [`Interrupter`](super::Interrupter).
     Interrupted,
+    /// A time limit has passed. See [`Engine::within`](super::Engine::within).
+    TimedOut,
     /// Control is leaving this host function, which should return. The escape goes on when it does.
     Escape,
     /// The code called `exit` with this status.
@@ -168,6 +170,14 @@ impl Error {
     }
 }
 
+impl Frame {
+    pub(super) fn of(site: &Site, count: usize) -> Self {
+        let (line, column) = site.span().line_and_column();
+        let procedure = site.procedure().map(ToString::to_string);
+        Self { procedure, file: site.span().source.name.clone(), line, column, count }
+    }
+}
+
 impl From<&Uncaught> for Details {
     fn from(error: &Uncaught) -> Self {
         let kind = match error.kind {
@@ -175,11 +185,7 @@ impl From<&Uncaught> for Details {
             runtime::ErrorKind::Interrupt => ErrorKind::Interrupted,
             _ => ErrorKind::Raised,
         };
-        let backtrace = error.backtrace.calls.iter().map(|(site, count)| {
-            let (line, column) = site.span().line_and_column();
-            let procedure = site.procedure().map(ToString::to_string);
-            Frame { procedure, file: site.span().source.name.clone(), line, column, count: *count }
-        });
+        let backtrace = error.backtrace.calls.iter().map(|(site, count)| Frame::of(site, *count));
         Self { kind, message: error.message.clone(), backtrace: backtrace.collect(), source: None }
     }
 }

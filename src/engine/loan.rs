@@ -81,6 +81,15 @@ impl<T> Loan<T> {
         work()
     }
 
+    /// Whether nobody holds the value, and it can be used.
+    pub fn is_idle(&self) -> bool {
+        self.depth.get() == 0 && self.available.get().is_some() && !self.is_broken()
+    }
+
+    pub fn is_gone(&self) -> bool {
+        self.owned.get().is_none()
+    }
+
     pub fn depth(&self) -> usize {
         self.depth.get()
     }

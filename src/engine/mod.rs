@@ -6,14 +6,18 @@
 //! | `names`, `environment` | Global variables, libraries, and the environments of scripts. |
 //! | `value`, `convert`, `arguments`, `types` | Values, and their conversions. |
 //! | `function`, `suspendable` | Host functions. `runtime::host` says how Scheme calls them. |
+//! | `tasks` | Green threads, and async calls in both directions. |
+//! | `deadline`, `clock` | Time limits, and the thread that keeps time. |
 //! | `error`, `ledger` | Errors, and the objects that they stand for. |
 //! | `shared`, `loan`, `access` | The way to the runtime. |
 
 mod access;
 mod arguments;
+mod clock;
 #[cfg(feature = "compiler")]
 mod compile;
 mod convert;
+mod deadline;
 #[cfg(feature = "compiler")]
 mod environment;
 mod error;
@@ -24,6 +28,7 @@ mod names;
 mod options;
 mod shared;
 mod suspendable;
+mod tasks;
 #[cfg(feature = "capi")]
 mod types;
 mod value;
@@ -41,6 +46,7 @@ use loan::Loan;
 pub use options::Options;
 use shared::Shared;
 pub use suspendable::Caller;
+pub use tasks::{Origin, Task};
 #[cfg(feature = "capi")]
 pub(crate) use types::Type;
 pub use value::{Continuation, Value};
@@ -109,8 +115,8 @@ impl Engine {
         let refused = |refusal: Refusal| Error::of(ErrorKind::Image, refusal.to_string());
         let (image, Interface { entries, exports, imports, recipe }) =
             image::file::read(bytes).map_err(refused)?;
-        let hooks = Hooks(entries.try_into().map_err(|_| refused(Refusal::Damaged))?);
-        let names = Interface { exports, imports, ..Interface::default() };
+        let hooks = Hooks(*entries.first_chunk().ok_or_else(|| refused(Refusal::Damaged))?);
+        let names = Interface { entries, exports, imports, ..Interface::default() };
         let engine = Self::assemble(
             &options,
             names,
@@ -135,6 +141,8 @@ impl Engine {
             interrupter: Default::default(),
             ledger: Default::default(),
             activations: Rc::default(),
+            threads: Default::default(),
+            clock: Default::default(),
             image,
             #[cfg(feature = "compiler")]
             compiler,
@@ -168,7 +176,11 @@ impl Engine {
             drop(self.shared.ledger.borrow_mut().uncaught.take());
         }
         let reply = self.with(|runtime| runtime.call_for_host(&procedure.0, arguments.as_ref()))?;
-        T::from_scheme(self.receive(reply)?, self)
+        let value = self.receive(reply);
+        if self.shared.threads.has_news() {
+            self.catch_up_with_threads();
+        }
+        T::from_scheme(value?, self)
     }
 
     /// Makes a Scheme value.
@@ -250,7 +262,9 @@ impl Engine {
     /// ```
     pub fn collect(&self) -> Result<()> {
         self.shared.ledger.borrow_mut().sweep();
-        self.attempt(|runtime| access::collect(runtime, true))
+        let collected = self.attempt(|runtime| access::collect(runtime, true));
+        self.catch_up_with_threads();
+        collected
     }
 
     /// A handle that stops this engine's code from another thread.
@@ -270,6 +284,8 @@ impl Drop for Engine {
     fn drop(&mut self) {
         if self.is_owner {
             self.shared.runtime.clear();
+            self.shared.threads.close();
+            self.shared.clock.get().inspect(|clock| clock.close());
         }
     }
 }

@@ -2,11 +2,14 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::Error;
+use super::clock::Clock;
 use super::error::Details;
 use super::ledger::Ledger;
 use super::loan::Loan;
+use super::tasks::Threads;
 use crate::image::Interface;
 use crate::runtime::host::Roots;
 use crate::runtime::{Host, Interrupter, Runtime, Uncaught};
@@ -25,6 +28,8 @@ pub struct Shared {
     pub ledger: RefCell<Ledger>,
     /// Each call of a suspendable function that has not ended holds one of these.
     pub activations: Rc<()>,
+    pub threads: Threads,
+    pub clock: OnceCell<Arc<Clock>>,
     /// The names of the engine's image, or none.
     pub image: Interface<'static>,
     #[cfg(feature = "compiler")]
@@ -84,6 +89,12 @@ impl Host for Shared {
 
     fn report(&self, uncaught: &Uncaught) {
         let error = self.error_of(uncaught);
-        self.ledger.borrow_mut().uncaught.get_or_insert(error);
+        let first = &mut self.ledger.borrow_mut().uncaught;
+        match &uncaught.origin {
+            Some(origin) if uncaught.is_unrelated || first.is_some() => {
+                self.threads.note_failure(error, origin.into());
+            }
+            _ => _ = first.get_or_insert(error),
+        }
     }
 }

@@ -517,8 +517,10 @@ primitives! {
         // (%exit status) leaves in place the thunk of (%set-final-hook! thunk), which runs last of all.
         Exit                    "%exit"                     (1)     Writes  Nothing;
         SetFinalHook            "%set-final-hook!"          (1)     Writes  Nothing;
-        // (%note-failure kind message irritants object (frames ...)). See `runtime/failed_threads.rs`.
-        NoteFailure             "%note-failure"             (5)     Writes  Nothing;
+        // (%note-failure kind message irritants object origin (frames ...)). See `failed_threads.rs`.
+        NoteFailure             "%note-failure"             (6)     Writes  Nothing;
+        // Stands for the current call from the host, and the place in it that is forking.
+        Origin                  "%origin"                   (0)     Writes  Nothing;
         DismissFailure          "%dismiss-failure"          (1)     Writes  Nothing;
         SettleFailures          "%settle-failures"          (0)     Writes  Nothing;
         // Reading a clock counts as a write, so that it stays in its place.

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal};
 
 use super::failure::Cause;
 use super::host::Held;
-use super::{ErrorKind, Failure, Mutator, Size, Stop, Value};
+use super::{ErrorKind, Failure, Mutator, Origin, Size, Stop, Value};
 use crate::datum::{Site, Style};
 
 /// An error that ends the program, or the REPL's entry.
@@ -20,11 +20,16 @@ pub struct Uncaught {
     /// The object, and the string that its message was made from.
     pub raised: Option<Held>,
     pub text: Option<Held>,
+    /// That of the thread, if this is the failure of one in an engine.
+    pub origin: Option<Origin>,
+    /// The thread is not one of the current call's.
+    pub is_unrelated: bool,
 }
 
 impl Uncaught {
     fn new(kind: ErrorKind, message: String, backtrace: Backtrace) -> Self {
-        Self { message, backtrace, unbound: None, kind, raised: None, text: None }
+        let (unbound, raised, text, origin) = Default::default();
+        Self { message, backtrace, unbound, kind, raised, text, origin, is_unrelated: false }
     }
 }
 
@@ -200,9 +205,10 @@ impl Mutator {
         self.host.report(error);
     }
 
-    /// Notes the failure of a thread, and gives the note. `arguments` are those of `%report`.
+    /// Notes the failure of a thread, and gives the note. `arguments` are those of `%note-failure`.
     pub fn note_failure(&mut self, arguments: &[Value], backtrace: Backtrace) -> Value {
-        let error = self.describe(arguments, backtrace);
+        let origin = self.origin_of(arguments[4]);
+        let error = Uncaught { origin, ..self.describe(arguments, backtrace) };
         self.heap.resource(self.failed_threads.note(error))
     }
 

@@ -36,6 +36,8 @@ pub enum Stop {
     Failed,
     /// By [`Interrupter::terminate`](super::Interrupter::terminate).
     Terminated,
+    /// The host's deadline has passed.
+    TimedOut,
 }
 
 /// What the predicates on error objects tell apart.

@@ -14,6 +14,8 @@ use crate::datum::interruption;
 const RAISE: u64 = 1;
 const TERMINATE: u64 = 2;
 const QUIT: u64 = 4;
+/// Unlike the others, this stays until the host takes it back.
+const EXPIRE: u64 = 8;
 const WAITING_SHIFT: u32 = 8;
 const HELD: u64 = 1 << 16;
 
@@ -78,6 +80,17 @@ impl Interrupter {
         self.request(QUIT);
     }
 
+    /// Ends every call from the host, until [`Interrupter::renew`].
+    pub(crate) fn expire(&self) {
+        self.request(EXPIRE);
+    }
+
+    /// Only the engine's own thread may call this, since compiled code must find any request that it
+    /// has polled.
+    pub(crate) fn renew(&self) {
+        self.0.interrupt.update(|word| word & !(EXPIRE | EXPIRE << WAITING_SHIFT));
+    }
+
     fn request(&self, bits: u64) {
         let shift = |word| if word & HELD == 0 { 0 } else { WAITING_SHIFT };
         self.0.interrupt.update(|word| word | bits << shift(word));
@@ -115,7 +128,8 @@ impl Interrupter {
         if !self.0.is_interrupted() {
             return Ok(());
         }
-        Err(match self.0.interrupt.update(|_| 0) {
+        Err(match self.0.interrupt.update(|word| word & EXPIRE) {
+            bits if bits & EXPIRE != 0 => Stop::TimedOut.into(),
             RAISE => Failure::plain(ErrorKind::Interrupt, "interrupted", &[]),
             bits if bits & TERMINATE == 0 => Failure::quit(),
             _ => Stop::Terminated.into(),

@@ -50,6 +50,7 @@ use std::rc::Rc;
 
 pub use bundle::{Contents, Node};
 pub use errors::{Backtrace, Uncaught};
+pub use failed_threads::Origin;
 pub use failure::{ErrorKind, Failure, Stop};
 pub use globals::Globals;
 pub use heap::{Heap, Tracer};

@@ -47,6 +47,8 @@ pub(super) struct RuntimeHooks {
     pub blocked: Value,
     /// Stops the threads that remain at the end.
     pub last: Value,
+    /// No procedure: what [`Mutator::origin`] gave last.
+    pub last_origin: Value,
 }
 
 impl Mutator {
@@ -67,7 +69,12 @@ impl Mutator {
             program: Arc::default(),
             mortal_images: MortalImages::default(),
             stack: Stack::new(context.clone(), &limits),
-            hooks: RuntimeHooks { error: Value::FALSE, blocked: Value::FALSE, last: Value::FALSE },
+            hooks: RuntimeHooks {
+                error: Value::FALSE,
+                blocked: Value::FALSE,
+                last: Value::FALSE,
+                last_origin: Value::FALSE,
+            },
             failed_threads: FailedThreads::new(host.clone()).into(),
             interrupts,
             limits,
@@ -93,6 +100,10 @@ impl Mutator {
     pub fn take_final_hook(&mut self) -> Option<Value> {
         self.begin_ending();
         Some(std::mem::replace(&mut self.hooks.last, Value::FALSE)).filter(|hook| hook.is_true())
+    }
+
+    pub fn has_used_sockets(&self) -> bool {
+        self.hooks.blocked.is_true()
     }
 
     /// For the interpreter. The trampolines advance the clock themselves.
@@ -125,7 +136,7 @@ impl Mutator {
 
 impl RuntimeHooks {
     pub fn trace(&mut self, tracer: &mut Tracer<'_>) {
-        [&mut self.error, &mut self.blocked, &mut self.last]
+        [&mut self.error, &mut self.blocked, &mut self.last, &mut self.last_origin]
             .into_iter()
             .for_each(|hook| tracer.value(hook));
     }

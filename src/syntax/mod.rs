@@ -202,24 +202,30 @@ impl Expander {
         self.sorted_names(environment.namespace())
     }
 
-    /// A variable of `(segue core)`. The next unit's support defines it, unless an earlier one has.
+    /// A variable that a built-in library defines. The next unit's support defines it, unless an
+    /// earlier one has.
     ///
     /// # Panics
     ///
-    /// If that library has no such variable.
-    pub fn require(&mut self, name: &str) -> Global {
-        let global = self.core_variable(name);
+    /// If that library does not export such a variable.
+    pub fn require(&mut self, library: &[&str], name: &str) -> Global {
+        let global = self.builtin_variable(&LibraryName::of(library), name);
         self.builtins.required.push(global.clone());
         global
     }
 
     fn core_variable(&mut self, name: &str) -> Global {
-        let place =
-            Origin { namespace: NamespaceId::CORE, name: Identifier::Written(Symbol::new(name)) };
-        let core = self.builtin_library(&LibraryName::core());
-        match core.and_then(|_| self.binding_at(&place)).expect("(segue core) is well formed") {
+        self.builtin_variable(&LibraryName::core(), name)
+    }
+
+    fn builtin_variable(&mut self, library: &LibraryName, name: &str) -> Global {
+        let binding = self.builtin_library(library).and_then(|exports| {
+            let name = Identifier::Written(Symbol::new(name));
+            exports.map_or(Ok(None), |namespace| self.binding_at(&Origin { namespace, name }))
+        });
+        match binding.expect("the built-in libraries are well formed") {
             Some(Binding::Global(global)) => global,
-            _ => panic!("(segue core) has no variable `{name}`"),
+            _ => panic!("{library} has no variable `{name}`"),
         }
     }
 }

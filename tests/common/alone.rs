@@ -29,3 +29,9 @@ pub fn status_alone(test: &str, action: impl FnOnce()) -> ExitStatus {
 pub fn alone(test: &str, action: impl FnOnce()) {
     assert_eq!(status_alone(test, action).code(), Some(PASSED));
 }
+
+pub fn resident_bytes() -> usize {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap();
+    let size = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap();
+    size.trim().trim_end_matches(" kB").parse::<usize>().unwrap() << 10
+}

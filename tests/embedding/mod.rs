@@ -1,10 +1,15 @@
 //! The Rust API, as a host uses it.
 
+mod budgets;
+mod environments;
 mod errors;
+mod freeing;
 mod host_frames;
 mod images;
 mod limits;
 mod loading;
+mod tasks;
+mod threads;
 mod values;
 
 use segue::{Engine, Options, Value};

@@ -18,10 +18,12 @@ use proptest::test_runner::{
 
 const PROGRAMS_PER_FILE: usize = 50;
 
-const COMPILED: [&str; 3] = [
+const COMPILED: [&str; 4] = [
     "run -O0 --gc-stress --segment-size 16K main.scm",
     "run --gc-stress --segment-size 16K main.scm",
     "run --segment-size 16K main.scm sweep",
+    // Each program is a unit of its own, whose code is freed while later ones run.
+    "run --gc-stress --segment-size 16K loader.scm",
 ];
 
 fn runner(files: u32) -> TestRunner {
@@ -68,7 +70,8 @@ fn printed_by(name: &str, run: &Output) -> Result<String, TestCaseError> {
 }
 
 fn folder_with(batch: &Batch) -> Folder {
-    Folder::with(&[("main.scm", &format!("{}{batch:?}", include_str!("prelude.scm")))])
+    let main = format!("{}{batch:?}", include_str!("prelude.scm"));
+    Folder::with(&[("main.scm", &main), ("loader.scm", "(load \"main.scm\")")])
 }
 
 /// Runs the batch in the interpreter, which prints a line for each program, and in the others.

@@ -1,10 +1,13 @@
 //! Times Segue as a library beside its peers, in one run. An argument selects the rows that contain
 //! it.
 
+mod awaiting;
 mod calls;
 mod switch;
 
 use std::time::Instant;
+
+use awaiting::Body;
 
 const OPERATIONS: u64 = 2_000_000;
 const ROUNDS: usize = 15;
@@ -50,6 +53,24 @@ const ROWS: &[Row] = &[
         segue: calls::scheme::suspendable_callback,
         peer_name: "mlua, not suspendable",
         peer: calls::lua::callback,
+    },
+    Row {
+        operation: "Rust awaits Scheme",
+        segue: || awaiting::scheme(Body::Adds),
+        peer_name: "mlua",
+        peer: || awaiting::lua(Body::Adds),
+    },
+    Row {
+        operation: "Rust awaits Scheme, which awaits a ready future",
+        segue: || awaiting::scheme(Body::Awaits(0)),
+        peer_name: "mlua",
+        peer: || awaiting::lua(Body::Awaits(0)),
+    },
+    Row {
+        operation: "Rust awaits Scheme, which has to wait once",
+        segue: || awaiting::scheme(Body::Awaits(1)),
+        peer_name: "mlua",
+        peer: || awaiting::lua(Body::Awaits(1)),
     },
 ];
 

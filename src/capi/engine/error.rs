@@ -41,6 +41,7 @@ impl From<Error> for Fault {
             ErrorKind::Host => SEGUE_FILE_ERROR,
             ErrorKind::Exhausted => SEGUE_OUT_OF_MEMORY,
             ErrorKind::Interrupted => SEGUE_INTERRUPTED,
+            ErrorKind::TimedOut => SEGUE_TIMED_OUT,
             ErrorKind::Escape => SEGUE_ESCAPING,
             ErrorKind::Exit(_) => SEGUE_EXITED,
             ErrorKind::Image => SEGUE_BAD_IMAGE,

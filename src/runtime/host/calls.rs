@@ -67,6 +67,8 @@ pub enum Action {
     /// Raises an error object with this string as its message.
     Fail(ErrorKind, Held),
     Panic(Panic),
+    /// Calls a procedure of no arguments in the function's place.
+    TailCall(Held),
     CallBack(Box<dyn HostFrame>, Callback),
 }
 
@@ -180,6 +182,7 @@ impl Runtime {
             return self.reply_with(failure);
         }
         let code = self.enter_for_host(self.calls.depth.into(), procedure, arguments);
+        self.failed_threads.call.update(|call| call + u64::from(!is_nested));
         self.calls.depth += 1;
         let ending =
             if is_nested { self.run(code) } else { self.run_afresh(code, self.hook(Hooks::ERROR)) };
@@ -312,6 +315,7 @@ impl Runtime {
             }
             (_, Some(stop)) => return Err(stop.into()),
             (Action::Return(_), None) => unreachable!("`take_action` has returned it"),
+            (Action::TailCall(procedure), None) => (self.open(&procedure), vec![]),
             (Action::Raise(object), None) => (self.hook(Hooks::RAISE), vec![self.open(&object)]),
             (Action::Fail(kind, message), None) => (
                 self.hooks.error,

@@ -3,7 +3,7 @@
 mod calls;
 mod roots;
 
-pub use calls::{Action, Callback, Calls, Hooks, HostFrame, Received, Reply};
+pub use calls::{Action, Callback, Calls, Hooks, HostFrame, Panic, Received, Reply};
 pub use roots::{Held, Roots};
 
 use std::any::Any;

@@ -6,7 +6,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::io;
-use std::os::fd::{AsRawFd, RawFd};
+use std::os::fd::{AsFd, AsRawFd, OwnedFd, RawFd};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -90,6 +90,21 @@ impl Ports {
             drain: Drain::default(),
         };
         Ok(self.reactor.get_or_init(|| reactor.into()).clone())
+    }
+
+    /// For a host that waits in the scheduler's place: a descriptor that is readable when there are
+    /// events. None if nothing has waited yet.
+    pub fn event_source(&self) -> io::Result<Option<OwnedFd>> {
+        let copy =
+            |reactor: &Rc<Reactor>| reactor.poll.borrow().0.registry().as_fd().try_clone_to_owned();
+        self.reactor.get().map(copy).transpose()
+    }
+
+    /// How soon to ask for events again, although that descriptor is not readable.
+    pub fn next_unsignalled_event(&self) -> Option<Duration> {
+        let reactor = self.reactor.get()?;
+        let posted = (!reactor.posted.borrow().is_empty()).then_some(Duration::ZERO);
+        posted.or((!reactor.drain.is_empty()).then_some(drain::TICK))
     }
 
     /// The events since the last call. It may give none, even before the limit.

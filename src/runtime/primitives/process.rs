@@ -25,6 +25,7 @@ pub const fn definition(primitive: Process) -> Function {
             |mutator, args| Ok(std::mem::replace(&mut mutator.hooks.last, args[0]))
         }
         Process::NoteFailure => note_failure,
+        Process::Origin => |mutator, _| Ok(mutator.origin()),
         Process::DismissFailure => |mutator, args| {
             mutator.heap.resource_ref::<Note>(args[0]).inspect(|note| note.dismiss());
             Ok(Value::UNSPECIFIED)
@@ -68,7 +69,7 @@ fn exit(mutator: &mut Mutator, args: &[Value]) -> Outcome {
 }
 
 fn note_failure(mutator: &mut Mutator, args: &[Value]) -> Outcome {
-    let chains = args[4].to_elements().unwrap_or_default();
+    let chains = args[5].to_elements().unwrap_or_default();
     let frames = chains.into_iter().flat_map(|frames| mutator.stack.reader.chain(frames));
     let backtrace = Backtrace::of(mutator.positions.sites(frames));
     Ok(mutator.note_failure(args, backtrace))

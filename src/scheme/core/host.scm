@@ -21,10 +21,15 @@
 (define-record-type host-frame (make-host-frame token captured?) host-frame?
   (token host-frame-token) (captured? host-frame-captured? set-host-frame-captured!))
 
+;; Evaluating the definition of `host-is-there` sets this.
+(define has-host? #f)
+(define host-is-there (set! has-host? #t))
+
 ;; The token 0 means that no Scheme code is running yet, so the call is no callback.
 (define call-for-host
   (let ((start (lambda (token thunk)
                  (if (eq? token 0) (%return-to-host 0 (as-program thunk)) (call-back token thunk)))))
+    (needs host-is-there)
     (case-lambda
       ((token procedure) (start token (lambda () (procedure))))
       ((token procedure a) (start token (lambda () (procedure a))))

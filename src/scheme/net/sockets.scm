@@ -59,7 +59,7 @@
 ;; With no descriptor to spare, clients stay queued until another thread has let go of one. Each
 ;; attempt costs a collection, so the pause between them doubles, up to a second.
 (define (accept-patiently socket binary? seconds)
-  (guard (error ((and (file-error? error) (> live-threads 0) (%lacks-descriptors?))
+  (guard (error ((and (file-error? error) (other-threads?) (%lacks-descriptors?))
                  (let ((deadline (current-deadline)) (next (deadline-after 'tcp-accept seconds)))
                    (wait-until (min deadline next) sleepers)
                    (when (<= deadline next) (time-out))

@@ -1,12 +1,19 @@
 ;;; The threads that have cleanups to run or to finish, so that the end of the program can find them.
 ;;;
 ;;; A thread is tracked only from when it waits inside a winder or a cleanup until it has left them
-;;; all. Any other thread can be collected while it waits.
+;;; all. Any other thread can be collected while it waits. A task tracks all of its threads, so that
+;;; stopping them needs no search.
 
-;; A thread can be in only one queue, so this queue holds a dummy thread for each, called its badge.
-;; The badge's `value` is the real thread. The badge's `signal` is `stop` if the thread must be
-;; stopped as soon as its current cleanup finishes.
-(define with-cleanups (make-queue))
+;; A thread can be in only one queue, so a group's members are a dummy thread for each, called its
+;; badge. The badge's `value` is the real thread. The badge's `signal` is `stop` if the thread must
+;; be stopped as soon as its current cleanup finishes.
+(define (track! thread)
+  (out-of-line)
+  (let ((badge (make-thread #t)) (members (group-members (thread-group thread))))
+    (set-thread-value! badge thread)
+    (enqueue! members badge)
+    (set-thread-badge! thread badge)
+    (nothing)))
 
 ;; In any thread but the first, a cleanup runs above a mark with this tag.
 (define cleanup-tag (list 'cleanup))
@@ -14,12 +21,8 @@
 (define (note-cleanups!)
   (out-of-line)
   (when (or (find-mark winder-tag) (find-mark cleanup-tag))
-    (let ((badge (make-thread #t)))
-      (%set-final-hook! (lambda () (run-entry stop-threads)))
-      (set-thread-value! badge current-thread)
-      (enqueue! with-cleanups badge)
-      (set-thread-badge! current-thread badge)
-      (nothing))))
+    (%set-final-hook! (lambda () (run-entry stop-threads)))
+    (track! current-thread)))
 
 ;; The `cleanup-hook`.
 (define (run-cleanup thunk)
@@ -28,7 +31,7 @@
               (let* ((thread current-thread) (badge (thread-badge thread)))
                 (cond ((or (boolean? badge) (find-mark cleanup-tag)))
                       ((thread-signal badge) (stop! thread))
-                      ((or ending? (find-mark winder-tag)))
+                      ((or ending? (not (eq? (thread-group thread) common-group)) (find-mark winder-tag)))
                       (else (unlink! badge) (set-thread-badge! thread #f)))))))
 
 ;; Whether a thread, which must not be the running one, is paused in the middle of a cleanup.

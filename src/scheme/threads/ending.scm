@@ -1,7 +1,7 @@
 ;;; The threads that remain when the program ends.
 ;;;
 ;;; Each such thread is stopped: it runs its cleanups but no exception handler, so it cannot carry
-;;; on. A thread that is not in `with-cleanups` has no cleanup to run, and is stopped only if it
+;;; on. A thread that is not tracked has no cleanup to run, and is stopped only if it
 ;;; gets a turn.
 
 (define ending? #f)
@@ -11,6 +11,11 @@
   (let ((badge (thread-badge thread)))
     (if (boolean? badge) (set-thread-badge! thread #t) (set-thread-signal! badge #f)))
   (signal! thread stop))
+
+(define (run-while-ending thread)
+  (seldom-called)
+  (unless (thread-badge thread) (stop! thread))
+  (run-signalled thread))
 
 (define (stop-after-cleanup! thread)
   (if (and (thread? (thread-badge thread)) (in-cleanup? thread))
@@ -32,26 +37,28 @@
   (take-over! (cancellation))
   (resume-watching!)
   (set! ending? #t)
+  (set! turn-hook run-while-ending)
   ;; Stop every thread that has an alarm, since `deadlocked?` is false while any alarm remains.
   (do ((sleeping (vector->list alarms 0 alarm-count) (cdr sleeping))) ((null? sleeping))
     (stop-after-cleanup! (alarm-thread (car sleeping))))
   (stop-all stop-after-cleanup! (+ (current-jiffy) patience)))
 
-;; Applies `how` to each thread in `with-cleanups`, and waits for them all to end. After a deadlock
+;; Applies `how` to each thread that is tracked, and waits for them all to end. After a deadlock
 ;; or the deadline, the threads are stopped again, which aborts the cleanup that each waits in and
 ;; begins its next. A cleanup can add new cleanups for ever, so this gives up `patience` after the
 ;; deadline.
 (define (stop-all how deadline)
   (seldom-called)
-  (do ((badge (thread-next with-cleanups) (thread-next badge))) ((eq? badge with-cleanups))
-    (how (thread-value badge)))
+  (for-each-member how common-group)
   (yield)
   (let wait ((now (current-jiffy)))
-    (cond ((or (not (queue-front with-cleanups)) (> now (+ deadline patience))))
+    (cond ((or (not (has-members? common-group)) (> now (+ deadline patience))))
           ((or (> now deadline) (deadlocked?)) (stop-all stop! deadline))
-          (else (wait-until (+ now glance) last-standing) (wait (current-jiffy))))))
+          (else (wait-until (+ now glance) (group-last-standing common-group))
+                (wait (current-jiffy))))))
 
-(define (deadlocked?)
-  (and (not (earliest-alarm))
-       (let ((front (queue-front ready)))
-         (or (not front) (and (eq? front watcher) (eq? (thread-next watcher) ready))))))
+(define (deadlocked?) (and (not (earliest-alarm)) (none-ready?)))
+
+(define (none-ready?)
+  (let ((front (queue-front ready)))
+    (or (not front) (and (eq? front watcher) (eq? (thread-next watcher) ready)))))

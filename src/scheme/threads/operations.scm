@@ -2,7 +2,7 @@
 
 (define (fork procedure . arguments)
   (check-procedures 'fork procedure)
-  (start-thread (if (null? arguments) procedure (lambda () (apply procedure arguments)))))
+  (start-thread (if (null? arguments) procedure (lambda () (apply procedure arguments))) #f #f))
 
 (define (yield) (wait-in ready))
 

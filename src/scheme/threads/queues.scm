@@ -24,13 +24,15 @@
 ;; resume   #f while the thread runs. While it is paused, what continues it: a procedure, such as
 ;;          its slice, or a list of slices. Once it has ended, the symbol `returned` or `raised`
 ;; value    what the thread was woken with, what it offers to a channel, or its result or failure
-;; wait     while the thread waits, its alarm, or #t if it has none. Once a channel has served the
-;;          thread: for a getter, the channel, until the getter takes `value`; for a putter, the
-;;          symbol `taken`. Otherwise #f
+;; wait     while the thread waits: its alarm, or a thunk that drops the host's future, or else #t.
+;;          Once a channel has served the thread: for a getter, the channel, until the getter takes
+;;          `value`; for a putter, the symbol `taken`. Otherwise #f
 ;; signal   #f, or the object to raise in the thread at its next turn, or `stop`
 ;; joiners  #f, or the queue of the threads that wait for this one to end
-;; badge    #f, or the dummy that represents the thread in the queue `with-cleanups`, or #t if the
+;; badge    #f, or the dummy that represents the thread among its group's members, or #t if the
 ;;          thread will never need such a dummy. See `cleanups.scm`
+;; group    whose thread it is. See `groups.scm`
+;; origin   what tells a host which of its calls began it all, or #f
 (define thread-type (%make-record-type 'thread #f))
 
 (define-fields thread-type
@@ -41,7 +43,9 @@
   (4 thread-wait set-thread-wait!)
   (5 thread-signal set-thread-signal!)
   (6 thread-joiners set-thread-joiners!)
-  (7 thread-badge set-thread-badge!))
+  (7 thread-badge set-thread-badge!)
+  (8 thread-group set-thread-group!)
+  (9 thread-origin set-thread-origin!))
 
 ;; A link is always a thread, so nothing that follows one needs to check.
 (define-syntax thread-next
@@ -54,7 +58,7 @@
 (define-syntax nothing (syntax-rules () ((_) (if #f #f))))
 
 (define (make-thread badge)
-  (let ((thread (%record thread-type #f #f #f (nothing) #f #f #f badge)))
+  (let ((thread (%record thread-type #f #f #f (nothing) #f #f #f badge common-group #f)))
     (set-thread-next! thread thread)
     (set-thread-previous! thread thread)
     thread))
@@ -102,7 +106,8 @@
        (set-thread-wait! thread #f)
        (unlink! thread)
        form ...
-       (when (%record? wait alarm-type) (remove-alarm! wait))))))
+       (cond ((%record? wait alarm-type) (remove-alarm! wait))
+             ((procedure? wait) (wait)))))))
 
 (define (wake! thread value)
   (out-of-line)
@@ -115,7 +120,7 @@
       (wake-all! queue value))))
 
 (define (waiting? thread)
-  (let ((wait (thread-wait thread))) (or (eq? wait #t) (%record? wait alarm-type))))
+  (let ((wait (thread-wait thread))) (or (eq? wait #t) (%record? wait alarm-type) (procedure? wait))))
 
 (define (served? thread) (and (thread-wait thread) (not (waiting? thread))))
 

@@ -17,10 +17,8 @@
 (define first-thread (make-thread #t))
 (define current-thread first-thread)
 
-;; How many threads besides the first have not ended, and the queue of the threads that wait for
-;; that count to reach zero.
-(define live-threads 0)
-(define last-standing (make-queue))
+;; If set, this gives the thread at the front of `ready` its turn, or does something else with it.
+(define turn-hook #f)
 
 ;; Returned to `run-others` when a thread raises `object` and does not handle it. At first `note` is
 ;; the list of slices where the object was raised, for a backtrace. In the failure that an ended
@@ -55,7 +53,7 @@
                         (lift-to base park x)))
               ;; `current-thread` is stale: an earlier entry of the REPL was cut short while that
               ;; thread ran. It is the first thread that is running now.
-              (else (take-over! (cancellation)) (run-others park x))))))
+              (else (start-afresh!) (run-others park x))))))
 
 ;; The outermost mark of the running thread, or #f if it is the first.
 (define (thread-base)
@@ -89,7 +87,8 @@
 (define (run-next)
   (let ((thread (queue-front ready)))
     (cond ((not thread) (make-detour deadlock))
-          ((or (thread-signal thread) ending?) (run-signalled thread))
+          (turn-hook (turn-hook thread))
+          ((thread-signal thread) (run-signalled thread))
           (else (run thread)))))
 
 (define (run thread)
@@ -99,12 +98,11 @@
     (cond ((pair? resume) (set-lifted! resume) (lower (bundle resume) (lambda (x) x) (nothing)))
           (else (resume (nothing))))))
 
-;; Gives a turn to a thread that has a pending signal, or to any thread once the program is ending.
-;; If a channel has already completed the thread's put or get, that operation returns normally, and
-;; any signal but `stop` stays pending until the thread's next wait.
+;; Gives a turn to a thread that may have a pending signal. If a channel has already completed the
+;; thread's put or get, that operation returns normally, and any signal but `stop` stays pending
+;; until the thread's next wait.
 (define (run-signalled thread)
   (seldom-called)
-  (when (and ending? (not (thread-badge thread))) (stop! thread))
   (when (eq? (thread-signal thread) stop) (give-back! thread))
   (let ((signal (thread-signal thread)) (resume (thread-resume thread)))
     (cond ((or (not signal) (and (served? thread) (not (eq? signal stop)))) (run thread))
@@ -127,11 +125,9 @@
     (syntax-rules ()
       ((_ form ...)
        (with-hidden (find-mark program-tag) (%pack (with-mark handler-tag thread-failed form ...))))))
-  (unless first-thread-hook
-    (set-cleanup-hook! run-cleanup)
-    (set-thread-hooks! in-first-thread recover))
+  (unless first-thread-hook (set-hooks! in-first-thread))
   ;; An entry of the REPL that was cut short may have left the first thread in a queue.
-  (unless (eq? (thread-next first-thread) first-thread) (take-over! (cancellation)))
+  (unless (eq? (thread-next first-thread) first-thread) (start-afresh!))
   (let judge ((value (scheduling (park resume-first x))))
     (cond ((detour? value) (take-over! (cancellation)) ((detour-thunk value)))
           ((failure? value)
@@ -142,23 +138,39 @@
                     (take-over! object)
                     (resume-watching!)
                     (raise object))
-                   (else (judge (scheduling (end-thread! 'raised (noted value)) (run-next)))))))
+                   (else (judge (scheduling (end-thread! current-thread 'raised (noted value)) (run-next)))))))
           ((eq? current-thread first-thread) value)
-          (else (judge (scheduling (end-thread! 'returned value) (run-next)))))))
+          (else (judge (scheduling (end-thread! current-thread 'returned value) (run-next)))))))
+
+(define (set-hooks! in-first-thread)
+  (seldom-called)
+  (set-cleanup-hook! run-cleanup)
+  (set-thread-hooks! in-first-thread recover))
 
 (define (other-thread-runs?)
   (not (or (eq? current-thread first-thread) (eq? current-thread watcher)
            (thread-resume current-thread))))
 
+;; The last thread that `take-over!` has ended.
+(define cut-short #f)
+
 ;; Makes the first thread the current one. If another thread was running, its frames are already
 ;; gone from the stack, so it is ended as if it had raised `object`.
 (define (take-over! object)
   (seldom-called)
-  (when (other-thread-runs?) (end-thread! 'raised (make-failure object #f)))
+  (when (other-thread-runs?)
+    (set! cut-short current-thread)
+    (end-thread! current-thread 'raised (make-failure object #f)))
   (give-back! first-thread)
   (after-waiting first-thread)
   (set-thread-signal! first-thread #f)
   (set! current-thread first-thread))
+
+;; For when an earlier entry was ended at any step, perhaps one of the watcher's.
+(define (start-afresh!)
+  (seldom-called)
+  (take-over! (cancellation))
+  (resume-watching!))
 
 ;; The `recovery-hook`. An interrupt that comes while no other thread is on the stack, as between
 ;; two turns, is raised in the first thread.
@@ -172,11 +184,19 @@
 
 ;;; Beginning and ending
 
-(define (start-thread thunk)
+;; If `task` is a group, the new thread is its leader, with this origin.
+(define (start-thread thunk task origin)
   (let ((thread (make-thread ending?)) (bindings (current-bindings)))
     (pause (lambda (resume thread)
-             (stand-in! ready resume #f)
-             (set! live-threads (+ live-threads 1))
+             (let ((group (or task (thread-group current-thread))))
+               (set-thread-group! thread group)
+               (set-thread-origin! thread
+                                   (or origin (thread-origin current-thread) (and has-host? (%origin))))
+               (unless (or task (eq? group common-group)) (track! thread))
+               (stand-in! ready resume #f)
+               (if task
+                   (set-group-leader! task thread)
+                   (set-group-count! group (%fixnum+ (group-count group) 1))))
              (set! current-thread thread)
              (rebind bindings (lambda () (call-with-continuation-prompt thunk))))
            thread)
@@ -184,16 +204,19 @@
 
 ;; Wakes the waiting threads before it records the end. If an interrupt comes during the waking, the
 ;; thread still counts as running, so `take-over!` ends it again and no waiter is missed.
-(define (end-thread! how value)
-  (let* ((thread current-thread) (badge (thread-badge thread)))
+(define (end-thread! thread how value)
+  (let* ((badge (thread-badge thread))
+         (group (thread-group thread))
+         (count (if (eq? thread (group-leader group))
+                    (group-count group)
+                    (%fixnum+ (group-count group) -1))))
     (when (thread-joiners thread) (wake-all! (thread-joiners thread) (nothing)))
-    (when (eq? live-threads 1) (wake-all! last-standing (nothing)))
+    (when (and (eq? count 0) (last-standing-if-any group))
+      (wake-all! (last-standing-if-any group) (nothing)))
     (unless (boolean? badge) (unlink! badge))
     (set-thread-resume! thread how)
     (set-thread-value! thread value)
-    (set! live-threads (- live-threads 1))))
-
-(define (wait-for-threads) (unless (eq? live-threads 0) (wait-in last-standing)))
+    (set-group-count! group count)))
 
 ;; The hiding mark of `run-others`, or #f if there is none because the first thread is running.
 (define (scheduler-mark)
@@ -211,7 +234,11 @@
 ;; The `first-thread-hook`.
 (define (in-first-thread thunk) (if (scheduler-mark) (leave-thread (make-detour thunk)) (thunk)))
 
-(define (thread-failed object) (with-failure object leave-thread))
+;; What a task's leader raises is the result of that task, and so it is described for the host.
+(define (thread-failed object)
+  (if (and (eq? current-thread (group-leader (thread-group current-thread))) (thread-base))
+      (leave-thread (with-description %describe object))
+      (with-failure object leave-thread)))
 
 ;; Calls (proceed failure), where the failure holds the running thread's slices for a backtrace. It
 ;; holds none for a cancellation, which is not reported; after exhaustion, when there is no room; or
@@ -229,5 +256,6 @@
   (out-of-line)
   (define object (failure-object failure))
   (define (note kind message irritants object)
-    (%note-failure kind message irritants object (frames-of (failure-note failure))))
+    (%note-failure kind message irritants object
+                   (thread-origin current-thread) (frames-of (failure-note failure))))
   (make-failure object (and (not (cancellation? object)) (with-description note object))))

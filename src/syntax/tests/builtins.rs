@@ -61,7 +61,7 @@ fn support_holds_what_is_reached_once() {
 #[test]
 fn a_requirement_survives_a_failure() {
     let mut expander = sample();
-    let global = expander.require("box");
+    let global = expander.require(&["segue", "core"], "box");
     assert!(enter(&mut expander, "(if)").is_err());
     let unit = enter(&mut expander, "1").unwrap();
     assert!(matches!(&unit.support[..], [_, Item::Define(defined, _)] if *defined == global));
@@ -196,7 +196,7 @@ fn the_audit_finds_faults() {
 fn the_library_defines_all_that_the_compiler_knows() {
     let mut expander = expander();
     for &core in ir::Core::ALL {
-        assert_eq!(expander.require(core.name()).core(), Some(core));
+        assert_eq!(expander.require(&["segue", "core"], core.name()).core(), Some(core));
     }
 }
 

@@ -6,5 +6,6 @@
   (export
    fork yield sleep join cancel wait-for-threads cancellation? deadlock?
    make-channel channel-put! channel-get channel-close!
-   wait-until event-queue deadline-after never sleepers live-threads)
+   wait-until event-queue deadline-after never sleepers other-threads?
+   connect-host)
   (include-folder "threads"))
