@@ -68,10 +68,15 @@ impl Compiler {
         if !runtime.calls.are_nested() {
             self.current_expander(runtime).forget_abandoned_libraries();
         }
+        // SAFETY: whoever owns a runtime keeps its values across this call as `Held`s.
+        let collect = |runtime: &mut Runtime, major| unsafe { runtime.collect(major, |_| {}) };
+        // Units that are rejected run no code, but leave garbage all the same.
+        if runtime.heap.wants_collection() {
+            collect(runtime, false)?;
+        }
         match self.load(runtime, lifetime, &expand) {
             Err(failure) if failure.wants_collection() => {
-                // SAFETY: whoever owns a runtime keeps its values across this call as `Held`s.
-                unsafe { runtime.collect(true, |_| {}) }?;
+                collect(runtime, true)?;
                 self.load(runtime, lifetime, &expand)
             }
             loaded => loaded,

@@ -42,13 +42,13 @@ impl Compiler {
     /// Gives the size of what is kept.
     pub(super) fn sweep(&self, globals: &Globals, images_freed: u64) -> usize {
         let mut holdings = self.holdings.borrow_mut();
-        let now = (self.expander.borrow_mut().changes(), images_freed);
-        // A unit on trial may yet be withdrawn, which brings back what it has replaced.
-        if holdings.is_needed && holdings.swept_at != now && !self.is_loading.get() {
-            // If there is no stack to drop them on, the definitions wait for the next collection.
-            if let Ok(bytes) = try_with_deep_stack(|| self.forget_definitions(globals)) {
-                (holdings.bytes, holdings.swept_at) = (bytes, now);
-            }
+        let now = (self.expander.borrow_mut().changes(self.is_loading.get()), images_freed);
+        // If there is no stack to drop them on, the definitions wait for the next collection.
+        if holdings.is_needed
+            && holdings.swept_at != now
+            && let Ok(bytes) = try_with_deep_stack(|| self.forget_definitions(globals))
+        {
+            (holdings.bytes, holdings.swept_at) = (bytes, now);
         }
         holdings.sources.retain(|_, source| source.strong_count() > 0);
         let sources = holdings.sources.values().filter_map(Weak::upgrade);
@@ -61,7 +61,7 @@ impl Compiler {
             self.interpreter.is_some()
                 || slots.of_global(global).is_some_and(|slot| globals.is_used(slot))
         };
-        let kept = expander.sweep(is_used);
+        let kept = expander.sweep(self.is_loading.get(), is_used);
         self.unbound.borrow_mut().retain(|_, global| expander.is_unbound(global));
         let bytes = kept.bytes + self.optimizer.borrow_mut().keep_only(kept.globals);
         slots.forget_dropped_literals();

@@ -23,6 +23,11 @@ pub(super) fn collect(runtime: &mut Runtime, major: bool) -> Result<(), Failure>
     unsafe { runtime.collect(major, |_| {}) }
 }
 
+#[inline]
+pub(super) fn collect_if_due(runtime: &mut Runtime) -> Result<(), Failure> {
+    if runtime.heap.wants_collection() { collect(runtime, false) } else { Ok(()) }
+}
+
 impl Engine {
     #[inline]
     pub(super) fn with<T>(&self, work: impl FnOnce(&mut Runtime) -> T) -> Result<T> {
@@ -80,10 +85,7 @@ impl Engine {
                 build(runtime)
             })?;
             let held = runtime.hold(value);
-            if runtime.heap.wants_collection() {
-                collect(runtime, false)?;
-            }
-            Ok(Value(held))
+            collect_if_due(runtime).map(|()| Value(held))
         })
     }
 

@@ -36,6 +36,7 @@ impl Engine {
         let named = |(name, value): (N, V)| Ok((Symbol::new(name.as_ref()), self.value(value)?));
         let exports = exports.into_iter().map(named).collect::<Result<Vec<_>>>()?;
         let defined = self.attempt(|runtime| {
+            super::access::collect_if_due(runtime)?;
             let open = |(name, value): &(Symbol, Value)| (name.clone(), runtime.open(&value.0));
             let exports = Vec::from_iter(exports.iter().map(open));
             self.shared.compiler.wake()?.define_library(runtime, name, &exports)

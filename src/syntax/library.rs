@@ -108,11 +108,15 @@ impl Libraries {
         self.defined.truncate(count);
     }
 
-    /// Forgets those whose names have been defined again, and gives the namespaces of the others.
-    pub fn sweep(&mut self) -> Vec<NamespaceId> {
+    /// Forgets those whose names have been defined again, and gives the namespaces of the others. Only
+    /// the first `settled` count for that, since later ones may be withdrawn.
+    pub fn sweep(&mut self, settled: &mut usize) -> Vec<NamespaceId> {
+        let on_trial = self.defined.split_off(*settled);
         let newest: FxHashMap<_, _> =
             self.defined.iter().map(|library| (library.name.clone(), library.exports)).collect();
         self.defined.retain(|library| newest[&library.name] == library.exports);
+        *settled = self.defined.len();
+        self.defined.extend(on_trial);
         self.defined.iter().flat_map(|library| [library.namespace, library.exports]).collect()
     }
 

@@ -12,6 +12,8 @@ use super::namespace::{Entry, NamespaceId, Namespaces, Role};
 use super::rules::Macro;
 use super::scope::Binding;
 use super::support::global_uses;
+use super::transaction::Undo;
+use super::unfinished::Unfinished;
 use crate::ir::Global;
 
 /// What a sweep has kept.
@@ -80,21 +82,30 @@ impl<'a> Search<'a> {
 
 impl Expander {
     /// Differs from one time to another if a sweep may find more to forget.
-    pub fn changes(&mut self) -> u64 {
-        self.changes += u64::from(self.environments.has_dropped_any());
+    pub fn changes(&mut self, is_on_trial: bool) -> u64 {
+        let has_settled = self.undo.is_some() && !is_on_trial;
+        self.changes += u64::from(has_settled || self.environments.has_dropped_any());
         self.changes
     }
 
-    /// The last unit can no longer be withdrawn afterwards. `is_used` says whether loaded code
-    /// mentions a global: if that is unbound, a later definition must still find it.
-    pub fn sweep(&mut self, is_used: impl Fn(&Global) -> bool) -> Kept {
-        self.undo = None;
-        let roots = [self.environments.sweep(), self.libraries.sweep()].concat();
+    /// `is_on_trial` says whether the last unit may yet be withdrawn, which brings back what it has
+    /// replaced. `is_used` says whether loaded code mentions a global: if that is unbound, a later
+    /// definition must still find it.
+    pub fn sweep(&mut self, is_on_trial: bool, is_used: impl Fn(&Global) -> bool) -> Kept {
+        self.undo.take_if(|_| !is_on_trial);
+        let mut count = self.libraries.count();
+        let settled = self.undo.as_mut().map_or(&mut count, |undo| &mut undo.libraries);
+        let roots = [self.environments.sweep(), self.libraries.sweep(settled)].concat();
         let own = self.builtin_namespaces();
         let (renamed, hidden, macros, pending, kept) = Default::default();
         let (all, namespaces) = (&self.namespaces, own.clone());
         let mut search = Search { all, namespaces, renamed, hidden, macros, pending, kept };
         roots.into_iter().for_each(|root| search.namespace(root));
+        for (place, entry) in self.undo.iter().flat_map(|undo| &undo.overwritten) {
+            search.namespace(place.namespace);
+            search.identifier(&place.name);
+            search.pending.extend(entry);
+        }
         search.finish();
         let Search { namespaces: reached, renamed, mut kept, .. } = search;
 
@@ -118,9 +129,14 @@ impl Expander {
                 is_reached(name) && (is_defined || is_used(cell))
             });
         }
-        self.unfinished.retain(|each| reached.contains(&each.namespace));
+        let is_kept = |each: &Unfinished| reached.contains(&each.namespace);
+        if let Some(Undo { unfinished: earlier, .. }) = &mut self.undo {
+            *earlier = self.unfinished.iter().take(*earlier).filter(|each| is_kept(each)).count();
+        }
+        self.unfinished.retain(is_kept);
         self.unbound.retain(|global, it| reached.contains(&it.place.namespace) && is_used(global));
-        let waiting = self.items.iter().flat_map(|item| global_uses(item.expr()));
+        let waiting = self.items.iter().chain(self.undo.iter().flat_map(|undo| &undo.items));
+        let waiting = waiting.flat_map(|item| global_uses(item.expr()));
         kept.globals.extend(waiting.map(|(global, _)| global.clone()));
         kept
     }

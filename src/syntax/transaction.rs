@@ -14,13 +14,13 @@ use crate::ir::{Expr, Global, Item, Unit};
 pub struct Undo {
     units: u64,
     /// The libraries that `environment` had left for the next unit.
-    items: Vec<Item>,
-    libraries: usize,
-    unfinished: usize,
+    pub items: Vec<Item>,
+    pub libraries: usize,
+    pub unfinished: usize,
     required: Vec<Global>,
     /// The built-in variables that the change has defined.
     pub defined: Vec<(Global, Deferred)>,
-    overwritten: Overwritten,
+    pub overwritten: Overwritten,
 }
 
 impl Expander {
@@ -42,6 +42,7 @@ impl Expander {
     /// Undoes the call that made the last unit. No call that changes anything may have followed it.
     pub fn withdraw_unit(&mut self) {
         let undo = self.undo.take().expect("a unit has been made");
+        self.changes += 1;
         self.revert(undo);
     }
 

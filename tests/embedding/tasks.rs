@@ -400,8 +400,7 @@ fn a_hundred_thousand_calls_wait_at_once() {
             Vec::from_iter((0..COUNT).map(|n| engine.call_async::<usize>(&request, (n,))));
         tasks.iter_mut().for_each(|task| assert!(poll_once(task).is_pending()));
         let each = (common::alone::resident_bytes() - before) / COUNT;
-        eprintln!("{each} bytes each");
-        assert!(each <= 1024);
+        assert!(each <= 1024, "each takes {each} bytes");
         is_open.set(true);
         wakers.take().into_iter().for_each(Waker::wake);
         for (n, task) in tasks.into_iter().enumerate() {

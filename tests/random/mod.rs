@@ -18,13 +18,15 @@ use proptest::test_runner::{
 
 const PROGRAMS_PER_FILE: usize = 50;
 
-const COMPILED: [&str; 4] = [
+const COMPILED: [&str; 3] = [
     "run -O0 --gc-stress --segment-size 16K main.scm",
     "run --gc-stress --segment-size 16K main.scm",
     "run --segment-size 16K main.scm sweep",
-    // Each program is a unit of its own, whose code is freed while later ones run.
-    "run --gc-stress --segment-size 16K loader.scm",
 ];
+
+/// Each form is then a unit of its own, whose code is freed while later ones run. A definition that
+/// runs again is compiled again, so this has an oracle of its own.
+const LOADED: &str = "run --gc-stress --segment-size 16K loader.scm";
 
 fn runner(files: u32) -> TestRunner {
     TestRunner::new(Config { cases: files, ..config() })
@@ -74,10 +76,11 @@ fn folder_with(batch: &Batch) -> Folder {
     Folder::with(&[("main.scm", &main), ("loader.scm", "(load \"main.scm\")")])
 }
 
-/// Runs the batch in the interpreter, which prints a line for each program, and in the others.
-fn compare(batch: &Batch, others: impl IntoIterator<Item = Command>) -> TestCaseResult {
+/// Runs the batch from a file in the interpreter, which prints a line for each program, and in the
+/// others.
+fn compare(batch: &Batch, file: &str, others: impl IntoIterator<Item = Command>) -> TestCaseResult {
     let folder = folder_with(batch);
-    let oracle = run(segue("run --interpret main.scm"), &folder, 10);
+    let oracle = run(segue(&format!("run --interpret {file}")), &folder, 10);
     // A rare program doubles its work with each resumption.
     if oracle.status.signal() == Some(libc::SIGXCPU) {
         return Err(TestCaseError::reject("the interpreter takes too long"));
@@ -100,11 +103,14 @@ fn compare(batch: &Batch, others: impl IntoIterator<Item = Command>) -> TestCase
     Ok(())
 }
 
-fn commands_under_test() -> Vec<Command> {
-    let Ok(peer) = env::var("SEGUE_PEER") else { return COMPILED.map(segue).into() };
+fn compare_every_way(batch: &Batch) -> TestCaseResult {
+    let Ok(peer) = env::var("SEGUE_PEER") else {
+        compare(batch, "main.scm", COMPILED.map(segue))?;
+        return compare(batch, "loader.scm", [segue(LOADED)]);
+    };
     let mut command = Command::new(peer);
     command.arg("main.scm");
-    vec![command]
+    compare(batch, "main.scm", [command])
 }
 
 #[test]
@@ -113,7 +119,7 @@ fn every_way_to_run_a_program_agrees() {
     let config = contextualize_config(config());
     let mut runner = TestRunner::new(Config { max_global_rejects: config.cases / 100, ..config });
     let outcome = runner.run(&Batches(PROGRAMS_PER_FILE), |batch| {
-        let outcome = compare(&batch, commands_under_test());
+        let outcome = compare_every_way(&batch);
         match &outcome {
             _ if shrinking.get() => {}
             Ok(()) => {
@@ -159,6 +165,7 @@ fn a_failure_shrinks_to_one_small_program() {
 
 #[test]
 fn a_command_that_prints_something_else_disagrees() {
-    let outcome = runner(1).run(&Batches(1), |batch| compare(&batch, [segue("eval 0")]));
+    let outcome =
+        runner(1).run(&Batches(1), |batch| compare(&batch, "main.scm", [segue("eval 0")]));
     assert!(outcome.unwrap_err().to_string().contains("printed\n0\nbut the interpreter\n("));
 }

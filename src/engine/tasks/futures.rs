@@ -178,6 +178,9 @@ impl Engine {
         })?;
         let drop = self.function("await", |engine, (number,): (usize,)| {
             let mut futures = engine.shared.threads.futures.borrow_mut();
+            if matches!(futures.entries.get(number), None | Some(Entry::Free)) {
+                return Ok(());
+            }
             let wait = futures.take(number);
             if wait.is_none() && futures.polling.contains(&number) {
                 futures.entries[number] = Entry::Unwanted;

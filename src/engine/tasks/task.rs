@@ -172,13 +172,10 @@ impl<T> Task<T> {
         if Arc::strong_count(&self.inbox) > 1 {
             self.inbox.address_to(Recipient::Forward(engine.connection().common.clone()));
         }
-        let Stage::Waiting(group) = stage else { return };
-        if engine.shared.runtime.is_idle() && !std::thread::panicking() {
-            engine.stop_task(&group, self.limit).ok();
-        } else {
+        if let Stage::Waiting(group) = stage {
             threads.abandoned.borrow_mut().push((group, self.limit));
-            engine.clock().ring();
         }
+        engine.stop_abandoned_tasks();
     }
 }
 

@@ -139,17 +139,28 @@ impl Engine {
         if self.shared.threads.has_news() {
             self.catch_up_with_threads();
         }
-        let next = || self.shared.threads.abandoned.borrow_mut().pop();
-        while let Some((group, limit)) = next() {
-            self.stop_task(&group, limit)?;
-        }
+        self.stop_abandoned_tasks();
         Ok(())
     }
 
-    pub(super) fn stop_task(&self, group: &Value, limit: Option<Duration>) -> Result<()> {
-        self.operate::<()>(Operation::StopGroup, (group,))?;
-        let run = || self.run_common_turn();
-        limit.map_or_else(run, |limit| self.within(limit, run))
+    /// If Scheme cannot be called now, they wait for the next turn. Stopping one may abandon more.
+    pub(super) fn stop_abandoned_tasks(&self) {
+        let abandoned = &self.shared.threads.abandoned;
+        let next = || abandoned.borrow_mut().pop();
+        while self.shared.runtime.is_idle()
+            && !std::thread::panicking()
+            && let Some((group, limit)) = next()
+        {
+            let stop = || {
+                self.operate::<()>(Operation::StopGroup, (&group,))?;
+                self.run_common_turn()
+            };
+            // Nobody is left to tell. What the cleanups themselves do wrong goes to the handler.
+            limit.map_or_else(stop, |limit| self.within(limit, stop)).ok();
+        }
+        if !abandoned.borrow().is_empty() {
+            self.clock().ring();
+        }
     }
 
     /// A turn of no task.
@@ -197,7 +208,11 @@ impl Engine {
             return Err(error);
         }
         threads.waiting_group.take();
-        let Some(origin) = self.repair(!matches!(error.kind(), ErrorKind::Exit(_)))? else {
+        let has_exited = matches!(error.kind(), ErrorKind::Exit(_));
+        let Some(origin) = self.repair(!has_exited)? else {
+            if has_exited && guest.is_some() {
+                self.run_common_turn()?;
+            }
             return Err(error);
         };
         threads.note_failure(error, origin);
@@ -208,6 +223,7 @@ impl Engine {
     /// See `repair!`.
     pub(super) fn repair(&self, drops_task: bool) -> Result<Option<Origin>> {
         self.shared.threads.needs_repair.set(false);
+        self.drop_fresh_future();
         let culprit: Option<(Value,)> = self.operate(Operation::Repair, (drops_task,))?;
         let origin = |(field,): (Value,)| {
             let origin = self.with(|runtime| runtime.origin_of(runtime.open(&field.0)))?;

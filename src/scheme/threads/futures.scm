@@ -6,7 +6,7 @@
 ;;                          `whose` is #t in the task that has the turn, #f in any other thread, and
 ;;                          () in a call from the host, which cannot wait
 ;;   (keep-future)          gives its number
-;;   (drop-future number)
+;;   (drop-future number)   does nothing if there is none
 (define poll-future #f)
 (define keep-future #f)
 (define drop-future #f)
@@ -50,11 +50,12 @@
     (let ((thread (vector-ref awaiting (caar outcomes))))
       (when thread (wake! thread (cdar outcomes))))))
 
-;; An interrupt can come between a thread's waking and the dropping of its future.
+;; An interrupt can come between any two steps of keeping a future, or of dropping it.
 (define (drop-unwanted-futures!)
   (seldom-called)
+  (drop-future (vector-length awaiting))
   (do ((number 0 (+ number 1))) ((= number (vector-length awaiting)))
     (let ((thread (vector-ref awaiting number)))
-      (when (and thread (not (procedure? (thread-wait thread))))
+      (unless (and thread (procedure? (thread-wait thread)))
         (vector-set! awaiting number #f)
         (drop-future number)))))
