@@ -110,7 +110,7 @@ impl Lambda {
 
 impl Expr {
     /// About what a node takes, with its site and its share of variables and lists.
-    pub const BYTES: usize = 128;
+    pub const BYTES: usize = 160;
     pub const UNSPECIFIED: Self = Self::Constant(Constant::Unspecified);
 
     pub fn primitive_call(

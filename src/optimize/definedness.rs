@@ -15,7 +15,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::datum::{Datum, Shape, Site};
-use crate::ir::{Constant, Expr, Global, Item, Linkage, Primitive, Unit};
+use crate::ir::{Constant, Expr, Global, Item, Linkage, Primitive, Unit, meter};
 
 pub fn run(unit: &mut Unit) {
     let mut definitions: FxHashMap<Global, Vec<usize>> = FxHashMap::default();
@@ -58,6 +58,7 @@ pub fn run(unit: &mut Unit) {
 }
 
 fn check(primitive: Primitive, global: &Global, site: &Site) -> Expr {
+    meter::spend(2 * Expr::BYTES);
     let name = Constant::of(Datum {
         shape: Shape::Symbol(global.name().clone()),
         span: site.span().clone(),

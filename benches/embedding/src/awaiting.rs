@@ -68,7 +68,8 @@ pub fn scheme(body: Body) -> Repeat {
 
 pub fn lua(body: Body) -> Repeat {
     let lua = mlua::Lua::new();
-    let function = lua.create_async_function(move |_, (a, b)| async move { Ok(add(a, b, body).await) });
+    let function =
+        lua.create_async_function(move |_, (a, b)| async move { Ok(add(a, b, body).await) });
     lua.globals().set("add", function.unwrap()).unwrap();
     let text = match body {
         Body::Adds => "return function(a, b) return a + b end",
