@@ -121,7 +121,11 @@ pub fn print_values(runtime: &Runtime, values: Value) -> Outcome {
         printer::print(&runtime.mutator, value, Style::Write, &mut out)?;
         out.write_char('\n')
     });
-    printed.or_else(|fmt::Error| written(out.result))
+    // The printer may have stopped by itself. An empty write finds out if that was for an interrupt.
+    if printed.is_err() && out.result.is_ok() && out.write_str("").is_ok() {
+        out.result = Err(io::ErrorKind::OutOfMemory.into());
+    }
+    written(out.result)
 }
 
 /// Judges a write to standard output. A reader that has seen enough is no failure.

@@ -13,7 +13,7 @@ mod spelling;
 mod tree;
 
 pub use features::{FEATURES, PROCESSOR};
-pub use number::{Number, NumberError, Rounding};
+pub use number::{Fraction, Number, NumberError, Rounding, within_memory};
 pub use printer::{Style, pretty};
 pub use reader::{read_all, read_all_folded};
 pub use site::Site;

@@ -18,7 +18,7 @@ pub(super) const REPORTER: Reporter = Reporter {
 };
 
 impl From<&Options> for driver::Options {
-    fn from(Options { limits, library_path }: &Options) -> Self {
+    fn from(Options { limits, library_path, .. }: &Options) -> Self {
         Self { limits: *limits, library_path: library_path.clone(), ..Self::default() }
     }
 }

@@ -151,6 +151,7 @@ impl Engine {
             Error::of(ErrorKind::Exhausted, format!("cannot reserve memory: {cause}"))
         })?;
         runtime.roots = shared.roots.clone();
+        runtime.ports.use_streams(options.standard_streams());
         shared.interrupter.get_or_init(|| runtime.interrupts.clone());
         shared.runtime.fill(Box::new(runtime));
         Ok(Self { shared, is_owner: true })

@@ -1,8 +1,9 @@
 //! How an engine is set up.
 
+use std::io::{self, Read, Write};
 use std::path::PathBuf;
 
-use crate::runtime::Limits;
+use crate::runtime::{Limits, StandardStreams, Supplied};
 
 /// The limits and rights of an [`Engine`](super::Engine).
 ///
@@ -17,6 +18,7 @@ use crate::runtime::Limits;
 pub struct Options {
     pub(super) limits: Limits,
     pub(super) library_path: Vec<PathBuf>,
+    streams: StandardStreams,
 }
 
 impl Options {
@@ -59,7 +61,8 @@ impl Options {
     }
 
     /// Denies files, the network and environment variables, to `include` and `import` too. The
-    /// standard streams and the clocks remain.
+    /// clocks, standard output and standard error remain. Standard input is empty, unless
+    /// [`Options::stdin`] supplies one.
     ///
     /// ```
     /// # use segue::{Engine, Options};
@@ -71,6 +74,57 @@ impl Options {
     pub fn sandboxed(mut self, sandboxed: bool) -> Self {
         self.limits.sandboxed = sandboxed;
         self
+    }
+
+    /// Supplies standard input. It is read ahead in blocks, and clones of these options share it.
+    /// An interrupt waits for a read of it to return. If it panics, the script gets a file error.
+    ///
+    /// ```
+    /// # use segue::{Engine, Options};
+    /// let engine = Engine::with_options(Options::new().stdin(&b"(1 2 3)"[..]))?;
+    /// assert_eq!(engine.eval::<i64>("(apply + (read))")?, 6);
+    /// # Ok::<(), segue::Error>(())
+    /// ```
+    pub fn stdin(mut self, stream: impl Read + Send + 'static) -> Self {
+        self.streams.input = Some(Supplied::reading(stream));
+        self
+    }
+
+    /// Supplies standard output. It is flushed whenever Scheme returns to the host or calls it.
+    /// Otherwise it is as [`Options::stdin`].
+    ///
+    /// ```
+    /// # use segue::{Engine, Options};
+    /// let (printed, stream) = std::io::pipe()?;
+    /// Engine::with_options(Options::new().stdout(stream))?.eval::<()>("(display 42)")?;
+    /// assert_eq!(std::io::read_to_string(printed)?, "42");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn stdout(mut self, stream: impl Write + Send + 'static) -> Self {
+        self.streams.output = Some(Supplied::writing(stream));
+        self
+    }
+
+    /// Supplies standard error. It is flushed after each operation. Otherwise it is as
+    /// [`Options::stdin`].
+    ///
+    /// ```
+    /// # use segue::{Engine, Options};
+    /// let engine = Engine::with_options(Options::new().stderr(std::io::sink()))?;
+    /// engine.eval::<()>("(display 'unseen (current-error-port))")?;
+    /// # Ok::<(), segue::Error>(())
+    /// ```
+    pub fn stderr(mut self, stream: impl Write + Send + 'static) -> Self {
+        self.streams.error = Some(Supplied::writing(stream));
+        self
+    }
+
+    pub(super) fn standard_streams(&self) -> StandardStreams {
+        let mut streams = self.streams.clone();
+        if self.limits.sandboxed {
+            streams.input.get_or_insert_with(|| Supplied::reading(io::empty()));
+        }
+        streams
     }
 
     /// Adds a folder in which `import` looks for `.sld` files.

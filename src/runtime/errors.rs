@@ -1,12 +1,11 @@
 //! Raising failures as Scheme errors, and reporting those that nothing catches.
 
 use std::fmt::Write;
-use std::io::{self, IsTerminal};
 
 use super::failure::Cause;
 use super::host::Held;
 use super::{ErrorKind, Failure, Mutator, Origin, Size, Stop, Value};
-use crate::datum::{Site, Style};
+use crate::datum::{Site, Style, printer};
 
 /// An error that ends the program, or the REPL's entry.
 #[derive(Debug)]
@@ -178,7 +177,9 @@ impl Mutator {
     pub(super) fn describe(&mut self, arguments: &[Value], backtrace: Backtrace) -> Uncaught {
         const MOST_IRRITANTS: usize = 20;
         let irritants = arguments[2].to_elements().unwrap_or_default();
-        let mut message = self.show(arguments[1], Style::Display);
+        // Any object can be a message, and a small one can print as a vast text.
+        let shown = || printer::abridged(self, arguments[1], Style::Display, 4096);
+        let mut message = arguments[1].to_text().unwrap_or_else(shown);
         for &irritant in irritants.iter().take(MOST_IRRITANTS) {
             write!(message, " {}", self.brief(irritant)).ok();
         }
@@ -196,7 +197,7 @@ impl Mutator {
     }
 
     fn tell_host(&mut self, error: &Uncaught) {
-        if !self.ports.stdout_at_line_start() && io::stdout().is_terminal() {
+        if !self.ports.stdout_at_line_start() && self.ports.stdout_is_terminal() {
             self.ports.write_stdout("\n").ok();
         }
         // The program's output comes before the report. An error here can be ignored, since the

@@ -59,7 +59,7 @@ pub use host::Host;
 pub use interrupts::Interrupter;
 pub use limits::{Limits, Size};
 pub use mutator::Mutator;
-pub use port::{Patient, rescue_output};
+pub use port::{Patient, StandardStreams, Supplied, rescue_output};
 pub use procedures::Callable;
 pub use value::{Pair, Slot, SymbolId, Value};
 use verifier::Verifier;

@@ -1,11 +1,10 @@
 //! Numbers, between the heap and the tower of [`crate::datum`].
 
 use dashu_int::{IBig, Sign};
-use dashu_ratio::RBig;
 use num_complex::Complex64;
 
-use super::{Failure, Heap, Value};
-use crate::datum::Number;
+use super::{Failure, Heap, Mutator, Value};
+use crate::datum::{Fraction, Number, within_memory};
 use crate::layout::object::Kind;
 
 impl Value {
@@ -33,7 +32,7 @@ impl Value {
             Kind::Ratio => {
                 let [numerator, denominator] =
                     [0, 1].map(|at| part(Kind::Ratio, at)?.as_exact_integer());
-                Some(RBig::from_parts_signed(numerator?, denominator?).into())
+                Some(Fraction::in_lowest_terms(numerator?, denominator?.into_parts().1).into())
             }
             Kind::Complex => {
                 let [real, imaginary] = [0, 1].map(|at| part(Kind::Complex, at)?.as_number());
@@ -68,6 +67,15 @@ impl Value {
     }
 }
 
+impl Mutator {
+    /// Runs arithmetic that may take long or need much memory. It then gives up for an interrupt,
+    /// which stays pending, and for a workspace that is larger than the heap may be.
+    #[inline(never)]
+    pub fn calculate<T>(&self, arithmetic: impl FnOnce() -> T) -> T {
+        self.interrupts.watching(|| within_memory(self.limits.max_memory, arithmetic))
+    }
+}
+
 impl Heap {
     pub fn number(&mut self, number: &Number) -> Result<Value, Failure> {
         match number {
@@ -75,8 +83,8 @@ impl Heap {
             Number::Float(float) => Ok(self.flonum(*float)),
             Number::Big(big) => self.exact_integer(big),
             Number::Ratio(ratio) => {
-                let numerator = self.exact_integer(ratio.numerator())?;
-                let denominator = self.exact_integer(ratio.denominator().as_ibig())?;
+                let numerator = self.exact_integer(ratio.parts()[0])?;
+                let denominator = self.exact_integer(ratio.parts()[1])?;
                 Ok(self.object(Kind::Ratio, &[numerator, denominator]))
             }
             Number::Complex(parts) => {

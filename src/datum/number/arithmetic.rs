@@ -6,23 +6,32 @@
 use std::cmp::Ordering;
 
 use dashu_int::IBig;
-use dashu_ratio::RBig;
 
 use super::Number::{self, Big, Complex, Float, Integer, Ratio};
-use super::{NumberError, Result, check_size};
+use super::{Fraction, NumberError, Result, check_size, large};
+
+type OnFractions = fn(&Fraction, &Fraction) -> Result<Fraction>;
 
 impl Number {
     pub fn add(&self, other: &Self) -> Result {
         match (self, other) {
             (Complex(_), _) | (_, Complex(_)) => self.partwise(other, Self::add),
-            _ => self.combine(other, i64::checked_add, |a, b| a + b, |a, b| a + b, |a, b| a + b),
+            _ => {
+                self.combine(other, i64::checked_add, |a, b| a + b, |a, b| Ok(a + b), Fraction::add)
+            }
         }
     }
 
     pub fn subtract(&self, other: &Self) -> Result {
         match (self, other) {
             (Complex(_), _) | (_, Complex(_)) => self.partwise(other, Self::subtract),
-            _ => self.combine(other, i64::checked_sub, |a, b| a - b, |a, b| a - b, |a, b| a - b),
+            _ => self.combine(
+                other,
+                i64::checked_sub,
+                |a, b| a - b,
+                |a, b| Ok(a - b),
+                Fraction::subtract,
+            ),
         }
     }
 
@@ -41,7 +50,15 @@ impl Number {
             }
             (Complex(_), _) => (a.multiply(c)?, b.multiply(c)?),
             (_, Complex(_)) => (a.multiply(c)?, a.multiply(d)?),
-            _ => return a.combine(c, i64::checked_mul, |a, b| a * b, |a, b| a * b, |a, b| a * b),
+            _ => {
+                return a.combine(
+                    c,
+                    i64::checked_mul,
+                    |a, b| a * b,
+                    large::multiply,
+                    Fraction::multiply,
+                );
+            }
         };
         Ok(Self::from_parts(real, imaginary))
     }
@@ -59,11 +76,11 @@ impl Number {
             }
             (_, Float(0.0)) => Ok(Float(self.clamped() / other.to_f64())),
             (Float(_), _) | (_, Float(_)) => {
-                self.combine_inexactly(other, |a, b| a / b, |a, b| a / b)
+                self.combine_inexactly(other, |a, b| a / b, Fraction::divide)
             }
             (_, Integer(0)) => Err(NumberError::DivisionByZero),
             (Integer(a), Integer(b)) if a.checked_rem(*b) == Some(0) => Ok(Integer(a / b)),
-            _ => self.combine_ratios(other, |a, b| a / b),
+            _ => self.combine_ratios(other, Fraction::divide),
         }
     }
 
@@ -78,8 +95,8 @@ impl Number {
         other: &Self,
         small: impl Fn(i64, i64) -> Option<i64>,
         float: impl Fn(f64, f64) -> f64,
-        big: impl Fn(&IBig, &IBig) -> IBig,
-        ratio: fn(&RBig, &RBig) -> RBig,
+        big: impl Fn(&IBig, &IBig) -> Result<IBig>,
+        ratio: OnFractions,
     ) -> Result {
         if let (Integer(a), Integer(b)) = (self, other)
             && let Some(result) = small(*a, *b)
@@ -89,7 +106,7 @@ impl Number {
         match (self, other) {
             (Float(_), _) | (_, Float(_)) => self.combine_inexactly(other, float, ratio),
             (Ratio(_), _) | (_, Ratio(_)) => self.combine_ratios(other, ratio),
-            _ => Ok(big(&*self.integer()?, &*other.integer()?).into()),
+            _ => Ok(big(&*self.integer()?, &*other.integer()?)?.into()),
         }
     }
 
@@ -97,7 +114,7 @@ impl Number {
         &self,
         other: &Self,
         float: impl Fn(f64, f64) -> f64,
-        ratio: fn(&RBig, &RBig) -> RBig,
+        ratio: OnFractions,
     ) -> Result {
         let (a, b) = (self.to_f64(), other.to_f64());
         if a.is_normal() && b.is_normal() || !self.is_out_of_range() && !other.is_out_of_range() {
@@ -113,9 +130,9 @@ impl Number {
         Ok(Float(float(self.clamped(), other.clamped())))
     }
 
-    fn combine_ratios(&self, other: &Self, operation: fn(&RBig, &RBig) -> RBig) -> Result {
+    fn combine_ratios(&self, other: &Self, operation: OnFractions) -> Result {
         check_size(self.bits() + other.bits())?;
-        Ok(operation(&*self.ratio()?, &*other.ratio()?).into())
+        Ok(operation(&*self.ratio()?, &*other.ratio()?)?.into())
     }
 
     pub fn negate(&self) -> Self {
@@ -125,7 +142,7 @@ impl Number {
             }
             Float(float) => Float(-float),
             Big(big) => (-&**big).into(),
-            Ratio(ratio) => (-&**ratio).into(),
+            Ratio(ratio) => ratio.negate().into(),
             Complex(parts) => Self::from_parts(parts[0].negate(), parts[1].negate()),
         }
     }
@@ -141,7 +158,11 @@ impl Number {
     /// Scheme's `=`.
     pub fn equals(&self, other: &Self) -> bool {
         let mut parts = self.parts().into_iter().zip(other.parts());
-        parts.all(|(a, b)| a.compare(b) == Ok(Some(Ordering::Equal)))
+        parts.all(|parts| match parts {
+            // Putting fractions in order takes a multiplication, which may be interrupted.
+            (a @ Ratio(_), b) | (b, a @ Ratio(_)) => b.exact().is_ok_and(|b| *a == b),
+            (a, b) => a.compare(b) == Ok(Some(Ordering::Equal)),
+        })
     }
 
     /// The order of two reals, or none if either is a NaN.
@@ -158,7 +179,7 @@ impl Number {
             (Float(a), _) if !a.is_finite() => a.partial_cmp(&0.0),
             (_, Float(b)) if !b.is_finite() => 0.0.partial_cmp(b),
             (a, b) if a.is_integer() && b.is_integer() => Some(a.integer()?.cmp(&b.integer()?)),
-            (a, b) => Some(a.ratio()?.cmp(&b.ratio()?)),
+            (a, b) => Some(a.ratio()?.compare(&*b.ratio()?)?),
         })
     }
 

@@ -65,7 +65,7 @@ impl Number {
         if *angle == Self::ZERO || *magnitude == Self::ZERO {
             return Ok(magnitude.clone());
         }
-        let (sine, cosine) = angle.radians().sin_cos();
+        let (sine, cosine) = angle.radians()?.sin_cos();
         let imaginary = if angle.is_zero() && magnitude.is_infinite() {
             Float(magnitude.to_f64().signum() * sine)
         } else {

@@ -6,11 +6,28 @@ use dashu_int::{IBig, UBig};
 use dashu_ratio::RBig;
 
 use super::Number::{self, Big, Complex, Float, Integer, Ratio};
+use super::{Result, large};
 
 impl Number {
     /// This number's digits, without a prefix, in a radix from 2 to 36.
     pub fn in_radix(&self, radix: u8) -> impl fmt::Display {
         fmt::from_fn(move |f| write_number(f, self, radix))
+    }
+
+    /// The same text, made in a way that can be interrupted.
+    pub fn to_text(&self, radix: u8) -> Result<String> {
+        Ok(match self {
+            Big(big) => large::to_digits(big, radix)?,
+            Ratio(ratio) => {
+                let [numerator, denominator] = ratio.parts();
+                large::to_digits(numerator, radix)? + "/" + &large::to_digits(denominator, radix)?
+            }
+            Complex(parts) => {
+                let [real, imaginary] = &**parts;
+                join_parts(real.to_text(radix)?, &imaginary.to_text(radix)?, radix)
+            }
+            Integer(_) | Float(_) => self.in_radix(radix).to_string(),
+        })
     }
 }
 
@@ -26,7 +43,7 @@ fn write_number(f: &mut fmt::Formatter<'_>, number: &Number, radix: u8) -> fmt::
         Integer(integer) => write!(f, "{}", IBig::from(*integer).in_radix(radix)),
         Big(big) => write!(f, "{}", big.in_radix(radix)),
         Ratio(ratio) => {
-            let (numerator, denominator) = (ratio.numerator(), ratio.denominator());
+            let [numerator, denominator] = ratio.parts();
             write!(f, "{}/{}", numerator.in_radix(radix), denominator.in_radix(radix))
         }
         Float(float) if float.is_nan() => f.write_str("+nan.0"),
@@ -36,18 +53,22 @@ fn write_number(f: &mut fmt::Formatter<'_>, number: &Number, radix: u8) -> fmt::
         Float(size) if radix == 10 => write_decimal(f, *size),
         Float(size) => write_positional(f, *size, radix),
         Complex(parts) => {
-            let [real, imaginary] = &**parts;
-            // From radix 19 up `i` is a digit, and a lone `+i` would read as eighteen.
-            if *real != Number::ZERO || radix > 18 {
-                write_number(f, real, radix)?;
-            }
-            match imaginary.in_radix(radix).to_string().as_str() {
-                "1" => f.write_str("+i"),
-                "-1" => f.write_str("-i"),
-                signed if signed.starts_with(['+', '-']) => write!(f, "{signed}i"),
-                unsigned => write!(f, "+{unsigned}i"),
-            }
+            let [real, imaginary] = parts.each_ref().map(|part| part.in_radix(radix).to_string());
+            f.write_str(&join_parts(real, &imaginary, radix))
         }
+    }
+}
+
+fn join_parts(mut text: String, imaginary: &str, radix: u8) -> String {
+    // From radix 19 up `i` is a digit, and a lone `+i` would read as eighteen.
+    if text == "0" && radix <= 18 {
+        text.clear();
+    }
+    match imaginary {
+        "1" => text + "+i",
+        "-1" => text + "-i",
+        signed if signed.starts_with(['+', '-']) => text + signed + "i",
+        unsigned => text + "+" + unsigned + "i",
     }
 }
 

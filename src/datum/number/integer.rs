@@ -1,11 +1,10 @@
 //! Integer division, rounding, and the parts of fractions.
 
-use dashu_base::{BitTest, DivRem, Gcd, UnsignedAbs};
-use dashu_int::{IBig, UBig};
-use dashu_ratio::RBig;
+use dashu_base::{BitTest, UnsignedAbs};
+use dashu_int::IBig;
 
 use super::Number::{self, Float, Integer, Ratio};
-use super::{NumberError, Result};
+use super::{Fraction, NumberError, Result, large};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rounding {
@@ -19,7 +18,7 @@ pub enum Rounding {
 impl Number {
     /// Scheme's `truncate/`: the quotient, and a remainder with the sign of the dividend.
     pub fn truncate_divide(&self, divisor: &Self) -> Result<[Self; 2]> {
-        self.divide_integers(divisor, |dividend, divisor| dividend.div_rem(divisor))
+        self.divide_integers(divisor, large::divide)
     }
 
     /// Scheme's `floor/`: the quotient, and a remainder with the sign of the divisor.
@@ -30,13 +29,13 @@ impl Number {
     fn divide_integers(
         &self,
         divisor: &Self,
-        divide: fn(&IBig, &IBig) -> (IBig, IBig),
+        divide: fn(&IBig, &IBig) -> Result<(IBig, IBig)>,
     ) -> Result<[Self; 2]> {
         let (a, b) = (self.integer()?, divisor.integer()?);
         if b.is_zero() {
             return Err(NumberError::DivisionByZero);
         }
-        let results: [IBig; 2] = divide(&a, &b).into();
+        let results: [IBig; 2] = divide(&a, &b)?.into();
         Ok(results.map(|result| Self::from(result).with_exactness_of(&[self, divisor])))
     }
 
@@ -48,7 +47,7 @@ impl Number {
     }
 
     pub fn gcd(&self, other: &Self) -> Result {
-        let divisor = gcd(&*self.integer()?, &*other.integer()?);
+        let divisor = large::gcd(&*self.integer()?, &*other.integer()?)?;
         Ok(Self::from(divisor).with_exactness_of(&[self, other]))
     }
 
@@ -58,11 +57,11 @@ impl Number {
     }
 
     pub fn numerator(&self) -> Result {
-        Ok(Self::from(self.ratio()?.numerator().clone()).with_exactness_of(&[self]))
+        Ok(Self::from(self.ratio()?.parts()[0].clone()).with_exactness_of(&[self]))
     }
 
     pub fn denominator(&self) -> Result {
-        Ok(Self::from(self.ratio()?.denominator().clone()).with_exactness_of(&[self]))
+        Ok(Self::from(self.ratio()?.parts()[1].clone()).with_exactness_of(&[self]))
     }
 
     pub fn round(&self, rounding: Rounding) -> Result {
@@ -71,14 +70,7 @@ impl Number {
             (Float(float), Rounding::Ceiling) => Float(float.ceil()),
             (Float(float), Rounding::Truncate) => Float(float.trunc()),
             (Float(float), Rounding::Nearest) => Float(float.round_ties_even()),
-            (Ratio(ratio), Rounding::Floor) => ratio.floor().into(),
-            (Ratio(ratio), Rounding::Ceiling) => ratio.ceil().into(),
-            (Ratio(ratio), Rounding::Truncate) => ratio.trunc().into(),
-            (Ratio(ratio), Rounding::Nearest) => {
-                let nearest = ratio.round();
-                let tie_went_odd = *ratio.denominator() == UBig::from(2_u8) && nearest.bit(0);
-                if tie_went_odd { ratio.trunc() } else { nearest }.into()
-            }
+            (Ratio(ratio), _) => ratio.round(rounding)?.into(),
             _ => self.clone(),
         })
     }
@@ -89,7 +81,7 @@ impl Number {
         let simplest = match (self.real()?.is_finite(), tolerance.is_finite()) {
             (true, true) => {
                 let (centre, radius) = (self.ratio()?, tolerance.ratio()?);
-                simplest_between(&*centre - &*radius, &*centre + &*radius)
+                simplest_between(&centre.subtract(&radius)?, &centre.add(&radius)?)?
             }
             (true, false) if tolerance.is_infinite() => Integer(0),
             (false, true) => self.clone(),
@@ -99,38 +91,40 @@ impl Number {
     }
 }
 
-fn floor_divide(dividend: &IBig, divisor: &IBig) -> (IBig, IBig) {
-    let (quotient, remainder) = dividend.div_rem(divisor);
-    if remainder.is_zero() || remainder.sign() == divisor.sign() {
+fn floor_divide(dividend: &IBig, divisor: &IBig) -> Result<(IBig, IBig)> {
+    let (quotient, remainder) = large::divide(dividend, divisor)?;
+    Ok(if remainder.is_zero() || remainder.sign() == divisor.sign() {
         (quotient, remainder)
     } else {
         (quotient - IBig::ONE, remainder + divisor)
-    }
-}
-
-fn gcd(a: &IBig, b: &IBig) -> UBig {
-    if a.is_zero() { b.unsigned_abs() } else { a.gcd(b) }
+    })
 }
 
 /// The simplest rational in a closed interval: the continued fraction that both ends share, and
 /// then the least term that fits between them.
-fn simplest_between(mut low: RBig, mut high: RBig) -> Number {
-    if high < RBig::ZERO {
-        return simplest_between(-high, -low).negate();
+fn simplest_between(low: &Fraction, high: &Fraction) -> Result {
+    if *high.parts()[0] < IBig::ZERO {
+        return Ok(simplest_between(&high.negate(), &low.negate())?.negate());
     }
-    if low <= RBig::ZERO {
-        return Integer(0);
+    if *low.parts()[0] <= IBig::ZERO {
+        return Ok(Integer(0));
     }
+    let [[mut low_top, mut low_bottom], [mut high_top, mut high_bottom]] =
+        [low, high].map(|end| end.parts().map(IBig::clone));
     let (mut previous, mut convergent) = ([IBig::ZERO, IBig::ONE], [IBig::ONE, IBig::ZERO]);
     loop {
-        let is_last = low.ceil() <= high.floor();
-        let term = if is_last { low.ceil() } else { low.floor() };
-        let next = [0, 1].map(|part| &term * &convergent[part] + &previous[part]);
+        let (low_whole, low_rest) = large::divide(&low_top, &low_bottom)?;
+        let (high_whole, high_rest) = large::divide(&high_top, &high_bottom)?;
+        let ceiling = &low_whole + low_rest.signum();
+        let is_last = ceiling <= high_whole;
+        let term = if is_last { ceiling } else { low_whole };
+        let [numerator, denominator] = [0, 1]
+            .map(|part| large::multiply(&term, &convergent[part]).map(|it| it + &previous[part]));
         if is_last {
-            let [numerator, denominator] = next;
-            return RBig::from_parts_signed(numerator, denominator).into();
+            return Ok(Fraction::in_lowest_terms(numerator?, denominator?.unsigned_abs()).into());
         }
-        previous = std::mem::replace(&mut convergent, next);
-        (low, high) = (RBig::ONE / high.fract(), RBig::ONE / low.fract());
+        previous = std::mem::replace(&mut convergent, [numerator?, denominator?]);
+        (low_top, low_bottom, high_top, high_bottom) =
+            (high_bottom, high_rest, low_bottom, low_rest);
     }
 }

@@ -7,7 +7,9 @@ mod arithmetic;
 mod bitwise;
 mod complex;
 mod format;
+mod fraction;
 mod integer;
+mod large;
 mod parse;
 mod powers;
 mod range;
@@ -21,10 +23,11 @@ use std::rc::Rc;
 
 use dashu_base::BitTest;
 use dashu_int::{IBig, UBig};
-use dashu_ratio::RBig;
 use num_complex::Complex64;
 
+pub use fraction::Fraction;
 pub use integer::Rounding;
+pub use large::within_memory;
 
 /// A number in its simplest representation. Build the boxed ones with `from` and `rectangular`.
 #[derive(Clone, Debug, PartialEq)]
@@ -34,7 +37,7 @@ pub enum Number {
     /// An integer beyond `i64`.
     Big(Rc<IBig>),
     /// An exact fraction whose denominator is at least 2.
-    Ratio(Rc<RBig>),
+    Ratio(Rc<Fraction>),
     /// The real and imaginary parts: two floats, or two exact reals of which the second is not 0.
     Complex(Rc<[Number; 2]>),
 }
@@ -47,6 +50,10 @@ pub enum NumberError {
     TooLarge,
     /// Of an exact number as it is written.
     ExponentTooLarge,
+    /// Only under [`watching`](super::interruption::watching).
+    Interrupted,
+    /// Only under [`within_memory`].
+    OutOfMemory,
 }
 
 impl fmt::Display for NumberError {
@@ -54,6 +61,8 @@ impl fmt::Display for NumberError {
         match self {
             Self::Expected(kind, number) => write!(f, "expected {kind}, but got {number}"),
             Self::DivisionByZero => f.write_str("division by zero"),
+            Self::Interrupted => f.write_str("interrupted"),
+            Self::OutOfMemory => f.write_str("out of memory"),
             Self::TooLarge => write!(f, "number too large: the limit is {MAX_BITS} bits"),
             Self::ExponentTooLarge => {
                 write!(f, "exponent too large: the limit for an exact number is {MAX_EXPONENT}")
@@ -86,9 +95,10 @@ impl From<UBig> for Number {
     }
 }
 
-impl From<RBig> for Number {
-    fn from(ratio: RBig) -> Self {
-        if ratio.is_int() { ratio.into_parts().0.into() } else { Self::Ratio(Rc::new(ratio)) }
+impl From<Fraction> for Number {
+    fn from(ratio: Fraction) -> Self {
+        let is_integer = ratio.parts()[1].is_one();
+        if is_integer { ratio.into_numerator().into() } else { Self::Ratio(Rc::new(ratio)) }
     }
 }
 
@@ -193,7 +203,7 @@ impl Number {
             Self::Integer(integer) => *integer as f64,
             Self::Float(float) => *float,
             Self::Big(big) => big.to_f64().value(),
-            Self::Ratio(ratio) => ratio.to_f64().value(),
+            Self::Ratio(ratio) => ratio.to_f64(),
             Self::Complex(parts) => parts[0].to_f64(),
         }
     }
@@ -214,8 +224,19 @@ impl Number {
             Self::Integer(integer) => integer.unsigned_abs().bit_len(),
             Self::Float(_) => 0,
             Self::Big(big) => big.bit_len(),
-            Self::Ratio(ratio) => ratio.numerator().bit_len().max(ratio.denominator().bit_len()),
+            Self::Ratio(ratio) => ratio.parts()[0].bit_len().max(ratio.parts()[1].bit_len()),
             Self::Complex(parts) => parts[0].bits().max(parts[1].bits()),
+        }
+    }
+
+    /// Whether every operation on such numbers, other than a power or a shift, is over in a few
+    /// milliseconds and takes little memory.
+    #[inline]
+    pub fn is_modest(&self) -> bool {
+        match self {
+            Self::Integer(_) | Self::Float(_) => true,
+            Self::Big(big) => big.bit_len() <= 1 << 16,
+            Self::Ratio(_) | Self::Complex(_) => self.bits() <= 1 << 12,
         }
     }
 
@@ -228,11 +249,11 @@ impl Number {
     }
 
     /// The exact value of a rational, be it exact or not.
-    fn ratio(&self) -> Result<Cow<'_, RBig>> {
+    fn ratio(&self) -> Result<Cow<'_, Fraction>> {
         let ratio = match self {
-            Self::Integer(integer) => Some(RBig::from(*integer)),
-            Self::Float(float) => RBig::try_from(*float).ok(),
-            Self::Big(big) => Some(RBig::from(IBig::clone(big))),
+            Self::Integer(integer) => Some(IBig::from(*integer).into()),
+            Self::Float(float) => Fraction::of_float(*float),
+            Self::Big(big) => Some(IBig::clone(big).into()),
             Self::Ratio(ratio) => return Ok(Cow::Borrowed(ratio)),
             Self::Complex(_) => None,
         };
@@ -244,7 +265,7 @@ impl Number {
         match self {
             Self::Integer(integer) => Ok(Cow::Owned(IBig::from(*integer))),
             Self::Big(big) => Ok(Cow::Borrowed(big)),
-            _ if self.is_integer() => Ok(Cow::Owned(self.ratio()?.trunc())),
+            _ if self.is_integer() => Ok(Cow::Owned(self.ratio()?.into_owned().into_numerator())),
             _ => Err(self.is_not("an integer")),
         }
     }

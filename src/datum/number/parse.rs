@@ -1,10 +1,7 @@
 //! From text to numbers. `reader::numeral` has the grammar, and this has the arithmetic.
 
-use dashu_base::UnsignedAbs;
-use dashu_int::{IBig, UBig};
-
 use super::Number::{self, Float, Integer};
-use super::{MAX_EXPONENT, NumberError, Result};
+use super::{MAX_EXPONENT, NumberError, Result, check_size, large};
 use crate::datum::reader::numeral::{Notation, Numeral, Real, Size};
 
 impl Number {
@@ -20,6 +17,13 @@ impl Number {
             Ok(integer) => Ok(Some(Integer(integer))),
             Err(_) => parse_in_full(text, radix),
         }
+    }
+
+    /// Whether [`Number::parse`] is sure to be quick. A prefix can make a short text a large number,
+    /// as in `#e1e100000`.
+    #[inline]
+    pub fn is_modest_text(text: &str) -> bool {
+        text.len() <= 256 && !text.starts_with('#')
     }
 }
 
@@ -53,10 +57,11 @@ fn real(Real { negative, size }: Real<'_>, notation: Notation) -> Result {
 }
 
 fn fraction(numerator: &str, denominator: &str, Notation { radix, exact }: Notation) -> Result {
-    let (numerator, denominator) = (natural(numerator, radix), natural(denominator, radix));
+    let (numerator, denominator) = (natural(numerator, radix)?, natural(denominator, radix)?);
     match exact {
         Some(false) if denominator.is_zero() => numerator.inexact().divide(&denominator),
         Some(false) => numerator.divide(&denominator).map(|ratio| ratio.inexact()),
+        _ if denominator == Number::ONE => Ok(numerator),
         _ => numerator.divide(&denominator),
     }
 }
@@ -66,18 +71,19 @@ fn decimal(whole: &str, fraction: &str, exponent: &str, notation: Notation) -> R
     if notation.radix == 10 && !exact {
         return Ok(Float([whole, ".", fraction, "e", exponent].concat().parse().expect(CHECKED)));
     }
-    let digits = natural(&[whole, fraction].concat(), notation.radix);
-    let exponent = if digits.is_zero() { IBig::ZERO } else { exponent.parse().expect(CHECKED) };
-    if (&exponent).unsigned_abs() > MAX_EXPONENT.into() {
-        return Err(NumberError::ExponentTooLarge);
-    }
-    let exponent = Number::from(exponent - fraction.len());
+    let digits = natural(&[whole, fraction].concat(), notation.radix)?;
+    let exponent = if digits.is_zero() { Some(0) } else { exponent.parse::<i32>().ok() };
+    let exponent = exponent.filter(|exponent| exponent.unsigned_abs() <= MAX_EXPONENT);
+    let exponent = i64::from(exponent.ok_or(NumberError::ExponentTooLarge)?);
+    let exponent = Integer(exponent - fraction.len() as i64);
     let value = Integer(notation.radix.into()).expt(&exponent)?.multiply(&digits)?;
     Ok(if exact { value } else { value.inexact() })
 }
 
-fn natural(digits: &str, radix: u32) -> Number {
-    UBig::from_str_radix(digits, radix).expect(CHECKED).into()
+fn natural(digits: &str, radix: u32) -> Result {
+    let after_first = digits.trim_start_matches('0').len().saturating_sub(1);
+    check_size((after_first as f64 * f64::from(radix).log2()) as usize)?;
+    Ok(large::from_digits(&digits[digits.len() - after_first - 1..], radix as u8)?.into())
 }
 
 const CHECKED: &str = "`Numeral::split` has checked the digits";

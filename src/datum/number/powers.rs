@@ -2,15 +2,14 @@
 
 use std::f64::consts::PI;
 
-use dashu_base::{BitTest, SquareRootRem, UnsignedAbs};
-use dashu_int::UBig;
-use dashu_ratio::RBig;
+use dashu_base::{BitTest, UnsignedAbs};
+use dashu_int::{IBig, UBig};
 use num_complex::Complex64;
 
 use super::Number::{self, Complex, Float, Integer, Ratio};
 use super::complex::csqrt;
 use super::range::scale_up;
-use super::{NumberError, Result, check_size};
+use super::{Fraction, NumberError, Result, Rounding, check_size, large};
 
 impl Number {
     pub fn expt(&self, exponent: &Self) -> Result {
@@ -18,8 +17,8 @@ impl Number {
             return self.integer_power(exponent);
         }
         if let Ratio(fraction) = exponent
-            && let Ok(degree) = usize::try_from(fraction.denominator())
-            && let Some(root) = self.exact_root(degree)
+            && let Ok(degree) = usize::try_from(fraction.parts()[1])
+            && let Some(root) = self.exact_root(degree)?
         {
             return root.integer_power(&exponent.numerator()?);
         }
@@ -27,7 +26,7 @@ impl Number {
             return self.real_power(exponent);
         }
         if !self.is_zero() {
-            Ok(exponent.multiply(&self.log())?.exp())
+            exponent.multiply(&self.log())?.exp()
         } else if exponent.is_zero() {
             Ok(Float(1.0))
         } else if exponent.parts()[0].is_positive()? {
@@ -46,8 +45,7 @@ impl Number {
             Ok(Float(if exponent.is_odd()? { -size } else { size }))
         } else if self.is_negative()? {
             // Whole turns come off exactly, before the angle is rounded.
-            let half = &*exponent.ratio()? / RBig::from(2);
-            let turns = (&half - half.round()).to_f64().value();
+            let turns = exponent.ratio()?.scaled_down(1).split(Rounding::Nearest)?.1.to_f64();
             Self::polar(&Float(size), &Float(2.0 * PI * turns))
         } else {
             Ok(Float(size))
@@ -106,27 +104,38 @@ impl Number {
             let count = usize::try_from(count).unwrap_or(usize::MAX);
             self.bits_of_power(count)?;
             if self.is_exact_integer() {
-                return Ok(self.integer()?.pow(count).into());
+                return Ok(large::power(&*self.integer()?, count)?.into());
             } else if let Ratio(ratio) = self {
-                return Ok(ratio.pow(count as isize).into());
+                return Ok(ratio.power(count)?.into());
             }
         }
         (0..count.bit_len()).rev().try_fold(Self::ONE.with_exactness_of(&[self]), |power, bit| {
+            large::poll()?;
             let square = power.multiply(&power)?;
             if count.bit(bit) { square.multiply(self) } else { Ok(square) }
         })
     }
 
     /// The root of an exact real that is not negative, if that root is rational.
-    fn exact_root(&self, degree: usize) -> Option<Self> {
-        let root = |natural: &UBig| match natural.bit_len() {
-            0 | 1 => Some(natural.clone()),
-            bits if bits <= degree => None,
-            _ => Some(natural.nth_root(degree)).filter(|root| root.pow(degree) == *natural),
+    fn exact_root(&self, degree: usize) -> Result<Option<Self>> {
+        let root = |integer: &IBig| -> Result<_> {
+            let Some(natural) = integer.as_ubig() else { return Ok(None) };
+            Ok(match natural.bit_len() {
+                0 | 1 => Some(natural.clone()),
+                bits if bits <= degree => None,
+                _ => {
+                    let root = large::root(natural, degree)?;
+                    (large::power(root.as_ibig(), degree)? == *integer).then_some(root)
+                }
+            })
         };
-        let ratio = self.is_exact().then(|| self.ratio().ok())??;
-        let numerator = root(ratio.numerator().as_ubig()?)?;
-        Some(RBig::from_parts(numerator.into(), root(ratio.denominator())?).into())
+        if !self.is_exact() || !self.is_real() {
+            return Ok(None);
+        }
+        let ratio = self.ratio()?;
+        let Some(top) = root(ratio.parts()[0])? else { return Ok(None) };
+        let bottom = root(ratio.parts()[1])?;
+        Ok(bottom.map(|bottom| Fraction::in_lowest_terms(top.into(), bottom).into()))
     }
 
     /// The principal square root.
@@ -138,7 +147,7 @@ impl Number {
             },
             _ if self.is_negative()? => Self::from_parts(Self::ZERO, self.negate().sqrt()?),
             Float(float) => Float(float.sqrt()),
-            _ => self.exact_root(2).unwrap_or_else(|| {
+            _ => self.exact_root(2)?.unwrap_or_else(|| {
                 let (fraction, exponent) = self.scaled();
                 Float(scale_up(fraction.re.sqrt(), exponent / 2))
             }),
@@ -167,7 +176,7 @@ impl Number {
             return Ok(None);
         }
         let [real, imaginary] = self.parts();
-        let Some(root_real) = self.magnitude()?.add(real)?.divide(&Integer(2))?.exact_root(2)
+        let Some(root_real) = self.magnitude()?.add(real)?.divide(&Integer(2))?.exact_root(2)?
         else {
             return Ok(None);
         };
@@ -179,6 +188,6 @@ impl Number {
     pub fn exact_integer_sqrt(&self) -> Result<[Self; 2]> {
         let integer = self.exact_integer()?;
         let natural = integer.as_ubig().ok_or_else(|| self.is_not("a non-negative integer"))?;
-        Ok(<[UBig; 2]>::from(natural.sqrt_rem()).map(Self::from))
+        Ok(<[UBig; 2]>::from(large::square_root(natural)?).map(Self::from))
     }
 }

@@ -3,12 +3,12 @@
 
 use std::f64::consts::TAU;
 
-use dashu_base::{BitTest, SquareRoot};
 use dashu_int::{IBig, UBig};
-use dashu_ratio::RBig;
 use num_complex::Complex64;
 
 use super::Number::{self, Big, Ratio};
+use super::large::{self, multiply, quotient};
+use super::{Fraction, Result, Rounding};
 
 /// The least positive float.
 const LEAST: f64 = f64::from_bits(1);
@@ -39,8 +39,7 @@ impl Number {
 
     /// The base 2 logarithm of a real's size, to within one. None for a zero or a float's specials.
     fn binary_exponent(&self) -> Option<isize> {
-        let ratio = self.ratio().ok().filter(|ratio| !ratio.is_zero())?;
-        Some(ratio.numerator().bit_len() as isize - ratio.denominator().bit_len() as isize)
+        Some(self.ratio().ok().filter(|ratio| !ratio.is_zero())?.binary_exponent())
     }
 
     /// This real divided by 2^`exponent`, exactly unless it is a zero, an infinity or a NaN.
@@ -48,8 +47,7 @@ impl Number {
         let Some(ratio) = self.ratio().ok().filter(|ratio| !ratio.is_zero()) else {
             return self.clone();
         };
-        let scale = IBig::ONE << exponent.unsigned_abs();
-        if exponent < 0 { &*ratio * scale } else { &*ratio / scale }.into()
+        ratio.scaled_down(exponent).into()
     }
 
     /// Two reals as floats times one even power of two. That is 2^0 if they are in range, and
@@ -71,45 +69,49 @@ impl Number {
 
     /// This real as an angle. Rounding a large exact one would change its sine completely, so whole
     /// turns come off first.
-    pub(super) fn radians(&self) -> f64 {
+    pub(super) fn radians(&self) -> Result<f64> {
         const DIGITS: usize = f64::MANTISSA_DIGITS as usize;
         let float = self.to_f64();
         if !self.is_exact()
             || float.abs() < (1_u64 << DIGITS) as f64
             || self.equals(&Self::Float(float))
         {
-            return float;
+            return Ok(float);
         }
-        let Ok(angle) = self.ratio() else { return float };
+        let (whole, rest) = self.ratio()?.split(Rounding::Truncate)?;
         let bits = self.bits() + 2 * DIGITS;
-        let half_turns = (angle.trunc() << (2 * bits)) / scaled_pi(bits);
-        let turns = RBig::from_parts(half_turns, UBig::ONE << (bits + 1));
-        (&turns - turns.round()).to_f64().value() * TAU + angle.fract().to_f64().value()
+        let pi = scaled_pi(bits)?;
+        let half_turns = quotient(&(whole << (2 * bits)), &pi)?;
+        let turns = Fraction::in_lowest_terms(half_turns, UBig::ONE << (bits + 1));
+        Ok(turns.split(Rounding::Nearest)?.1.to_f64() * TAU + rest.to_f64())
     }
 }
 
 /// `float` times 2^`exponent`, where that power alone may be out of range.
 pub(super) fn scale_up(float: f64, exponent: isize) -> f64 {
+    // Beyond this, any float gives an infinity or a zero.
+    let exponent = exponent.clamp(-4096, 4096);
     if exponent == 0 { float } else { Number::Float(float).scaled_down(-exponent).to_f64() }
 }
 
 /// π times 2^`bits`, by the Chudnovskys' series, which gains 47 bits with each term.
-fn scaled_pi(bits: usize) -> IBig {
+fn scaled_pi(bits: usize) -> Result<IBig> {
     /// The terms of a range as one fraction: the products of the numerators and of the denominators
     /// of their ratios, and their sum times the latter.
-    fn terms(first: u64, end: u64) -> [IBig; 3] {
+    fn terms(first: u64, end: u64) -> Result<[IBig; 3]> {
         if end - first > 1 {
             let middle = first.midpoint(end);
             let ([p, q, sum], [next_p, next_q, next_sum]) =
-                (terms(first, middle), terms(middle, end));
-            let sum = sum * &next_q + &p * next_sum;
-            return [p * next_p, q * next_q, sum];
+                (terms(first, middle)?, terms(middle, end)?);
+            let sum = multiply(&sum, &next_q)? + multiply(&p, &next_sum)?;
+            return Ok([multiply(&p, &next_p)?, multiply(&q, &next_q)?, sum]);
         }
         let p = -IBig::from(6 * first - 5) * (2 * first - 1) * (6 * first - 1);
         let sum = &p * (13_591_409 + 545_140_134 * first);
-        [p, IBig::from(first).pow(3) * (640_320_u64.pow(3) / 24), sum]
+        Ok([p, IBig::from(first).pow(3) * (640_320_u64.pow(3) / 24), sum])
     }
-    let [_, q, sum] = terms(1, bits as u64 / 47 + 2);
-    let root = (UBig::from(10_005_u32) << (2 * bits)).sqrt();
-    &q * 426_880 * root / (&q * 13_591_409 + sum)
+    // The root comes first, since it finds out soonest if memory will not do.
+    let (root, _) = large::square_root(&(UBig::from(10_005_u32) << (2 * bits)))?;
+    let [_, q, sum] = terms(1, bits as u64 / 47 + 2)?;
+    quotient(&multiply(&(&q * 426_880), root.as_ibig())?, &(&q * 13_591_409 + sum))
 }

@@ -81,7 +81,7 @@ fn powers_and_roots() {
     binary(Number::log_in_base, "1000 10 -> 3.0, 4096 2 -> 12.0");
     assert!((number("#e1e1000").log().to_f64() - 1000.0 * 10_f64.ln()).abs() < 1e-9);
     for x in [Integer(2), Integer(-2)] {
-        for back in [x.asin().sin(), x.acos().cos()] {
+        for back in [x.asin().sin().unwrap(), x.acos().cos().unwrap()] {
             assert!(back.subtract(&x).unwrap().magnitude().unwrap().to_f64() < 1e-12);
         }
     }
@@ -102,17 +102,11 @@ fn roughly(operation: impl Fn(&[Number]) -> Result, cases: &str) {
 
 #[test]
 fn complex_numbers_at_the_extremes() {
-    roughly(
-        |z| Ok(z[0].exp()),
-        "710.+1.5i -> 1.5802653829857376e307+inf.0i, +inf.0+0.i -> +inf.0+0.i",
-    );
+    roughly(|z| z[0].exp(), "710.+1.5i -> 1.5802653829857376e307+inf.0i, +inf.0+0.i -> +inf.0+0.i");
     roughly(|z| Ok(z[0].log()), "1.+1e-10i -> 5e-21+1e-10i, -1.-0.i -> 0.-3.141592653589793i");
-    roughly(
-        |z| Ok(z[0].sin()),
-        "0.+800.i -> 0.+inf.0i, 1e-10+720.i -> 2.4603504651319077e302+inf.0i",
-    );
-    roughly(|z| Ok(z[0].cos()), "0.+800.i -> +inf.0-0.i");
-    roughly(|z| Ok(z[0].tan()), "1.-inf.0i -> 0.-1.i");
+    roughly(|z| z[0].sin(), "0.+800.i -> 0.+inf.0i, 1e-10+720.i -> 2.4603504651319077e302+inf.0i");
+    roughly(|z| z[0].cos(), "0.+800.i -> +inf.0-0.i");
+    roughly(|z| z[0].tan(), "1.-inf.0i -> 0.-1.i");
     roughly(|z| Ok(z[0].acos()), "1e300+1e300i -> .7853981633974483-691.8152486690536i");
     roughly(|z| Ok(z[0].asin()), "1e308 -> 1.5707963267948966-709.889355822726i");
     roughly(|z| z[0].sqrt(), "1.5e308+1.5e308i -> 1.345607733249115e154+5.5736897274590134e153i");
@@ -165,7 +159,7 @@ fn exact_operands_beyond_the_range_of_floats() {
     roughly(|z| z[0].sqrt(), "#e1e400+1i -> 1e200+5e-201i, #e-1e400-1i -> 5e-201-1e200i");
     roughly(|z| Ok(z[0].log()), "#e1e400+1e400i -> 921.3806107878983+.7853981633974483i");
     roughly(|z| Ok(z[0].asin()), "#e1e400 -> 1.5707963267948966-921.7271843781782i");
-    roughly(|z| Ok(z[0].sin()), "#e1e400 -> -.9985382319830978, #e-1e30 -> .09011690191213806");
+    roughly(|z| z[0].sin(), "#e1e400 -> -.9985382319830978, #e-1e30 -> .09011690191213806");
     roughly(|x| Number::polar(&x[0], &x[1]), "#e1e400 1e-300 -> +inf.0+1e100i");
 }
 

@@ -11,11 +11,11 @@ use super::complex::{cacos, casin, catan, ccos, cexp, clog, csin, ctan};
 type ComplexFunction = extern "C" fn(Complex64) -> Complex64;
 
 impl Number {
-    pub fn exp(&self) -> Self {
-        match self {
-            Complex(parts) => cexp(Complex64::new(parts[0].to_f64(), parts[1].radians())).into(),
+    pub fn exp(&self) -> Result {
+        Ok(match self {
+            Complex(parts) => cexp(Complex64::new(parts[0].to_f64(), parts[1].radians()?)).into(),
             _ => Float(self.to_f64().exp()),
-        }
+        })
     }
 
     pub fn log(&self) -> Self {
@@ -39,22 +39,24 @@ impl Number {
         }
     }
 
-    fn of_angle(&self, real: fn(f64) -> f64, complex: ComplexFunction) -> Self {
-        match self {
-            Complex(parts) => complex(Complex64::new(parts[0].radians(), parts[1].to_f64())).into(),
-            _ => Float(real(self.radians())),
-        }
+    fn of_angle(&self, real: fn(f64) -> f64, complex: ComplexFunction) -> Result {
+        Ok(match self {
+            Complex(parts) => {
+                complex(Complex64::new(parts[0].radians()?, parts[1].to_f64())).into()
+            }
+            _ => Float(real(self.radians()?)),
+        })
     }
 
-    pub fn sin(&self) -> Self {
+    pub fn sin(&self) -> Result {
         self.of_angle(f64::sin, csin)
     }
 
-    pub fn cos(&self) -> Self {
+    pub fn cos(&self) -> Result {
         self.of_angle(f64::cos, ccos)
     }
 
-    pub fn tan(&self) -> Self {
+    pub fn tan(&self) -> Result {
         self.of_angle(f64::tan, ctan)
     }
 

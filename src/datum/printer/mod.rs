@@ -4,6 +4,8 @@
 //! printed sits on an explicit stack, so depth costs only memory.
 
 mod atoms;
+mod identities;
+mod paced;
 mod pretty;
 mod sharing;
 #[cfg(test)]
@@ -16,7 +18,11 @@ use std::fmt::{self, Write};
 use rustc_hash::FxHashMap;
 
 use super::Number;
+use paced::Paced;
 pub use pretty::pretty;
+
+/// How many objects or bytes the printer handles between two polls.
+const STRIDE: usize = 1 << 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Style {
@@ -54,18 +60,28 @@ pub trait View {
     /// The elements of a vector, the fields of something opaque, or the car and then the cdr.
     fn child(&self, node: Self::Node, index: usize) -> Option<Self::Node>;
     /// What tells this object from all others, if it can be shared and that is worth a label.
+    /// Identities are at least 8 apart.
     fn identity(&self, node: Self::Node) -> Option<usize>;
+
+    fn is_interrupted(&self) -> bool {
+        false
+    }
+
+    /// The text of a large number. None for an interrupt, or a lack of memory.
+    fn digits(&self, number: &Number) -> Option<String> {
+        Some(number.to_string())
+    }
 }
 
-/// Prints `root`. Only `out` can fail, and that stops the printer.
+/// Prints `root`. It stops if `out` fails, or if the view is interrupted or gives no digits.
 pub fn print<V: View>(view: &V, root: V::Node, style: Style, out: &mut dyn Write) -> fmt::Result {
-    Printer::new(view, root, style, usize::MAX).run(out)
+    Printer::new(view, root, style, None)?.run(out)
 }
 
 /// `root` as text, cut off with `...` after `limit` bytes. The time taken is limited likewise.
 pub fn abridged<V: View>(view: &V, root: V::Node, style: Style, limit: usize) -> String {
     let mut out = Limited { text: String::new(), limit };
-    if Printer::new(view, root, style, limit).run(&mut out).is_err() {
+    if Printer::new(view, root, style, Some(limit)).and_then(|it| it.run(&mut out)).is_err() {
         out.text.push_str("...");
     }
     out.text
@@ -73,7 +89,7 @@ pub fn abridged<V: View>(view: &V, root: V::Node, style: Style, limit: usize) ->
 
 /// The identities of enough objects under `root` that every cycle passes through one.
 pub fn cycle_entries<V: View>(view: &V, root: V::Node) -> Vec<usize> {
-    sharing::needing_labels(view, root, false, usize::MAX)
+    sharing::needing_labels(view, root, false, usize::MAX, false).unwrap_or_default()
 }
 
 struct Limited {
@@ -96,7 +112,8 @@ enum Task<Node> {
     Children {
         parent: Node,
         next: usize,
-        separator: &'static str,
+        /// Whether a space comes before that child.
+        spaced: bool,
         closer: char,
     },
     CloseList,
@@ -105,7 +122,10 @@ enum Task<Node> {
 struct Printer<'a, V: View> {
     view: &'a V,
     style: Style,
-    limit: usize,
+    /// With a limit on the text, the printer does not poll.
+    limit: Option<usize>,
+    /// The objects and bytes since the last poll.
+    work: usize,
     tasks: Vec<Task<V::Node>>,
     /// The objects that need a label, which each gets when it is first printed.
     labels: FxHashMap<usize, Option<usize>>,
@@ -113,25 +133,68 @@ struct Printer<'a, V: View> {
 }
 
 impl<'a, V: View> Printer<'a, V> {
-    fn new(view: &'a V, root: V::Node, style: Style, limit: usize) -> Self {
-        let labelled = sharing::needing_labels(view, root, style == Style::Shared, limit);
-        let labels = labelled.into_iter().map(|identity| (identity, None)).collect();
-        Self { view, style, limit, tasks: vec![Task::Datum(root)], labels, labels_used: 0 }
+    fn new(
+        view: &'a V,
+        root: V::Node,
+        style: Style,
+        limit: Option<usize>,
+    ) -> Result<Self, fmt::Error> {
+        let (all_sharing, most) = (style == Style::Shared, limit.unwrap_or(usize::MAX));
+        let labelled = sharing::needing_labels(view, root, all_sharing, most, limit.is_none());
+        let (labelled, tasks) = (labelled.ok_or(fmt::Error)?, vec![Task::Datum(root)]);
+        let labels = FxHashMap::with_capacity_and_hasher(labelled.len(), Default::default());
+        let mut printer = Self { view, style, limit, work: 0, tasks, labels, labels_used: 0 };
+        for identity in labelled {
+            printer.labels.insert(identity, None);
+            printer.spend(1)?;
+        }
+        Ok(printer)
+    }
+
+    #[inline]
+    fn spend(&mut self, work: usize) -> fmt::Result {
+        self.work += work;
+        if self.work > STRIDE {
+            self.work = 0;
+            if self.limit.is_none() && self.view.is_interrupted() {
+                return Err(fmt::Error);
+            }
+        }
+        Ok(())
+    }
+
+    /// Has `write` print an atom of about `size` bytes.
+    #[inline]
+    fn atom(
+        &mut self,
+        size: usize,
+        out: &mut dyn Write,
+        write: impl FnOnce(&mut dyn Write) -> fmt::Result,
+    ) -> fmt::Result {
+        self.spend(size)?;
+        if size > STRIDE && self.limit.is_none() {
+            write(&mut Paced::new(self.view, out))
+        } else {
+            write(out)
+        }
     }
 
     fn run(mut self, out: &mut dyn Write) -> fmt::Result {
         while let Some(task) = self.tasks.pop() {
+            self.spend(1)?;
             match task {
                 Task::Datum(node) => self.datum(node, out)?,
                 Task::Tail(node) => self.tail(node, out)?,
                 Task::CloseList => out.write_char(')')?,
-                Task::Children { parent, next, separator, closer } => {
+                Task::Children { parent, next, spaced, closer } => {
                     let Some(child) = self.view.child(parent, next) else {
                         out.write_char(closer)?;
                         continue;
                     };
-                    out.write_str(separator)?;
-                    let rest = Task::Children { parent, next: next + 1, separator: " ", closer };
+                    if spaced {
+                        out.write_char(' ')?;
+                    }
+                    let rest = Task::Children { parent, next: next + 1, spaced: true, closer };
                     self.tasks.extend([rest, Task::Datum(child)]);
                 }
             }
@@ -149,34 +212,43 @@ impl<'a, V: View> Printer<'a, V> {
             None => {}
         }
         let raw = self.style == Style::Display;
-        let children =
-            |separator, closer| Task::Children { parent: node, next: 0, separator, closer };
-        match self.view.look(node) {
+        let children = |spaced, closer| Task::Children { parent: node, next: 0, spaced, closer };
+        let view = self.view;
+        match view.look(node) {
             Look::Boolean(value) => out.write_str(if value { "#t" } else { "#f" }),
             // Finding the leading digits of a huge number takes as long as finding them all.
-            Look::Number(number) if number.bits() / 64 > self.limit => {
+            Look::Number(number) if self.limit.is_some_and(|limit| number.bits() / 64 > limit) => {
                 write!(out, "#<number of {} bits>", number.bits())
             }
-            Look::Number(number) => write!(out, "{number}"),
+            Look::Number(number) if self.limit.is_some() || number.is_modest() => {
+                self.spend(number.bits() / 16)?;
+                write!(out, "{number}")
+            }
+            Look::Number(number) => {
+                let digits = self.view.digits(&number).ok_or(fmt::Error)?;
+                self.atom(digits.len(), out, |out| out.write_str(&digits))
+            }
             Look::Character(character) if raw => out.write_char(character),
             Look::Character(character) => atoms::character(character, out),
-            Look::String(text) if raw => out.write_str(&text),
-            Look::String(text) => atoms::quoted(&text, '"', out),
-            Look::Symbol(name) if raw => out.write_str(name),
-            Look::Symbol(name) => atoms::symbol(name, out),
-            Look::Bytevector(bytes) => atoms::bytevector(&bytes, out),
+            Look::String(text) if raw => self.atom(text.len(), out, |out| out.write_str(&text)),
+            Look::String(text) => self.atom(text.len(), out, |out| atoms::quoted(&text, '"', out)),
+            Look::Symbol(name) if raw => self.atom(name.len(), out, |out| out.write_str(name)),
+            Look::Symbol(name) => self.atom(name.len(), out, |out| atoms::symbol(name, out)),
+            Look::Bytevector(bytes) => {
+                self.atom(bytes.len(), out, |out| atoms::bytevector(&bytes, out))
+            }
             Look::Null => out.write_str("()"),
             Look::Pair(car, cdr) => {
                 self.tasks.extend([Task::Tail(cdr), Task::Datum(car)]);
                 out.write_char('(')
             }
             Look::Vector => {
-                self.tasks.push(children("", ')'));
+                self.tasks.push(children(false, ')'));
                 out.write_str("#(")
             }
             Look::Opaque(description) => {
-                self.tasks.push(children(" ", '>'));
-                write!(out, "#<{description}")
+                self.tasks.push(children(true, '>'));
+                self.atom(description.len(), out, |out| write!(out, "#<{description}"))
             }
             Look::Labelled(label, inner) => {
                 self.tasks.push(Task::Datum(inner));

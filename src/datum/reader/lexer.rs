@@ -117,17 +117,17 @@ impl<I: Input> Lexer<I> {
             Token::Atom(match self.text.as_str() {
                 "#t" | "#true" => Atom::Boolean(true),
                 "#f" | "#false" => Atom::Boolean(false),
-                text => Atom::Number(self.number()?.ok_or_else(|| {
-                    let numeric = text[1..].starts_with(['b', 'o', 'd', 'x', 'e', 'i']);
+                _ => Atom::Number(self.number()?.ok_or_else(|| {
+                    let numeric = self.text[1..].starts_with(['b', 'o', 'd', 'x', 'e', 'i']);
                     let complaint = if numeric { "malformed number" } else { "unknown syntax" };
-                    self.error(format!("{complaint} `{text}`"))
+                    self.error(format!("{complaint} `{}`", self.text))
                 })?),
             })
         }))
     }
 
-    fn number(&self) -> Result<Option<Number>, ReadError> {
-        Number::parse(&self.text, 10).map_err(|error| self.error(error.to_string()))
+    fn number(&mut self) -> Result<Option<Number>, ReadError> {
+        self.input.number(&self.text).map_err(|message| self.error(message))
     }
 
     fn label(&mut self) -> Result<Token<'static>, ReadError> {

@@ -19,6 +19,13 @@ pub trait Input {
     /// Consumes the character that `peek` has just returned.
     fn advance(&mut self, peeked: char);
     fn position(&self) -> usize;
+
+    /// The number that `word` spells, if it looks like one. That may take long, so an input that
+    /// can be interrupted has its own way.
+    #[inline]
+    fn number(&mut self, word: &str) -> Result<Option<Number>, String> {
+        Number::parse(word, 10).map_err(|error| error.to_string())
+    }
 }
 
 impl<I: Input + ?Sized> Input for &mut I {
@@ -32,6 +39,10 @@ impl<I: Input + ?Sized> Input for &mut I {
 
     fn position(&self) -> usize {
         I::position(self)
+    }
+
+    fn number(&mut self, word: &str) -> Result<Option<Number>, String> {
+        I::number(self, word)
     }
 }
 
@@ -61,7 +72,14 @@ pub trait Builder {
     fn labelled(&mut self, label: u32, value: Self::Value, at: Extent) -> Built<Self>;
     /// `#label#`. In a cycle there is no `target` yet: a later call of `labelled` brings it.
     fn reference(&mut self, label: u32, target: Option<&Self::Value>, at: Extent) -> Built<Self>;
+
+    /// Fails if what has been built, and the reader's own `scratch` bytes, are too much.
+    fn check_memory(&self, _scratch: usize) -> Result<(), Self::Error> {
+        Ok(())
+    }
 }
+
+const TOKENS_BETWEEN_CHECKS: usize = 64;
 
 pub type Items<'a, B> = std::vec::Drain<'a, <B as Builder>::Value>;
 
@@ -146,7 +164,12 @@ impl<I: Input, B: Builder> Reader<I, B> {
     /// The next datum, or none at the end of the input. An error ends the reader's use.
     pub fn read(&mut self) -> Result<Option<B::Value>, B::Error> {
         self.forget_labels(0);
+        let mut tokens = 0_usize;
         loop {
+            tokens += 1;
+            if tokens.is_multiple_of(TOKENS_BETWEEN_CHECKS) {
+                self.builder.check_memory(self.scratch_bytes())?;
+            }
             let (token, at) = self.lexer.token()?;
             let end = at.end;
             let (value, at) = match token {
@@ -167,6 +190,12 @@ impl<I: Input, B: Builder> Reader<I, B> {
                 return Ok(Some(datum));
             }
         }
+    }
+
+    fn scratch_bytes(&self) -> usize {
+        size_of_val(&self.open[..])
+            + size_of_val(&self.items[..])
+            + self.labels.capacity() * size_of::<(u32, Option<B::Value>)>()
     }
 
     fn begin(&mut self, mut form: Form, opener: Extent) -> Result<(), ReadError> {

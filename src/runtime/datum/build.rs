@@ -52,11 +52,24 @@ struct Values<'a> {
     has_cycles: bool,
     /// The pairs and vectors that hold boxes.
     holders: Vec<Value>,
+    /// How far [`bytes_made`] may go.
+    most_bytes: usize,
+}
+
+fn bytes_made(heap: &Heap) -> usize {
+    heap.bytes_allocated() as usize + heap.symbols.bytes()
 }
 
 impl<'a> Values<'a> {
     fn new(heap: &'a mut Heap) -> Self {
-        Self { heap, boxes: FxHashMap::default(), has_cycles: false, holders: Vec::new() }
+        let most_bytes = bytes_made(heap) + heap.room();
+        Self {
+            heap,
+            boxes: FxHashMap::default(),
+            has_cycles: false,
+            holders: Vec::new(),
+            most_bytes,
+        }
     }
 
     fn make_atom(&mut self, atom: Atom<'_>) -> Result<Value, Failure> {
@@ -201,5 +214,10 @@ impl Builder for Values<'_> {
 
     fn reference(&mut self, label: u32, target: Option<&Value>, _: Extent) -> Built<Self> {
         Ok(target.copied().unwrap_or_else(|| self.box_for(label)))
+    }
+
+    fn check_memory(&self, scratch: usize) -> Result<(), Failure> {
+        let fits = bytes_made(self.heap) + scratch <= self.most_bytes;
+        if fits { Ok(()) } else { Err(Failure::out_of_memory()) }
     }
 }

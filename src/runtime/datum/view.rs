@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::fmt;
 
+use crate::datum::Number;
 use crate::datum::printer::{self, Look, Style, View};
 use crate::layout::object::Kind;
 use crate::runtime::{Mutator, Slot, Value};
@@ -13,7 +14,7 @@ const BRIEF_BYTES: usize = 300;
 const SHOWN_BYTES: usize = 256 << 20;
 
 impl Mutator {
-    /// Prints all of `value`, unless `out` fails.
+    /// Prints all of `value`, unless `out` fails, an interrupt is pending, or memory runs out.
     pub fn print(&self, value: Value, style: Style, out: &mut dyn fmt::Write) -> fmt::Result {
         printer::print(self, value, style, out)
     }
@@ -98,5 +99,13 @@ impl View for Mutator {
 
     fn identity(&self, value: Value) -> Option<usize> {
         self.child(value, 0).map(|_| value.word() as usize)
+    }
+
+    fn is_interrupted(&self) -> bool {
+        self.context.is_interrupted()
+    }
+
+    fn digits(&self, number: &Number) -> Option<String> {
+        self.calculate(|| number.to_text(10)).ok()
     }
 }

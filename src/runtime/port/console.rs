@@ -1,20 +1,26 @@
-//! Standard input and output, and the order between them.
+//! The standard streams, and the order between them.
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::io::{self, BufRead, BufWriter, IsTerminal, Stdout, Write};
+use std::io::{self, BufRead, BufWriter, IsTerminal, Write};
 use std::rc::Rc;
 
-use super::{Patient, Unsent, explain};
+use super::supplied::{SuppliedInput, SuppliedOutput};
+use super::{Patient, StandardStreams, Unsent, explain, stdin};
 use crate::runtime::failed_threads::FailedThreads;
+use crate::runtime::{Failure, Interrupter};
 
 const OUTPUT_BUFFER: usize = 32 << 10;
 
 pub struct Console {
-    output: RefCell<BufWriter<Patient<Stdout>>>,
+    output: RefCell<BufWriter<Box<dyn Write>>>,
+    /// Those that are none are the process's.
+    input: Option<SuppliedInput>,
+    error: Option<SuppliedOutput>,
+    pub is_terminal: bool,
     at_line_start: Cell<bool>,
     /// Something has been written since the last flush.
     is_behind: Cell<bool>,
-    /// The standard library's buffer is known to hold more input, so reading will not wait.
+    /// The buffer of standard input is known to hold more input, so reading will not wait.
     input_buffered: Cell<bool>,
     lines_read: Cell<usize>,
     /// Only cleanups are left, which go on even if nobody reads their output.
@@ -23,12 +29,20 @@ pub struct Console {
     pub failed_threads: OnceCell<Rc<FailedThreads>>,
 }
 
-impl Default for Console {
-    fn default() -> Self {
+impl Console {
+    pub fn new(StandardStreams { input, output, error }: StandardStreams) -> Self {
+        let is_terminal = output.is_none() && io::stdout().is_terminal();
         // `Stdout` buffers by lines already, which is what a terminal wants.
-        let capacity = if io::stdout().is_terminal() { 0 } else { OUTPUT_BUFFER };
+        let capacity = if is_terminal { 0 } else { OUTPUT_BUFFER };
+        let output: Box<dyn Write> = match output {
+            Some(supplied) => Box::new(supplied),
+            None => Box::new(Patient(io::stdout())),
+        };
         Self {
-            output: BufWriter::with_capacity(capacity, Patient(io::stdout())).into(),
+            output: BufWriter::with_capacity(capacity, output).into(),
+            input,
+            error,
+            is_terminal,
             at_line_start: true.into(),
             is_behind: false.into(),
             input_buffered: false.into(),
@@ -37,9 +51,14 @@ impl Default for Console {
             failed_threads: OnceCell::new(),
         }
     }
-}
 
-impl Console {
+    pub fn error_stream(&self) -> Box<dyn Write> {
+        match &self.error {
+            Some(supplied) => Box::new(supplied.clone()),
+            None => Box::new(Patient(io::stderr())),
+        }
+    }
+
     #[inline]
     pub fn write(&self, bytes: &[u8]) -> io::Result<()> {
         if let Some(&last) = bytes.last() {
@@ -71,7 +90,7 @@ impl Console {
 
     /// Leaves both streams to the host, which may read from the one and write to the other.
     pub fn hand_over(&self) -> io::Result<()> {
-        self.input_buffered.set(false);
+        self.forget_input();
         match self.flush() {
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
             result => result,
@@ -82,20 +101,44 @@ impl Console {
         self.at_line_start.get()
     }
 
-    pub fn has_buffered_input(&self) -> bool {
-        self.input_buffered.get()
+    /// The host is about to run, and may take what standard input has buffered.
+    #[inline]
+    pub fn forget_input(&self) {
+        self.input_buffered.set(false);
+    }
+
+    /// A stream of the host's cannot be asked, so it counts as ready.
+    pub fn would_wait(&self) -> bool {
+        self.input.is_none() && !self.input_buffered.get() && stdin::would_wait()
     }
 
     pub fn lines_read(&self) -> usize {
         self.lines_read.get()
     }
 
-    /// Reads no further than the end of a line, so that a REPL on the same stream gets the next.
-    pub fn read(&self, chunk: &mut [u8]) -> io::Result<usize> {
+    pub fn read(
+        &self,
+        chunk: &mut [u8],
+        interrupts: &Interrupter,
+    ) -> Result<io::Result<usize>, Failure> {
         if !self.input_buffered.get() {
             self.before_waiting();
+            if self.input.is_none() {
+                stdin::await_input(interrupts)?;
+            }
         }
-        let mut stdin = Patient(io::stdin().lock());
+        Ok(match &self.input {
+            Some(supplied) => supplied.with(|stream| self.read_line(stream, chunk)),
+            None => self.read_line(&mut Patient(io::stdin().lock()), chunk),
+        })
+    }
+
+    /// Reads no further than the end of a line, so that a REPL on the same stream gets the next.
+    fn read_line(
+        &self,
+        stdin: &mut (impl BufRead + ?Sized),
+        chunk: &mut [u8],
+    ) -> io::Result<usize> {
         let available = stdin.fill_buf()?;
         let line = available.split_inclusive(|&byte| byte == b'\n').next().unwrap_or_default();
         let count = line.len().min(chunk.len());

@@ -7,16 +7,14 @@
 use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
-use std::os::fd::AsFd;
 use std::rc::Rc;
 
 use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::reactor::Readiness;
+use super::stdin::is_silent;
 use super::{Connection, Console, Content, Ports, explain, file_error};
-use crate::runtime::interrupts::check_quit;
-use crate::runtime::{ErrorKind, Failure};
+use crate::runtime::{ErrorKind, Failure, Interrupter};
 
 const CHUNK: usize = 8 << 10;
 
@@ -39,6 +37,7 @@ pub struct Input<'memory> {
 struct Source {
     name: String,
     stream: Origin,
+    interrupts: Interrupter,
     chunk: Box<[u8]>,
     decoder: Option<Decoder>,
     lines_decoded: usize,
@@ -60,20 +59,20 @@ impl<'memory> Input<'memory> {
         Self { buffer: bytes.into(), ..Self::default() }
     }
 
-    pub fn file(name: String, file: File, content: Content) -> Self {
-        Self::streaming(name, Origin::File(file), content)
+    pub fn file(ports: &Ports, name: String, file: File, content: Content) -> Self {
+        Self::streaming(ports, name, Origin::File(file), content)
     }
 
     pub fn standard(ports: &Ports) -> Self {
         let stream = Origin::Standard(ports.console.clone());
-        Self::streaming("standard input".into(), stream, Content::Textual)
+        Self::streaming(ports, "standard input".into(), stream, Content::Textual)
     }
 
-    pub fn socket(connection: Rc<Connection>, content: Content) -> Self {
-        Self::streaming(connection.name.clone(), Origin::Socket(connection), content)
+    pub fn socket(ports: &Ports, connection: Rc<Connection>, content: Content) -> Self {
+        Self::streaming(ports, connection.name.clone(), Origin::Socket(connection), content)
     }
 
-    fn streaming(name: String, stream: Origin, content: Content) -> Self {
+    fn streaming(ports: &Ports, name: String, stream: Origin, content: Content) -> Self {
         let decoder = (content == Content::Textual).then(|| match stream {
             Origin::Socket(_) => UTF_8.new_decoder_without_bom_handling(),
             _ => UTF_8.new_decoder(),
@@ -81,6 +80,7 @@ impl<'memory> Input<'memory> {
         let source = Source {
             name,
             stream,
+            interrupts: ports.interrupts.clone(),
             chunk: [0; CHUNK].into(),
             decoder,
             lines_decoded: 0,
@@ -222,14 +222,20 @@ impl<'memory> Input<'memory> {
 
 impl Source {
     fn read_onto(&mut self, buffer: &mut Vec<u8>) -> Result<(), Failure> {
+        // One operation may fetch without end. It has consumed nothing yet, so it can stop here.
+        if !buffer.is_empty() {
+            self.interrupts.take()?;
+        }
         let count = match &mut self.stream {
             Origin::File(file) => file.read(&mut self.chunk),
-            Origin::Standard(console) => console.read(&mut self.chunk),
+            Origin::Standard(console) => console.read(&mut self.chunk, &self.interrupts)?,
             Origin::Socket(connection) => Ok(connection.receive(&mut self.chunk)?),
         };
         let mut bytes = match count {
             Ok(count) => &self.chunk[..count],
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => return check_quit(),
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {
+                return self.interrupts.take();
+            }
             Err(error) => return Err(file_error(explain("read", &self.name, error))),
         };
         let last = bytes.is_empty();
@@ -274,9 +280,7 @@ impl Source {
         !self.has_ended
             && match &self.stream {
                 Origin::File(file) => is_silent(file),
-                Origin::Standard(console) => {
-                    !console.has_buffered_input() && is_silent(io::stdin())
-                }
+                Origin::Standard(console) => console.would_wait(),
                 // Only a read can tell whether a socket is ready, and that read never waits.
                 Origin::Socket(_) => false,
             }
@@ -285,9 +289,4 @@ impl Source {
 
 fn count_lines(text: &[u8]) -> usize {
     text.iter().filter(|&&byte| byte == b'\n').count()
-}
-
-fn is_silent(stream: impl AsFd) -> bool {
-    let at_once = Timespec::default();
-    poll(&mut [PollFd::new(&stream, PollFlags::IN)], Some(&at_once)) != Ok(1)
 }

@@ -15,11 +15,13 @@ mod patient;
 mod reactor;
 mod rescue;
 mod socket;
+mod stdin;
 mod stream;
+mod supplied;
 
 use std::cell::{Cell, OnceCell};
 use std::fs::File;
-use std::io;
+use std::io::{self, Write};
 use std::rc::Rc;
 
 use console::Console;
@@ -32,6 +34,7 @@ pub use rescue::rescue_output;
 use rescue::{Unsent, Watchlist};
 pub use socket::{Connection, Listener};
 pub use stream::Stream;
+pub use supplied::{StandardStreams, Supplied};
 
 use super::failed_threads::FailedThreads;
 use super::{ErrorKind, Failure, Heap, Interrupter, Value};
@@ -54,9 +57,15 @@ impl Ports {
     pub(super) fn new(interrupts: Interrupter) -> Self {
         let (lost_output, reactor) = Default::default();
         let watchlist = Watchlist::new();
-        let console = watchlist.watch(Console::default());
+        let console = watchlist.watch(Console::new(StandardStreams::default()));
         Self { console, lost_output, reactor, interrupts, watchlist }
     }
+
+    /// For a new runtime, before it has made any port.
+    pub fn use_streams(&mut self, streams: StandardStreams) {
+        self.console = self.watchlist.watch(Console::new(streams));
+    }
+
     fn drain(&self) -> io::Result<()> {
         self.reactor.get().map_or(Ok(()), |reactor| reactor.drain.finish(drain::STALL))
     }
@@ -153,7 +162,20 @@ impl Ports {
     /// Lets what the host prints next come after what the program has printed.
     #[inline]
     pub fn catch_up_stdout(&self) {
+        self.console.forget_input();
         self.console.catch_up();
+    }
+
+    /// Writes `text` and a newline to standard error, after what the program has printed.
+    #[cfg_attr(not(test), expect(dead_code, reason = "for the engine's own reports"))]
+    pub fn write_stderr_line(&self, text: &str) -> io::Result<()> {
+        self.console.catch_up();
+        let mut stream = self.console.error_stream();
+        stream.write_all(format!("{text}\n").as_bytes()).and_then(|()| stream.flush())
+    }
+
+    pub fn stdout_is_terminal(&self) -> bool {
+        self.console.is_terminal
     }
 
     /// Writes to standard output, in order with what the program writes.

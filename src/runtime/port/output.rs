@@ -3,11 +3,11 @@
 use std::cell::Cell;
 use std::fmt;
 use std::fs::File;
-use std::io::{self, BufWriter, Stderr, Write};
+use std::io::{self, BufWriter, Write};
 use std::rc::Rc;
 
 use super::socket::Outbox;
-use super::{Connection, Console, Patient, Ports, explain, file_error};
+use super::{Connection, Console, Ports, explain, file_error};
 use crate::runtime::{Failure, Heap};
 
 const FILE_BUFFER: usize = 8 << 10;
@@ -22,7 +22,7 @@ enum Sink {
     Socket(Option<Outbox>),
     Standard(Rc<Console>),
     /// Buffered only within one operation.
-    Error(BufWriter<Patient<Stderr>>, Rc<Console>),
+    Error(BufWriter<Box<dyn Write>>, Rc<Console>),
 }
 
 struct OpenFile {
@@ -50,7 +50,7 @@ impl Output {
     }
 
     pub fn error(ports: &Ports) -> Self {
-        Self(Sink::Error(BufWriter::new(Patient(io::stderr())), ports.console.clone()))
+        Self(Sink::Error(BufWriter::new(ports.console.error_stream()), ports.console.clone()))
     }
 
     /// The buffer, if others may add to it, and how much of it is filled.
@@ -79,23 +79,22 @@ impl Output {
         self.finish()
     }
 
-    /// Writes whatever `print` does, as one operation.
-    pub fn write_text(
+    /// Writes whatever `write` does, as one operation. If that fails, a socket takes it all back,
+    /// and any other port keeps what it has been given.
+    pub fn write_pieces(
         &mut self,
         room: usize,
-        print: impl FnOnce(&mut dyn fmt::Write) -> fmt::Result,
+        write: impl FnOnce(&mut Pieces<'_>) -> Result<(), Failure>,
     ) -> Result<(), Failure> {
         self.begin()?;
         let before = self.retractable().map_or(0, |bytes| bytes.len());
-        let mut text = Text { output: self, room, failure: None };
-        if print(&mut text).is_ok() {
-            return self.finish();
-        }
-        let failure = text.failure.expect("printing fails only when its output does");
-        if let Some(bytes) = self.retractable() {
+        let written = write(&mut Pieces { output: self, room, failure: None });
+        if written.is_err()
+            && let Some(bytes) = self.retractable()
+        {
             bytes.truncate(before);
         }
-        Err(failure)
+        written.and(self.finish())
     }
 
     /// The buffer, if a whole write goes into it before any byte is sent on, so that a failed write
@@ -223,16 +222,28 @@ impl Drop for OpenFile {
     }
 }
 
-/// An output as the printer wants it, keeping the reason that `fmt::Error` has no place for.
-struct Text<'a> {
+/// An output during one operation.
+pub struct Pieces<'a> {
     output: &'a mut Output,
     room: usize,
+    /// The reason that `fmt::Error` has no place for.
     failure: Option<Failure>,
 }
 
-impl fmt::Write for Text<'_> {
+impl Pieces<'_> {
+    #[inline]
+    pub fn put(&mut self, bytes: &[u8]) -> Result<(), Failure> {
+        self.output.put(bytes, self.room)
+    }
+
+    pub fn take_failure(&mut self) -> Option<Failure> {
+        self.failure.take()
+    }
+}
+
+impl fmt::Write for Pieces<'_> {
     fn write_str(&mut self, text: &str) -> fmt::Result {
-        self.output.put(text.as_bytes(), self.room).map_err(|failure| {
+        self.put(text.as_bytes()).map_err(|failure| {
             self.failure = Some(failure);
             fmt::Error
         })

@@ -4,7 +4,8 @@ use std::cell::Cell;
 
 use smallvec::SmallVec;
 
-use crate::runtime::{Failure, Pair, SymbolId, Value};
+use super::pace::measure;
+use crate::runtime::{Failure, Interrupter, Pair, SymbolId, Value};
 
 #[inline]
 pub fn pair(value: Value) -> Result<Pair, Failure> {
@@ -86,8 +87,11 @@ pub fn length(value: Value) -> Result<usize, Failure> {
 }
 
 #[inline]
-pub fn list_length(value: Value) -> Result<usize, Failure> {
-    value.list_length().ok_or_else(|| Failure::expected("a list", value))
+pub fn list_length(interrupts: &Interrupter, value: Value) -> Result<usize, Failure> {
+    match measure(interrupts, value)? {
+        Some((length, Value::NULL)) => Ok(length),
+        _ => Err(Failure::expected("a list", value)),
+    }
 }
 
 #[inline]

@@ -3,6 +3,7 @@
 use std::iter::{repeat_n, successors};
 
 use super::arguments::{length, list_length, pair};
+use super::pace::{Pace, STRIDE, measure};
 use super::{Function, Outcome};
 use crate::layout::WORD;
 use crate::primitive::family::Lists;
@@ -12,14 +13,18 @@ pub const fn definition(primitive: Lists) -> Function {
     match primitive {
         Lists::IsPair => |_, args| Ok(args[0].as_pair().is_some().into()),
         Lists::IsNull => |_, args| Ok((args[0] == Value::NULL).into()),
-        Lists::IsList => |_, args| Ok(args[0].list_length().is_some().into()),
-        Lists::IsCircularList => |_, args| Ok(args[0].measure().is_none().into()),
+        Lists::IsList => |mutator, args| {
+            Ok(matches!(measure(&mutator.interrupts, args[0])?, Some((_, Value::NULL))).into())
+        },
+        Lists::IsCircularList => {
+            |mutator, args| Ok(measure(&mutator.interrupts, args[0])?.is_none().into())
+        }
         Lists::Cons => |mutator, args| Ok(mutator.heap.cons(args[0], args[1])),
         Lists::SetCar => set_car,
         Lists::SetCdr => set_cdr,
-        Lists::List => |mutator, args| build(&mut mutator.heap, args.iter().copied()),
+        Lists::List => |mutator, args| build(mutator, args.iter().copied()),
         Lists::MakeList => make_list,
-        Lists::Length => |_, args| Ok(list_length(args[0])?.into()),
+        Lists::Length => |mutator, args| Ok(list_length(&mutator.interrupts, args[0])?.into()),
         Lists::Append => append,
         Lists::ListCopy => list_copy,
         Lists::Car => |_, args| Ok(pair(args[0])?.car()),
@@ -61,9 +66,46 @@ pub fn elements(list: Value) -> impl Iterator<Item = Value> + Clone {
 }
 
 /// A list of as many elements as the program likes.
-pub fn build(heap: &mut Heap, elements: impl ExactSizeIterator<Item = Value>) -> Outcome {
-    check_room_for_pairs(heap, elements.len())?;
-    Ok(heap.pairs(elements.len(), elements, Value::NULL))
+pub fn build(mutator: &mut Mutator, elements: impl ExactSizeIterator<Item = Value>) -> Outcome {
+    build_onto(mutator, elements.len(), elements, Value::NULL)
+}
+
+#[inline]
+fn build_onto(
+    mutator: &mut Mutator,
+    count: usize,
+    elements: impl Iterator<Item = Value>,
+    tail: Value,
+) -> Outcome {
+    check_room_for_pairs(&mutator.heap, count)?;
+    if count <= STRIDE {
+        Ok(mutator.heap.pairs(count, elements, tail))
+    } else {
+        build_in_strides(mutator, count, elements, tail)
+    }
+}
+
+#[inline(never)]
+fn build_in_strides(
+    Mutator { heap, interrupts, .. }: &mut Mutator,
+    count: usize,
+    mut elements: impl Iterator<Item = Value>,
+    tail: Value,
+) -> Outcome {
+    /// Few enough to be in the cache still when their end is looked for.
+    const PAIRS: usize = 1024;
+    let (mut list, mut last) = (tail, None::<Pair>);
+    for start in (0..count).step_by(PAIRS) {
+        interrupts.take()?;
+        let length = PAIRS.min(count - start);
+        let part = heap.pairs(length, &mut elements, tail);
+        match last {
+            Some(last) => heap.store(last.cdr_slot(), part),
+            None => list = part,
+        }
+        last = successors(part.as_pair(), |pair| pair.cdr().as_pair()).nth(length - 1);
+    }
+    Ok(list)
 }
 
 fn check_room_for_pairs(heap: &Heap, count: usize) -> Result<(), Failure> {
@@ -94,23 +136,27 @@ fn set_cdr(mutator: &mut Mutator, args: &[Value]) -> Outcome {
 
 fn make_list(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     let fill = args.get(1).copied().unwrap_or(Value::UNSPECIFIED);
-    build(&mut mutator.heap, repeat_n(fill, length(args[0])?))
+    build(mutator, repeat_n(fill, length(args[0])?))
 }
 
 fn append(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     let Some((&last, lists)) = args.split_last() else { return Ok(Value::NULL) };
     if let [first] = *lists {
-        let count = list_length(first)?;
-        check_room_for_pairs(&mutator.heap, count)?;
-        return Ok(mutator.heap.pairs(count, elements(first), last));
+        let count = list_length(&mutator.interrupts, first)?;
+        return build_onto(mutator, count, elements(first), last);
     }
-    let count = lists.iter().map(|&list| list_length(list)).sum::<Result<_, _>>()?;
-    check_room_for_pairs(&mutator.heap, count)?;
-    Ok(mutator.heap.pairs(count, lists.iter().flat_map(|&list| elements(list)), last))
+    let (mut count, mut pace) = (0, Pace::new(&mutator.interrupts));
+    for &list in lists {
+        let length = list_length(&mutator.interrupts, list)?;
+        count += length;
+        pace.spend(length)?;
+        check_room_for_pairs(&mutator.heap, count)?;
+    }
+    build_onto(mutator, count, lists.iter().flat_map(|&list| elements(list)), last)
 }
 
 fn list_copy(mutator: &mut Mutator, args: &[Value]) -> Outcome {
-    let (count, end) = args[0].measure().ok_or_else(|| Failure::expected("a list", args[0]))?;
-    check_room_for_pairs(&mutator.heap, count)?;
-    Ok(mutator.heap.pairs(count, elements(args[0]), end))
+    let measured = measure(&mutator.interrupts, args[0])?;
+    let (count, end) = measured.ok_or_else(|| Failure::expected("a list", args[0]))?;
+    build_onto(mutator, count, elements(args[0]), end)
 }

@@ -4,17 +4,19 @@
 //! A primitive gets a [`Mutator`], so it cannot call a procedure or collect. Its caller has checked the number of
 //! arguments. One that fails for lack of memory is called again after a collection, so it must
 //! allocate before it has any other effect. One whose socket is not ready is called again too, by
-//! `scheme/net/sockets.scm`.
+//! `scheme/net/sockets.scm`. One that may take long looks for interrupts, as `pace` describes.
 
 #![cfg_attr(not(test), forbid(unsafe_code))]
 
 mod arguments;
+mod casing;
 mod control;
 mod equivalence;
 mod http;
 mod lists;
 mod network;
 mod numbers;
+mod pace;
 mod ports;
 mod process;
 mod sequences;

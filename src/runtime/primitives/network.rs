@@ -70,7 +70,7 @@ fn connect(mutator: &mut Mutator, args: &[Value]) -> Outcome {
 fn ports(mutator: &mut Mutator, connection: Connection, binary: Value) -> Value {
     let content = if binary.is_true() { Content::Binary } else { Content::Textual };
     let connection = Rc::new(connection);
-    let input = Stream::input(content, Input::socket(connection.clone(), content));
+    let input = Stream::input(content, Input::socket(&mutator.ports, connection.clone(), content));
     let output = Stream::output(content, Output::socket(connection));
     let ports = [input, output].map(|port| mutator.heap.port_on(Rc::new(port)));
     mutator.heap.tuple(&ports)

@@ -6,7 +6,8 @@ use std::io;
 use std::path::Path;
 use std::rc::Rc;
 
-use super::arguments::{bytevector, string, symbol, text, utf8};
+use super::arguments::{bytevector, string, symbol, text};
+use super::text::encoded;
 use super::{Function, Outcome};
 use crate::primitive::family::Ports;
 use crate::runtime::port::Content::{self, Binary, Textual};
@@ -42,11 +43,13 @@ pub const fn definition(primitive: Ports) -> Function {
         Ports::StandardError => {
             |mutator, _| own(mutator, Stream::output(Textual, Output::error(&mutator.ports)))
         }
-        Ports::OpenInputString => {
-            |mutator, args| read_memory(mutator, Textual, utf8(string(&args[0])?).iter().copied())
-        }
+        Ports::OpenInputString => |mutator, args| {
+            let bytes = encoded(mutator, string(&args[0])?)?;
+            Ok(mutator.heap.memory_port(State::reading(Textual), bytes))
+        },
         Ports::OpenInputBytevector => |mutator, args| {
-            read_memory(mutator, Binary, bytevector(&args[0])?.iter().map(Cell::get))
+            let bytes = mutator.heap.bytevector(bytevector(&args[0])?.iter().map(Cell::get))?;
+            Ok(mutator.heap.memory_port(State::reading(Binary), bytes))
         },
         Ports::OpenOutputString => {
             |mutator, _| mutator.heap.memory_output_port(State::writing(Textual))
@@ -87,15 +90,6 @@ fn close(mutator: &Mutator, value: Value, what: &str, suits: fn(State) -> bool) 
     Ok(Value::UNSPECIFIED)
 }
 
-fn read_memory(
-    mutator: &mut Mutator,
-    content: Content,
-    bytes: impl ExactSizeIterator<Item = u8>,
-) -> Outcome {
-    let bytes = mutator.heap.bytevector(bytes)?;
-    Ok(mutator.heap.memory_port(State::reading(content), bytes))
-}
-
 fn contents(mutator: &mut Mutator, value: Value, content: Content) -> Outcome {
     if let Some(Port::Memory(port)) = mutator.heap.port(value)
         && port.state().content == content
@@ -120,7 +114,7 @@ fn open_for_caller(
 
 fn read_file(mutator: &mut Mutator, path: Value, content: Content) -> Outcome {
     let (name, file) = on_file("open", path, files::open).map_err(Failure::in_opening)?;
-    own(mutator, Stream::input(content, Input::file(name, file, content)))
+    own(mutator, Stream::input(content, Input::file(&mutator.ports, name, file, content)))
 }
 
 fn write_file(mutator: &mut Mutator, path: Value, content: Content) -> Outcome {

@@ -3,10 +3,11 @@
 use std::cell::Cell;
 
 use super::arguments::{self, indexed, list_length, part};
+use super::pace::{Pace, STRIDE, strides};
 use super::{Function, Outcome, lists};
 use crate::primitive::family::Sequences;
 use crate::runtime::heap::copies;
-use crate::runtime::{Failure, Heap, Mutator, Slot, Value};
+use crate::runtime::{Failure, Heap, Interrupter, Mutator, Slot, Value};
 
 pub const fn definition(primitive: Sequences) -> Function {
     match primitive {
@@ -191,19 +192,43 @@ fn copy_into<S: Sequence>(mutator: &mut Mutator, args: &[Value]) -> Outcome {
         let what = format!("room for {} elements", from.len());
         return Err(Failure::error(format!("expected {what}, got room for"), &[to.len().into()]));
     }
-    let transfer = |(to, from)| S::store(&mut mutator.heap, to, S::load(from));
-    if to.as_ptr() <= from.as_ptr() {
-        to.iter().zip(from).for_each(transfer);
-    } else {
-        to.iter().zip(from).rev().for_each(transfer);
-    }
+    transfer::<S>(&mut mutator.heap, &mutator.interrupts, to, from)?;
     Ok(Value::UNSPECIFIED)
+}
+
+/// Copies all of `from` to the start of `to`. They may overlap.
+#[inline(always)]
+fn transfer<S: Sequence>(
+    heap: &mut Heap,
+    interrupts: &Interrupter,
+    to: &[S::Storage],
+    from: &[S::Storage],
+) -> Result<(), Failure> {
+    let mut copy_stride = |to: &[S::Storage], from: &[S::Storage]| {
+        let step = |(to, from)| S::store(heap, to, S::load(from));
+        if to.as_ptr() <= from.as_ptr() {
+            to.iter().zip(from).for_each(step);
+        } else {
+            to.iter().zip(from).rev().for_each(step);
+        }
+    };
+    if from.len() <= STRIDE {
+        copy_stride(to, from);
+        return Ok(());
+    }
+    let mut parts = to[..from.len()].chunks(STRIDE).zip(strides(interrupts, from));
+    let step = |(to, from): (_, Result<_, _>)| from.map(|from| copy_stride(to, from));
+    if to.as_ptr() <= from.as_ptr() {
+        parts.try_for_each(step)
+    } else {
+        parts.rev().try_for_each(step)
+    }
 }
 
 fn fill<S: Sequence>(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     let (places, element) = (S::places(mutator.heap.changeable(&args[0])?)?, S::element(args[1])?);
-    for place in part(places, &args[2..])? {
-        S::store(&mut mutator.heap, place, element);
+    for stride in strides(&mutator.interrupts, part(places, &args[2..])?) {
+        stride?.iter().for_each(|place| S::store(&mut mutator.heap, place, element));
     }
     Ok(Value::UNSPECIFIED)
 }
@@ -211,33 +236,37 @@ fn fill<S: Sequence>(mutator: &mut Mutator, args: &[Value]) -> Outcome {
 fn append<S: Sequence>(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     let length = args.iter().map(|each| Ok(S::places(each)?.len())).sum::<Result<_, Failure>>()?;
     let whole = S::allocate(&mut mutator.heap, copies(S::BLANK, length))?;
-    let mut empty = S::places(&whole)?;
+    let (mut empty, mut pace) = (S::places(&whole)?, Pace::new(&mutator.interrupts));
     for each in args {
         let from = S::places(each)?;
-        empty
-            .iter()
-            .zip(from)
-            .for_each(|(to, from)| S::store(&mut mutator.heap, to, S::load(from)));
+        pace.spend(from.len())?;
+        if from.len() > STRIDE {
+            transfer::<S>(&mut mutator.heap, &mutator.interrupts, empty, from)?;
+        } else {
+            let step = |(to, from)| S::store(&mut mutator.heap, to, S::load(from));
+            empty.iter().zip(from).for_each(step);
+        }
         empty = &empty[from.len()..];
     }
     Ok(whole)
 }
 
 fn to_list<S: Sequence>(mutator: &mut Mutator, args: &[Value]) -> Outcome {
-    lists::build(&mut mutator.heap, values::<S>(part(S::places(&args[0])?, &args[1..])?))
+    lists::build(mutator, values::<S>(part(S::places(&args[0])?, &args[1..])?))
 }
 
 fn of_list<S: Sequence>(mutator: &mut Mutator, args: &[Value]) -> Outcome {
-    of_values::<S>(&mut mutator.heap, list_length(args[0])?, lists::elements(args[0]))
+    let length = list_length(&mutator.interrupts, args[0])?;
+    of_values::<S>(mutator, length, lists::elements(args[0]))
 }
 
 fn of_arguments<S: Sequence>(mutator: &mut Mutator, args: &[Value]) -> Outcome {
-    of_values::<S>(&mut mutator.heap, args.len(), args.iter().copied())
+    of_values::<S>(mutator, args.len(), args.iter().copied())
 }
 
 fn convert<From: Sequence, To: Sequence>(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     let places = part(From::places(&args[0])?, &args[1..])?;
-    of_values::<To>(&mut mutator.heap, places.len(), values::<From>(places))
+    of_values::<To>(mutator, places.len(), values::<From>(places))
 }
 
 fn values<S: Sequence>(
@@ -248,11 +277,30 @@ fn values<S: Sequence>(
 
 /// Checks all the values first, since the heap cannot hold half an object.
 fn of_values<S: Sequence>(
-    heap: &mut Heap,
+    mutator: &mut Mutator,
     length: usize,
     values: impl Iterator<Item = Value> + Clone,
 ) -> Outcome {
+    if length > STRIDE {
+        return of_many_values::<S>(mutator, length, values);
+    }
     values.clone().try_for_each(|value| S::element(value).map(drop))?;
     let mut elements = values.flat_map(S::element);
-    S::allocate(heap, (0..length).map(|_| elements.next().unwrap_or(S::BLANK)))
+    S::allocate(&mut mutator.heap, (0..length).map(|_| elements.next().unwrap_or(S::BLANK)))
+}
+
+/// Makes a whole blank object first, so that it can stop at any time.
+#[inline(never)]
+fn of_many_values<S: Sequence>(
+    mutator: &mut Mutator,
+    length: usize,
+    mut values: impl Iterator<Item = Value>,
+) -> Outcome {
+    let whole = S::allocate(&mut mutator.heap, copies(S::BLANK, length))?;
+    for stride in strides(&mutator.interrupts, S::places(&whole)?) {
+        for (place, value) in stride?.iter().zip(&mut values) {
+            S::store(&mut mutator.heap, place, S::element(value)?);
+        }
+    }
+    Ok(whole)
 }

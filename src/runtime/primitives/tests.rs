@@ -6,11 +6,13 @@ use std::os::fd::OwnedFd;
 use std::rc::Rc;
 
 use super::Outcome;
+use super::pace::STRIDE;
 use crate::primitive::Primitive;
 use crate::runtime::failure::Cause;
+use crate::runtime::heap::copies;
 use crate::runtime::memory::SharedContext;
 use crate::runtime::port::{Content, Input, Output, State, Stream};
-use crate::runtime::{Heap, Limits, Runtime, Stop, Value};
+use crate::runtime::{Heap, Limits, Runtime, StandardStreams, Stop, Supplied, Value};
 
 fn call(runtime: &mut Runtime, name: &str, args: &[Value]) -> Outcome {
     let primitive = Primitive::all().find(|each| each.name() == name).unwrap();
@@ -84,7 +86,7 @@ fn a_read_that_runs_out_of_memory_consumes_nothing() {
 fn a_character_is_ready_only_when_all_of_it_has_come() {
     let runtime = &mut Runtime::for_test();
     let (reader, mut writer) = io::pipe().unwrap();
-    let input = Input::file("the pipe".into(), file(reader), Content::Textual);
+    let input = Input::file(&runtime.ports, "the pipe".into(), file(reader), Content::Textual);
     let port = runtime.heap.port_on(Rc::new(Stream::input(Content::Textual, input)));
     for byte in "€".bytes() {
         assert_eq!(call(runtime, "%char-ready?", &[port]).unwrap(), Value::FALSE);
@@ -162,4 +164,93 @@ fn the_exit_status_is_the_low_byte() {
 fn no_two_primitives_share_a_name() {
     let names: std::collections::BTreeSet<_> = Primitive::all().map(Primitive::name).collect();
     assert_eq!(names.len(), Primitive::ALL.len());
+}
+
+#[test]
+fn a_pass_over_a_large_object_meets_an_interrupt_and_one_over_a_small_object_does_not() {
+    for (length, stops) in [(4 * STRIDE, true), (8, false)] {
+        let runtime = &mut Runtime::for_test();
+        let heap = &mut runtime.heap;
+        let [list, other_list] = [(); 2].map(|()| heap.list(&vec![Value::NULL; length]));
+        let [vector, other_vector] = [(); 2].map(|()| heap.vector(copies(list, length)).unwrap());
+        let [text, other_text] = [(); 2].map(|()| heap.string(copies('λ', length)).unwrap());
+        let [bytes, other_bytes] = [(); 2].map(|()| heap.bytevector(copies(1, length)).unwrap());
+        let [textual, binary] = [Content::Textual, Content::Binary]
+            .map(|content| heap.memory_output_port(State::writing(content)).unwrap());
+        let [source, to_be_read] =
+            [(); 2].map(|()| call(runtime, "open-input-string", &[text]).unwrap());
+        let symbol = call(runtime, "%read", &[source]).unwrap();
+        let cases: &[(&str, &[Value])] = &[
+            ("length", &[list]),
+            ("list?", &[list]),
+            ("circular-list?", &[list]),
+            ("list-copy", &[list]),
+            ("make-list", &[length.into()]),
+            ("%append", &[list, list, list]),
+            ("list->vector", &[list]),
+            ("vector->list", &[vector]),
+            ("string->vector", &[text]),
+            ("vector-fill!", &[vector, list]),
+            ("vector-copy!", &[vector, 0.into(), other_vector]),
+            ("string-append", &[text, text]),
+            ("equal?", &[list, other_list]),
+            ("equal?", &[vector, other_vector]),
+            ("equal?", &[text, other_text]),
+            ("equal?", &[bytes, other_bytes]),
+            ("%equal-hash", &[text]),
+            ("%equal-hash", &[bytes]),
+            ("string=?", &[text, other_text]),
+            ("string<?", &[text, other_text]),
+            ("string-ci=?", &[text, other_text]),
+            ("string-upcase", &[text]),
+            ("string-downcase", &[text]),
+            ("string->utf8", &[text]),
+            ("string->symbol", &[text]),
+            ("string->number", &[text]),
+            ("%read", &[to_be_read]),
+            ("%write", &[list, textual]),
+            ("%write", &[text, textual]),
+            ("%write", &[bytes, textual]),
+            ("%write", &[symbol, textual]),
+            ("%write-string", &[text, textual]),
+            ("%write-bytevector", &[bytes, binary]),
+        ];
+        for (name, args) in cases {
+            runtime.interrupts.terminate();
+            let outcome = call(runtime, name, args);
+            let stopped = outcome.is_err_and(|it| matches!(*it.0, Cause::Stop(Stop::Terminated)));
+            assert_eq!((stopped, runtime.interrupts.take().is_ok()), (stops, stops), "{name}");
+        }
+        if stops {
+            assert_eq!(call(runtime, "%read", &[to_be_read]).unwrap(), symbol);
+            let written = call(runtime, "get-output-string", &[textual]).unwrap();
+            assert_eq!(written.to_text().unwrap(), "");
+        }
+    }
+}
+
+#[test]
+fn long_strings_change_case_as_short_ones_do() {
+    let runtime = &mut Runtime::for_test();
+    let accents = "\u{301}".repeat(STRIDE + 1);
+    let text =
+        "ΟΔΟΣ Σ aΣb A'Σ. 1Σ ßİ ʰΣ ".repeat(5000) + &format!("Α{accents}Σ{accents} ΑΣ{accents}Α");
+    let string = runtime.heap.string_from(&text).unwrap();
+    for (name, expected) in
+        [("string-downcase", text.to_lowercase()), ("string-upcase", text.to_uppercase())]
+    {
+        assert!(call(runtime, name, &[string]).unwrap().to_text() == Some(expected), "{name}");
+    }
+}
+
+#[test]
+fn a_line_for_standard_error_comes_after_what_has_been_printed() {
+    let (reader, writer) = io::pipe().unwrap();
+    let mut runtime = Runtime::for_test();
+    let output = Some(Supplied::writing(writer));
+    runtime.ports.use_streams(StandardStreams { input: None, error: output.clone(), output });
+    runtime.ports.write_stdout("first ").unwrap();
+    runtime.ports.write_stderr_line("second").unwrap();
+    drop(runtime);
+    assert_eq!(io::read_to_string(reader).unwrap(), "first second\n");
 }

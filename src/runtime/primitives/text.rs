@@ -1,14 +1,16 @@
 //! Characters, symbols, and strings as Unicode text: order, case and encoding.
 
 use std::cell::Cell;
+use std::cmp::Ordering;
 
 use unicase::UniCase;
 use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
 
 use super::arguments::{
-    bytevector, chain, character, is_ascii, narrow, part, same_text, string, symbol, text, utf8,
+    bytevector, chain, character, is_ascii, narrow, part, same_text, string, symbol, utf8,
 };
-use super::{Function, Outcome};
+use super::pace::{Pace, STRIDE, encode, strides};
+use super::{Function, Outcome, casing};
 use crate::primitive::family::Text;
 use crate::runtime::{Failure, Mutator, Value};
 
@@ -50,28 +52,30 @@ pub const fn definition(primitive: Text) -> Function {
         Text::CharCiGreaterOrEqual => {
             |_, args| chain(args.iter().copied(), folded_character, PartialOrd::ge)
         }
-        Text::StringEqual => |_, args| chain(args.iter(), string, |a, b| same_text(a, b)),
-        Text::StringLess => |_, args| chain(args.iter(), string, PartialOrd::lt),
-        Text::StringGreater => |_, args| chain(args.iter(), string, PartialOrd::gt),
-        Text::StringLessOrEqual => |_, args| chain(args.iter(), string, PartialOrd::le),
-        Text::StringGreaterOrEqual => |_, args| chain(args.iter(), string, PartialOrd::ge),
-        Text::StringCiEqual => |_, args| chain(args.iter().copied(), folded_text, PartialEq::eq),
-        Text::StringCiLess => |_, args| chain(args.iter().copied(), folded_text, PartialOrd::lt),
-        Text::StringCiGreater => |_, args| chain(args.iter().copied(), folded_text, PartialOrd::gt),
-        Text::StringCiLessOrEqual => {
-            |_, args| chain(args.iter().copied(), folded_text, PartialOrd::le)
+        Text::StringEqual => |mutator, args| strings(mutator, args, equality, Ordering::is_eq),
+        Text::StringLess => |mutator, args| strings(mutator, args, Ord::cmp, Ordering::is_lt),
+        Text::StringGreater => |mutator, args| strings(mutator, args, Ord::cmp, Ordering::is_gt),
+        Text::StringLessOrEqual => {
+            |mutator, args| strings(mutator, args, Ord::cmp, Ordering::is_le)
         }
+        Text::StringGreaterOrEqual => {
+            |mutator, args| strings(mutator, args, Ord::cmp, Ordering::is_ge)
+        }
+        Text::StringCiEqual => |mutator, args| folded_strings(mutator, args, PartialEq::eq),
+        Text::StringCiLess => |mutator, args| folded_strings(mutator, args, PartialOrd::lt),
+        Text::StringCiGreater => |mutator, args| folded_strings(mutator, args, PartialOrd::gt),
+        Text::StringCiLessOrEqual => |mutator, args| folded_strings(mutator, args, PartialOrd::le),
         Text::StringCiGreaterOrEqual => {
-            |_, args| chain(args.iter().copied(), folded_text, PartialOrd::ge)
+            |mutator, args| folded_strings(mutator, args, PartialOrd::ge)
         }
         Text::StringUpcase => {
-            |mutator, args| map_case(mutator, args[0], char::to_ascii_uppercase, str::to_uppercase)
+            |mutator, args| map_case(mutator, args[0], char::to_ascii_uppercase, casing::upcase)
         }
         Text::StringDowncase => {
-            |mutator, args| map_case(mutator, args[0], char::to_ascii_lowercase, str::to_lowercase)
+            |mutator, args| map_case(mutator, args[0], char::to_ascii_lowercase, casing::downcase)
         }
         Text::StringFoldcase => {
-            |mutator, args| map_case(mutator, args[0], char::to_ascii_lowercase, fold_case)
+            |mutator, args| map_case(mutator, args[0], char::to_ascii_lowercase, casing::foldcase)
         }
         Text::StringToUtf8 => string_to_utf8,
         Text::Utf8ToString => utf8_to_string,
@@ -85,7 +89,7 @@ fn symbol_to_string(mutator: &mut Mutator, args: &[Value]) -> Outcome {
 }
 
 fn string_to_symbol(mutator: &mut Mutator, args: &[Value]) -> Outcome {
-    let name = text(args[0])?;
+    let name = encode(&mutator.interrupts, string(&args[0])?)?;
     mutator.heap.check_room(mutator.heap.symbols.bytes() + name.len())?;
     Ok(mutator.heap.symbol(&name))
 }
@@ -130,12 +134,50 @@ fn folded_character(value: Value) -> Result<char, Failure> {
     Ok(single(folded.chars()).or_else(|| single(character.to_lowercase())).unwrap_or(character))
 }
 
-fn fold_case(text: &str) -> String {
-    UniCase::new(text).to_folded_case()
+/// Quicker than finding the order. Strings that differ count as less.
+#[inline]
+fn equality(a: &[Cell<char>], b: &[Cell<char>]) -> Ordering {
+    if same_text(a, b) { Ordering::Equal } else { Ordering::Less }
 }
 
-fn folded_text(value: Value) -> Result<String, Failure> {
-    Ok(fold_case(&text(value)?))
+/// Whether each string is in the `wanted` order with the next. All are checked, whatever the answer.
+#[inline]
+fn strings(
+    mutator: &Mutator,
+    args: &[Value],
+    compare: impl Fn(&[Cell<char>], &[Cell<char>]) -> Ordering,
+    wanted: impl Fn(Ordering) -> bool,
+) -> Outcome {
+    let (mut previous, mut holds) = (string(&args[0])?, true);
+    let mut pace = Pace::new(&mutator.interrupts);
+    for argument in &args[1..] {
+        let next = string(argument)?;
+        if holds {
+            let (mut a, mut b) = (previous, next);
+            while a.len().min(b.len()) > STRIDE && same_text(&a[..STRIDE], &b[..STRIDE]) {
+                pace.spend(STRIDE)?;
+                (a, b) = (&a[STRIDE..], &b[STRIDE..]);
+            }
+            pace.spend(a.len())?;
+            holds = wanted(compare(a, b));
+        }
+        previous = next;
+    }
+    Ok(holds.into())
+}
+
+fn folded_strings(
+    Mutator { interrupts, .. }: &Mutator,
+    args: &[Value],
+    relation: fn(&String, &String) -> bool,
+) -> Outcome {
+    let folded = |argument| {
+        if args.len() > 2 {
+            interrupts.take()?;
+        }
+        casing::foldcase(interrupts, string(argument)?)
+    };
+    chain(args.iter(), folded, relation)
 }
 
 /// Outside ASCII, a character's case may depend on its neighbours, and may be several characters.
@@ -144,17 +186,31 @@ fn map_case(
     mutator: &mut Mutator,
     value: Value,
     ascii: impl Fn(&char) -> char,
-    unicode: fn(&str) -> String,
+    unicode: casing::Mapping,
 ) -> Outcome {
     let characters = string(&value)?;
     if is_ascii(characters) {
         return mutator.heap.string(characters.iter().map(|character| ascii(&character.get())));
     }
-    mutator.heap.string_from(&unicode(&text(value)?))
+    let mapped = unicode(&mutator.interrupts, characters)?;
+    mutator.heap.string_from(&mapped)
 }
 
 fn string_to_utf8(mutator: &mut Mutator, args: &[Value]) -> Outcome {
-    mutator.heap.bytevector(utf8(part(string(&args[0])?, &args[1..])?).iter().copied())
+    encoded(mutator, part(string(&args[0])?, &args[1..])?)
+}
+
+/// The characters as a bytevector of UTF-8.
+#[inline]
+pub fn encoded(mutator: &mut Mutator, characters: &[Cell<char>]) -> Outcome {
+    if characters.len() <= STRIDE {
+        return mutator.heap.bytevector(utf8(characters).iter().copied());
+    }
+    let mut bytes = Vec::with_capacity(characters.len());
+    for stride in strides(&mutator.interrupts, characters) {
+        bytes.extend_from_slice(&utf8(stride?));
+    }
+    mutator.heap.bytevector(bytes.into_iter())
 }
 
 fn utf8_to_string(mutator: &mut Mutator, args: &[Value]) -> Outcome {

@@ -6,13 +6,14 @@ use std::fmt;
 use smallvec::SmallVec;
 
 use super::arguments::{byte, bytevector, character, length, part, string, utf8};
+use super::pace::{STRIDE, strides};
 use super::{Function, Outcome};
-use crate::datum::{Style, reader};
+use crate::datum::{Number, NumberError, Style, reader, within_memory};
 use crate::primitive::family::Transfer;
 use crate::runtime::failure::Cause;
 use crate::runtime::port::Content::{self, Binary, Textual};
 use crate::runtime::port::{Input, Output, Port, State};
-use crate::runtime::{ErrorKind, Failure, Mutator, Value};
+use crate::runtime::{ErrorKind, Failure, Interrupter, Mutator, Size, Value};
 
 pub const fn definition(primitive: Transfer) -> Function {
     match primitive {
@@ -158,7 +159,14 @@ struct Lookahead<'a, 'memory> {
     offset: usize,
     room: usize,
     failure: Option<Failure>,
+    interrupts: &'a Interrupter,
+    max_memory: usize,
+    /// The offset at which to poll next.
+    poll_at: usize,
 }
+
+/// So few, because ten of them can spell a number that takes a millisecond to make.
+const BYTES_BETWEEN_POLLS: usize = 128;
 
 impl reader::Input for &mut Lookahead<'_, '_> {
     #[inline]
@@ -177,17 +185,51 @@ impl reader::Input for &mut Lookahead<'_, '_> {
     #[inline]
     fn advance(&mut self, peeked: char) {
         self.offset += peeked.len_utf8();
+        if self.offset >= self.poll_at && self.failure.is_none() {
+            self.poll_at += BYTES_BETWEEN_POLLS;
+            self.failure = self.interrupts.take().err();
+        }
     }
 
     fn position(&self) -> usize {
         self.offset
     }
+
+    #[inline]
+    fn number(&mut self, word: &str) -> Result<Option<Number>, String> {
+        let parse = || Number::parse(word, 10);
+        let parsed = if self.failure.is_some() {
+            // The word may have been cut short, and the datum is going to be dropped.
+            Ok(None)
+        } else if Number::is_modest_text(word) {
+            parse()
+        } else {
+            self.interrupts.watching(|| within_memory(self.max_memory, parse))
+        };
+        parsed.map_err(|error| {
+            self.failure = match error {
+                NumberError::Interrupted => self.interrupts.take().err(),
+                NumberError::OutOfMemory => Some(Failure::out_of_memory()),
+                _ => None,
+            };
+            error.to_string()
+        })
+    }
 }
 
 fn read(mutator: &mut Mutator, input: &mut Input<'_>) -> Outcome {
     let mut folds_case = input.folds_case;
-    let mut lookahead = Lookahead { input, offset: 0, room: mutator.heap.room(), failure: None };
-    let mut result = mutator.heap.read(&mut lookahead, &mut folds_case);
+    let Mutator { heap, interrupts, limits, .. } = mutator;
+    let mut lookahead = Lookahead {
+        input,
+        offset: 0,
+        room: heap.room(),
+        failure: None,
+        interrupts,
+        max_memory: limits.max_memory,
+        poll_at: BYTES_BETWEEN_POLLS,
+    };
+    let mut result = heap.read(&mut lookahead, &mut folds_case);
     let Lookahead { offset, failure, .. } = lookahead;
     failure.map_or(Ok(()), Err)?;
     match result.as_mut().map_err(|failure| &mut *failure.0) {
@@ -242,6 +284,7 @@ fn flush(mutator: &mut Mutator, args: &[Value]) -> Outcome {
 struct Printed {
     bytes: SmallVec<[u8; 256]>,
     room: usize,
+    is_full: bool,
 }
 
 impl fmt::Write for Printed {
@@ -249,6 +292,7 @@ impl fmt::Write for Printed {
         if self.bytes.len() + text.len() > self.room / 2
             || self.bytes.try_reserve(text.len()).is_err()
         {
+            self.is_full = true;
             return Err(fmt::Error);
         }
         self.bytes.extend_from_slice(text.as_bytes());
@@ -258,16 +302,65 @@ impl fmt::Write for Printed {
 
 fn print(mutator: &mut Mutator, args: &[Value], style: Style) -> Outcome {
     if let (Style::Display, Some(characters)) = (style, args[0].as_string()) {
-        return write(mutator, args[1], Textual, &utf8(characters));
+        return write_characters(mutator, args[1], characters);
     }
     let room = mutator.heap.room();
     if let Port::Stream(stream) = output_port(mutator, args[1], Textual)? {
-        let print = |out: &mut dyn fmt::Write| mutator.print(args[0], style, out);
-        return done(stream.with_output(|output| output.write_text(room, print)));
+        return done(stream.with_output(|output| {
+            output.write_pieces(room, |out| {
+                let printed = mutator.print(args[0], style, out);
+                printed.map_err(|_| out.take_failure().unwrap_or_else(|| printer_failure(mutator)))
+            })
+        }));
     }
-    let mut printed = Printed { bytes: SmallVec::new(), room };
-    mutator.print(args[0], style, &mut printed).map_err(|_| Failure::out_of_memory())?;
-    write(mutator, args[1], Textual, &printed.bytes)
+    let mut printed = Printed { bytes: SmallVec::new(), room, is_full: false };
+    match mutator.print(args[0], style, &mut printed) {
+        Ok(()) => write(mutator, args[1], Textual, &printed.bytes),
+        Err(_) if printed.is_full => Err(Failure::out_of_memory()),
+        Err(_) => Err(printer_failure(mutator)),
+    }
+}
+
+/// Why the printer stopped by itself. Some of its text may be out, so it must not be called again.
+#[cold]
+fn printer_failure(mutator: &Mutator) -> Failure {
+    mutator.interrupts.take().err().unwrap_or_else(|| {
+        let limit = Size(mutator.limits.max_memory);
+        let message = format!("out of memory: the heap is limited to {limit}");
+        Failure::plain(ErrorKind::Exhaustion, message, &[])
+    })
+}
+
+#[inline(always)]
+fn write_characters(mutator: &mut Mutator, port: Value, characters: &[Cell<char>]) -> Outcome {
+    if characters.len() <= STRIDE {
+        write(mutator, port, Textual, &utf8(characters))
+    } else {
+        write_in_strides(mutator, port, Textual, characters, utf8)
+    }
+}
+
+/// A stream gets each stride at once. A port in memory gets all of them or none.
+#[inline(never)]
+fn write_in_strides<T, Bytes: AsRef<[u8]>>(
+    mutator: &mut Mutator,
+    port: Value,
+    content: Content,
+    elements: &[T],
+    encode: impl Fn(&[T]) -> Bytes,
+) -> Outcome {
+    let mut pieces = strides(&mutator.interrupts, elements).map(|stride| stride.map(&encode));
+    if let Port::Stream(stream) = output_port(mutator, port, content)? {
+        return done(stream.with_output(|output| {
+            let room = mutator.heap.room();
+            output.write_pieces(room, |out| pieces.try_for_each(|piece| out.put(piece?.as_ref())))
+        }));
+    }
+    let mut bytes = Vec::with_capacity(elements.len());
+    for piece in pieces {
+        bytes.extend_from_slice(piece?.as_ref());
+    }
+    write(mutator, port, content, &bytes)
 }
 
 fn write_char(mutator: &mut Mutator, args: &[Value]) -> Outcome {
@@ -279,10 +372,15 @@ fn write_char(mutator: &mut Mutator, args: &[Value]) -> Outcome {
 }
 
 fn write_string(mutator: &mut Mutator, args: &[Value]) -> Outcome {
-    write(mutator, args[1], Textual, &utf8(part(string(&args[0])?, &args[2..])?))
+    write_characters(mutator, args[1], part(string(&args[0])?, &args[2..])?)
 }
 
 fn write_bytevector(mutator: &mut Mutator, args: &[Value]) -> Outcome {
-    let bytes: Vec<u8> = part(bytevector(&args[0])?, &args[2..])?.iter().map(Cell::get).collect();
-    write(mutator, args[1], Binary, &bytes)
+    let bytes = part(bytevector(&args[0])?, &args[2..])?;
+    let copy = |bytes: &[Cell<u8>]| Vec::from_iter(bytes.iter().map(Cell::get));
+    if bytes.len() <= STRIDE {
+        write(mutator, args[1], Binary, &copy(bytes))
+    } else {
+        write_in_strides(mutator, args[1], Binary, bytes, copy)
+    }
 }

@@ -22,18 +22,49 @@ pub fn failure(mutator: &mut Mutator, error: NumberError) -> Failure {
             Ok(got) => Failure::expected(kind, got),
             Err(failure) => failure,
         },
-        _ => Failure::error(error.to_string(), &[]),
+        _ => refusal(mutator, &error),
     }
 }
 
-fn store(mutator: &mut Mutator, result: Computed) -> Outcome {
+/// For an error that is not about the kind of an operand.
+pub fn refusal(mutator: &Mutator, error: &NumberError) -> Failure {
+    let pending = match error {
+        NumberError::OutOfMemory => Some(Failure::out_of_memory()),
+        NumberError::Interrupted => mutator.interrupts.take().err(),
+        _ => None,
+    };
+    pending.unwrap_or_else(|| Failure::error(error.to_string(), &[]))
+}
+
+/// Runs arithmetic on these operands. Modest ones are spared the cost of watching for interrupts.
+#[inline(always)]
+fn compute<T>(
+    mutator: &mut Mutator,
+    operands: &[&Number],
+    arithmetic: impl FnOnce() -> Computed<T>,
+) -> Result<T, Failure> {
+    let result = if operands.iter().all(|operand| operand.is_modest()) {
+        arithmetic()
+    } else {
+        mutator.interrupts.take()?;
+        mutator.calculate(arithmetic)
+    };
+    result.map_err(|error| failure(mutator, error))
+}
+
+pub fn store(mutator: &mut Mutator, result: Computed) -> Outcome {
     let number = result.map_err(|error| failure(mutator, error))?;
     mutator.heap.number(&number)
 }
 
-/// Two numbers as two values, packed.
-pub fn pair(mutator: &mut Mutator, result: Computed<[Number; 2]>) -> Outcome {
-    let [first, second] = result.map_err(|error| failure(mutator, error))?;
+/// An operation that gives two values, packed. A missing second argument is zero.
+pub fn pair(
+    mutator: &mut Mutator,
+    args: &[Value],
+    operation: fn(&Number, &Number) -> Computed<[Number; 2]>,
+) -> Outcome {
+    let (a, b) = (number(args[0])?, args.get(1).map_or(Ok(Number::Integer(0)), |&b| number(b))?);
+    let [first, second] = compute(mutator, &[&a, &b], || operation(&a, &b))?;
     let values = [mutator.heap.number(&first)?, mutator.heap.number(&second)?];
     Ok(mutator.heap.tuple(&values))
 }
@@ -65,7 +96,9 @@ pub fn unary(
     args: &[Value],
     operation: impl Fn(&Number) -> Computed,
 ) -> Outcome {
-    store(mutator, operation(&number(args[0])?))
+    let operand = number(args[0])?;
+    let result = compute(mutator, &[&operand], || operation(&operand))?;
+    mutator.heap.number(&result)
 }
 
 pub fn binary(
@@ -73,7 +106,9 @@ pub fn binary(
     args: &[Value],
     operation: fn(&Number, &Number) -> Computed,
 ) -> Outcome {
-    store(mutator, operation(&number(args[0])?, &number(args[1])?))
+    let (a, b) = (number(args[0])?, number(args[1])?);
+    let result = compute(mutator, &[&a, &b], || operation(&a, &b))?;
+    mutator.heap.number(&result)
 }
 
 /// Folds one or more arguments from the left. `integers` and `floats` are short cuts for two
@@ -89,16 +124,50 @@ pub fn fold(
     if !args[0].is_number() {
         return Err(Failure::expected("a number", args[0]));
     }
-    args[1..].iter().try_fold(args[0], |a, &b| {
+    fold_onto(mutator, args[0], &args[1..], integers, floats, numbers)
+}
+
+/// The same, starting from the number `first`.
+#[inline]
+pub fn fold_onto(
+    mutator: &mut Mutator,
+    first: Value,
+    rest: &[Value],
+    integers: impl Fn(i64, i64) -> Option<i64>,
+    floats: impl Fn(f64, f64) -> Option<f64>,
+    numbers: fn(&Number, &Number) -> Computed,
+) -> Outcome {
+    let mut a = first;
+    for (index, &b) in rest.iter().enumerate() {
         if let Some(integer) = a.as_fixnum().zip(b.as_fixnum()).and_then(|(a, b)| integers(a, b)) {
-            mutator.heap.integer(integer)
+            a = mutator.heap.integer(integer)?;
         } else if let Some(float) = a.as_flonum().zip(b.as_flonum()).and_then(|(a, b)| floats(a, b))
         {
-            Ok(mutator.heap.flonum(float))
+            a = mutator.heap.flonum(float);
         } else {
-            binary(mutator, &[a, b], numbers)
+            return fold_numbers(mutator, a, &rest[index..], numbers);
         }
-    })
+    }
+    Ok(a)
+}
+
+/// Keeps the results on the way out of the heap, where nothing could collect them.
+fn fold_numbers(
+    mutator: &mut Mutator,
+    first: Value,
+    rest: &[Value],
+    operation: fn(&Number, &Number) -> Computed,
+) -> Outcome {
+    let mut result = number(first)?;
+    for (index, &next) in rest.iter().enumerate() {
+        if index > 0 {
+            mutator.interrupts.take()?;
+            mutator.heap.check_room(result.bits() / 8)?;
+        }
+        let next = number(next)?;
+        result = compute(mutator, &[&result, &next], || operation(&result, &next))?;
+    }
+    mutator.heap.number(&result)
 }
 
 /// A short cut for two inexact complex numbers. It declines if the formula may have overflowed.
@@ -135,7 +204,11 @@ pub fn chain(
         } else if let Some((a, b)) = a.as_flonum().zip(b.as_flonum()) {
             Ok(a.partial_cmp(&b))
         } else {
-            compare(&number(a)?, &number(b)?).map_err(|error| failure(mutator, error))
+            if args.len() > 2 {
+                mutator.interrupts.take()?;
+            }
+            let (a, b) = (number(a)?, number(b)?);
+            compute(mutator, &[&a, &b], || compare(&a, &b))
         }
     };
     if let [only] = *args {

@@ -8,14 +8,16 @@ mod tests;
 
 use std::cmp::Ordering;
 
-use super::arguments::narrow;
+use super::arguments::{narrow, string};
+use super::pace::encode;
 use super::{Function, Outcome};
 use crate::datum::{Number, NumberError, Rounding};
 use crate::layout::object::Kind;
 use crate::primitive::family::Numbers;
 use crate::runtime::{Failure, Mutator, Value};
 use lift::{
-    Computed, binary, chain, complexes, fold, is, no_floats, no_integers, number, pair, test, unary,
+    Computed, binary, chain, complexes, fold, fold_onto, is, no_floats, no_integers, number, pair,
+    refusal, test, unary,
 };
 
 pub const fn definition(primitive: Numbers) -> Function {
@@ -53,15 +55,11 @@ pub const fn definition(primitive: Numbers) -> Function {
         Numbers::Divide => divide,
         Numbers::Abs => |mutator, args| unary(mutator, args, Number::abs),
         Numbers::Square => |mutator, args| multiply(mutator, &[args[0]; 2]),
-        Numbers::FloorDivide => {
-            |mutator, args| pair(mutator, number(args[0])?.floor_divide(&number(args[1])?))
-        }
+        Numbers::FloorDivide => |mutator, args| pair(mutator, args, Number::floor_divide),
         Numbers::FloorQuotient => floor_quotient,
         Numbers::FloorRemainder => modulo,
         Numbers::Modulo => modulo,
-        Numbers::TruncateDivide => {
-            |mutator, args| pair(mutator, number(args[0])?.truncate_divide(&number(args[1])?))
-        }
+        Numbers::TruncateDivide => |mutator, args| pair(mutator, args, Number::truncate_divide),
         Numbers::TruncateQuotient => quotient,
         Numbers::Quotient => quotient,
         Numbers::TruncateRemainder => remainder,
@@ -75,17 +73,17 @@ pub const fn definition(primitive: Numbers) -> Function {
         Numbers::Truncate => |mutator, args| unary(mutator, args, |x| x.round(Rounding::Truncate)),
         Numbers::Round => |mutator, args| unary(mutator, args, |x| x.round(Rounding::Nearest)),
         Numbers::Rationalize => |mutator, args| binary(mutator, args, Number::rationalize),
-        Numbers::Exp => |mutator, args| unary(mutator, args, |z| Ok(z.exp())),
+        Numbers::Exp => |mutator, args| unary(mutator, args, Number::exp),
         Numbers::Log => |mutator, args| one_or_two(mutator, args, Number::log, Number::log_in_base),
-        Numbers::Sin => |mutator, args| unary(mutator, args, |z| Ok(z.sin())),
-        Numbers::Cos => |mutator, args| unary(mutator, args, |z| Ok(z.cos())),
-        Numbers::Tan => |mutator, args| unary(mutator, args, |z| Ok(z.tan())),
+        Numbers::Sin => |mutator, args| unary(mutator, args, Number::sin),
+        Numbers::Cos => |mutator, args| unary(mutator, args, Number::cos),
+        Numbers::Tan => |mutator, args| unary(mutator, args, Number::tan),
         Numbers::Asin => |mutator, args| unary(mutator, args, |z| Ok(z.asin())),
         Numbers::Acos => |mutator, args| unary(mutator, args, |z| Ok(z.acos())),
         Numbers::Atan => |mutator, args| one_or_two(mutator, args, Number::atan, Number::atan2),
         Numbers::Sqrt => |mutator, args| unary(mutator, args, Number::sqrt),
         Numbers::ExactIntegerSqrt => {
-            |mutator, args| pair(mutator, number(args[0])?.exact_integer_sqrt())
+            |mutator, args| pair(mutator, args, |n, _| n.exact_integer_sqrt())
         }
         Numbers::Expt => expt,
         Numbers::MakeRectangular => |mutator, args| binary(mutator, args, Number::rectangular),
@@ -220,7 +218,15 @@ fn arithmetic_shift(mutator: &mut Mutator, args: &[Value]) -> Outcome {
 fn expt(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     let count = args[1].as_fixnum().map(|count| count.unsigned_abs() as usize);
     check_growth(mutator, args[0], count, Number::bits_of_power)?;
-    fold(mutator, args, |a, b| a.checked_pow(b.try_into().ok()?), no_floats, Number::expt)
+    let is_fixnum_power = args[0].as_fixnum().is_some() && count.is_some_and(|count| count < 1024);
+    if is_fixnum_power || args.iter().any(|operand| operand.as_flonum().is_some()) {
+        let integers = |a: i64, b: i64| a.checked_pow(b.try_into().ok()?);
+        return fold(mutator, args, integers, no_floats, Number::expt);
+    }
+    // Even modest operands may have a huge power.
+    let (base, exponent) = (number(args[0])?, number(args[1])?);
+    let power = mutator.calculate(|| base.expt(&exponent));
+    lift::store(mutator, power)
 }
 
 fn gcd(mut a: i64, mut b: i64) -> Option<i64> {
@@ -248,9 +254,7 @@ fn fold_from(
     numbers: fn(&Number, &Number) -> Computed,
 ) -> Outcome {
     let first = mutator.heap.integer(first)?;
-    args.iter().try_fold(first, |result, &next| {
-        fold(mutator, &[result, next], &integers, no_floats, numbers)
-    })
+    fold_onto(mutator, first, args, integers, no_floats, numbers)
 }
 
 fn one_or_two(
@@ -273,16 +277,20 @@ fn radix(args: &[Value]) -> Result<u8, Failure> {
 fn number_to_string(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     let (number, radix) = (number(args[0])?, radix(args)?);
     mutator.heap.check_room(number.bits() / radix.ilog2() as usize * size_of::<char>())?;
-    mutator.heap.string_from(&number.in_radix(radix).to_string())
+    let text = if number.is_modest() {
+        number.in_radix(radix).to_string()
+    } else {
+        mutator.calculate(|| number.to_text(radix)).map_err(|error| refusal(mutator, &error))?
+    };
+    mutator.heap.string_from(&text)
 }
 
 fn string_to_number(mutator: &mut Mutator, args: &[Value]) -> Outcome {
-    let text = args[0].to_text().ok_or_else(|| Failure::expected("a string", args[0]))?;
-    match Number::parse(&text, radix(args)?.into()) {
+    let (text, radix) = (encode(&mutator.interrupts, string(&args[0])?)?, radix(args)?.into());
+    let parse = || Number::parse(&text, radix);
+    match if Number::is_modest_text(&text) { parse() } else { mutator.calculate(parse) } {
         Ok(Some(number)) => mutator.heap.number(&number),
-        Err(error @ (NumberError::TooLarge | NumberError::ExponentTooLarge)) => {
-            Err(lift::failure(mutator, error))
-        }
-        Ok(None) | Err(_) => Ok(Value::FALSE),
+        Ok(None) | Err(NumberError::Expected(..) | NumberError::DivisionByZero) => Ok(Value::FALSE),
+        Err(error) => Err(refusal(mutator, &error)),
     }
 }
