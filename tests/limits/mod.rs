@@ -3,9 +3,14 @@
 mod arithmetic;
 mod growth;
 mod host;
+mod interrupts;
 mod memory;
 mod output;
+/// An emulator's own memory would count.
+#[cfg(target_arch = "x86_64")]
+mod scratch;
 mod sources;
+mod streams;
 
 use std::process::Command;
 
