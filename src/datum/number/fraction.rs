@@ -81,6 +81,10 @@ impl Fraction {
     fn sum(&self, other: &Self, sign: Sign) -> Result<Self> {
         let ([a, b], [c, d]) = (self.parts(), other.parts());
         let common = IBig::from(gcd(b, d)?);
+        if common.is_one() {
+            let top = multiply(a, d)? + multiply(c, b)? * sign;
+            return Ok(Self::of_signed(top, multiply(b, d)?));
+        }
         let (b_alone, d_alone) = (quotient(b, &common)?, quotient(d, &common)?);
         let top = multiply(a, &d_alone)? + multiply(c, &b_alone)? * sign;
         let common = IBig::from(gcd(&top, &common)?);

@@ -77,6 +77,8 @@ impl Number {
 
     /// The simplest rational that differs from this number by no more than `tolerance`.
     pub fn rationalize(&self, tolerance: &Self) -> Result {
+        // The search keeps several copies of each end of the interval.
+        large::check_memory(4 * (self.bits() + tolerance.bits()).div_ceil(8))?;
         let tolerance = &tolerance.abs()?;
         let simplest = match (self.real()?.is_finite(), tolerance.is_finite()) {
             (true, true) => {

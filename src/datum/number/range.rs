@@ -78,6 +78,8 @@ impl Number {
         {
             return Ok(float);
         }
+        // The series for π has numbers several times as long as the angle.
+        large::check_memory(8 * self.bits().div_ceil(8))?;
         let (whole, rest) = self.ratio()?.split(Rounding::Truncate)?;
         let bits = self.bits() + 2 * DIGITS;
         let pi = scaled_pi(bits)?;
@@ -110,7 +112,6 @@ fn scaled_pi(bits: usize) -> Result<IBig> {
         let sum = &p * (13_591_409 + 545_140_134 * first);
         Ok([p, IBig::from(first).pow(3) * (640_320_u64.pow(3) / 24), sum])
     }
-    // The root comes first, since it finds out soonest if memory will not do.
     let (root, _) = large::square_root(&(UBig::from(10_005_u32) << (2 * bits)))?;
     let [_, q, sum] = terms(1, bits as u64 / 47 + 2)?;
     quotient(&multiply(&(&q * 426_880), root.as_ibig())?, &(&q * 13_591_409 + sum))

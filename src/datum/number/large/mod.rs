@@ -48,7 +48,7 @@ pub fn within_memory<T>(bytes: usize, work: impl FnOnce() -> T) -> T {
     result
 }
 
-fn check_memory(bytes: usize) -> Result<()> {
+pub fn check_memory(bytes: usize) -> Result<()> {
     if bytes <= MOST_BYTES.get() { Ok(()) } else { Err(NumberError::OutOfMemory) }
 }
 

@@ -1,4 +1,5 @@
-//! Digits to numbers and back, by halving the digits until `dashu` can take them.
+//! Digits to numbers and back, by halving the digits until `dashu` can take them. In a radix that is
+//! a power of two, a run of digits is a run of words, and that takes no arithmetic.
 
 use std::iter::repeat_n;
 
@@ -6,7 +7,8 @@ use dashu_base::BitTest;
 use dashu_int::{IBig, UBig};
 
 use super::{
-    Result, check_memory, divide_naturals, multiply_naturals, piece_bits, poll_before, power,
+    Result, WORD_BITS, check_memory, divide_naturals, multiply_naturals, piece_bits, poll,
+    poll_before, power,
 };
 
 /// Where to halve a run of digits.
@@ -45,20 +47,14 @@ impl Halves {
             return self.write(low, lower, text);
         }
         poll_before(number.bit_len())?;
-        let digits = number.in_radix(self.radix).to_string();
-        if !text.is_empty() {
-            text.extend(repeat_n('0', self.leaf - digits.len()));
-        } else if number.is_zero() {
-            return Ok(());
-        }
-        text.push_str(&digits);
+        push_digits(&number, self.radix, self.leaf, text);
         Ok(())
     }
 
     fn read(&self, digits: &str, level: usize) -> Result<UBig> {
         poll_before(digits.len())?;
         let Some(lower) = level.checked_sub(1) else {
-            return Ok(UBig::from_str_radix(digits, self.radix.into()).expect("they are digits"));
+            return Ok(read_directly(digits, self.radix));
         };
         let (high, low) = digits.split_at(digits.len().saturating_sub(self.leaf << lower));
         if high.is_empty() {
@@ -69,16 +65,43 @@ impl Halves {
     }
 }
 
+/// Writes `width` digits, except for zeros at the start of `text`.
+fn push_digits(number: &UBig, radix: u8, width: usize, text: &mut String) {
+    let digits = if number.is_zero() { String::new() } else { number.in_radix(radix).to_string() };
+    if !text.is_empty() {
+        text.extend(repeat_n('0', width - digits.len()));
+    }
+    text.push_str(&digits);
+}
+
+fn read_directly(digits: &str, radix: u8) -> UBig {
+    UBig::from_str_radix(digits, radix.into()).expect("they are digits")
+}
+
+/// For a radix that is a power of two: a number of digits, and how many words they fill exactly.
+fn aligned_run(radix: u8) -> (usize, usize) {
+    let digits = (piece_bits() / 4).next_multiple_of(WORD_BITS);
+    (digits, digits / WORD_BITS * radix.ilog2() as usize)
+}
+
 /// The digits, after a minus sign if there is one.
 pub fn to_digits(integer: &IBig, radix: u8) -> Result<String> {
-    let most_digits = (integer.bit_len() as f64 / bits_per_digit(radix)) as usize + 2;
-    check_memory(most_digits)?;
-    let halves = Halves::of(most_digits, radix)?;
-    if halves.scales.is_empty() {
+    if integer.bit_len() <= piece_bits() / 4 {
         return Ok(integer.in_radix(radix).to_string());
     }
-    let mut text = String::with_capacity(most_digits + 1);
-    halves.write(integer.clone().into_parts().1, halves.scales.len(), &mut text)?;
+    let most_digits = (integer.bit_len() as f64 / bits_per_digit(radix)) as usize + 2;
+    check_memory(most_digits)?;
+    let (mut text, words) = (String::with_capacity(most_digits + 1), integer.as_sign_words().1);
+    if radix.is_power_of_two() {
+        let (run_digits, run_words) = aligned_run(radix);
+        for run in words.chunks(run_words).rev() {
+            poll()?;
+            push_digits(&UBig::from_words(run), radix, run_digits, &mut text);
+        }
+    } else {
+        let halves = Halves::of(most_digits, radix)?;
+        halves.write(UBig::from_words(words), halves.scales.len(), &mut text)?;
+    }
     if *integer < IBig::ZERO {
         text.insert(0, '-');
     }
@@ -87,6 +110,18 @@ pub fn to_digits(integer: &IBig, radix: u8) -> Result<String> {
 
 /// `digits` are one or more digits of that radix.
 pub fn from_digits(digits: &str, radix: u8) -> Result<UBig> {
-    let halves = Halves::of(digits.len(), radix)?;
-    halves.read(digits, halves.scales.len())
+    if digits.len() <= piece_bits() / 32 {
+        return Ok(read_directly(digits, radix));
+    } else if !radix.is_power_of_two() {
+        let halves = Halves::of(digits.len(), radix)?;
+        return halves.read(digits, halves.scales.len());
+    }
+    let ((run_digits, run_words), mut words) = (aligned_run(radix), Vec::new());
+    for end in (1..=digits.len()).rev().step_by(run_digits) {
+        poll()?;
+        let run = read_directly(&digits[end.saturating_sub(run_digits)..end], radix);
+        words.resize((digits.len() - end) / run_digits * run_words, 0);
+        words.extend(run.as_words());
+    }
+    Ok(UBig::from_words(&words))
 }

@@ -101,7 +101,7 @@ proptest! {
     }
 
     #[test]
-    fn digits_agree(number in integer(20), radix in 2..=36_u8, zeros in 0..300_usize) {
+    fn digits_agree(number in integer(20), radix in prop_oneof![2..=36_u8, (1..=5_u8).prop_map(|bits| 1_u8 << bits)], zeros in 0..300_usize) {
         use_small_pieces();
         let number = number * IBig::from(radix).pow(zeros);
         let text = number.in_radix(radix).to_string();
