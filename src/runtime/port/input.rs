@@ -17,6 +17,8 @@ use super::{Connection, Console, Content, Ports, explain, file_error};
 use crate::runtime::{ErrorKind, Failure, Interrupter};
 
 const CHUNK: usize = 8 << 10;
+/// How much of the buffer is searched between two polls.
+const STRIDE: usize = 1 << 16;
 
 /// Stands in the buffer for bytes that are not text. It reads as U+FFFD and has the same length,
 /// but occurs in no valid UTF-8.
@@ -161,21 +163,39 @@ impl<'memory> Input<'memory> {
     }
 
     /// The length in bytes of the next `count` characters, or of as many as there are.
-    pub fn measure_characters(&mut self, count: usize, room: usize) -> Result<usize, Failure> {
+    pub fn measure_characters(
+        &mut self,
+        count: usize,
+        room: usize,
+        interrupts: &Interrupter,
+    ) -> Result<usize, Failure> {
         let mut length = 0;
-        for _ in 0..count {
-            let Some(character) = self.character_at(length, room)? else { break };
-            length += character.len_utf8();
+        for counted in 1..=count {
+            let Some(lead) = self.bytes(length + 1, room)?.get(length) else { break };
+            length += lead.leading_ones().max(1) as usize;
+            if counted.is_multiple_of(STRIDE) {
+                interrupts.take()?;
+            }
         }
         Ok(length)
     }
 
     /// The lengths in bytes of the next line and of what ends it: LF, CR, CR LF or nothing.
-    pub fn measure_line(&mut self, room: usize) -> Result<(usize, usize), Failure> {
+    pub fn measure_line(
+        &mut self,
+        room: usize,
+        interrupts: &Interrupter,
+    ) -> Result<(usize, usize), Failure> {
         let mut length = 0;
         loop {
             let unseen = &self.ahead()[length..];
-            length += unseen.iter().take_while(|byte| !matches!(byte, b'\n' | b'\r')).count();
+            let stride = &unseen[..unseen.len().min(STRIDE)];
+            let passed = stride.iter().take_while(|byte| !matches!(byte, b'\n' | b'\r')).count();
+            length += passed;
+            if passed == STRIDE {
+                interrupts.take()?;
+                continue;
+            }
             match self.ahead().get(length).copied() {
                 Some(b'\n') => return Ok((length, 1)),
                 Some(_) => {

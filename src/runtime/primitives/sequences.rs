@@ -239,8 +239,8 @@ fn append<S: Sequence>(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     let (mut empty, mut pace) = (S::places(&whole)?, Pace::new(&mutator.interrupts));
     for each in args {
         let from = S::places(each)?;
-        pace.spend(from.len())?;
-        if from.len() > STRIDE {
+        if length > STRIDE {
+            pace.spend(from.len())?;
             transfer::<S>(&mut mutator.heap, &mutator.interrupts, empty, from)?;
         } else {
             let step = |(to, from)| S::store(&mut mutator.heap, to, S::load(from));

@@ -177,8 +177,8 @@ fn a_pass_over_a_large_object_meets_an_interrupt_and_one_over_a_small_object_doe
         let [bytes, other_bytes] = [(); 2].map(|()| heap.bytevector(copies(1, length)).unwrap());
         let [textual, binary] = [Content::Textual, Content::Binary]
             .map(|content| heap.memory_output_port(State::writing(content)).unwrap());
-        let [source, to_be_read] =
-            [(); 2].map(|()| call(runtime, "open-input-string", &[text]).unwrap());
+        let [source, to_be_read, line, run] =
+            [(); 4].map(|()| call(runtime, "open-input-string", &[text]).unwrap());
         let symbol = call(runtime, "%read", &[source]).unwrap();
         let cases: &[(&str, &[Value])] = &[
             ("length", &[list]),
@@ -208,6 +208,8 @@ fn a_pass_over_a_large_object_meets_an_interrupt_and_one_over_a_small_object_doe
             ("string->symbol", &[text]),
             ("string->number", &[text]),
             ("%read", &[to_be_read]),
+            ("%read-line", &[line]),
+            ("%read-string", &[length.into(), run]),
             ("%write", &[list, textual]),
             ("%write", &[text, textual]),
             ("%write", &[bytes, textual]),

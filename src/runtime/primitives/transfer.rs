@@ -100,7 +100,7 @@ fn string_ahead(mutator: &mut Mutator, input: &Input<'_>, bytes: usize) -> Outco
 }
 
 fn read_line(mutator: &mut Mutator, input: &mut Input<'_>) -> Outcome {
-    let (bytes, ending) = input.measure_line(mutator.heap.room())?;
+    let (bytes, ending) = input.measure_line(mutator.heap.room(), &mutator.interrupts)?;
     input.check_text(bytes + ending)?;
     let line = string_ahead(mutator, input, bytes)?;
     deliver(input, bytes + ending, line)
@@ -109,7 +109,7 @@ fn read_line(mutator: &mut Mutator, input: &mut Input<'_>) -> Outcome {
 fn read_string(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     let count = length(args[0])?;
     reading(mutator, args[1], Textual, |mutator, input| {
-        let bytes = input.measure_characters(count, mutator.heap.room())?;
+        let bytes = input.measure_characters(count, mutator.heap.room(), &mutator.interrupts)?;
         input.check_text(bytes)?;
         let text = string_ahead(mutator, input, bytes)?;
         if count == 0 { Ok(text) } else { deliver(input, bytes, text) }
