@@ -39,7 +39,9 @@ fn what_would_take_far_more_is_refused() {
         "(expt 2+3i 100000000)",
         "(let ((n (noise 50000000))) (* n (+ n 1)))",
         "(sin (noise 50000000))",
-        "(write (noise 90000000))",
+        "(sin (arithmetic-shift 3 125000000))",
+        "(rationalize (arithmetic-shift 3 125000000) 1/3)",
+        "(write (arithmetic-shift 3 90000000))",
         "(read (repeated 1500000 \"'\"))",
         "(read (repeated 100000 \"(#e1e100000 \"))",
     ] {
