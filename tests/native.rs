@@ -8,13 +8,13 @@ use std::panic::{self, AssertUnwindSafe};
 use std::rc::Rc;
 use std::{fs, mem, thread};
 
-use segue::native::{Continuation, Mark, Outcome, let_ec, try_let_ec};
+use segue::native::{Continuation, Mark, Outcome, ScopedOutcome, let_ec, scope, try_let_ec};
 
 use crate::common::alone::{alone, status_alone};
 use crate::common::is_emulated;
 
 /// What `let_ec` gives a body.
-const STACK_BYTES: usize = 256 << 10;
+const STACK_BYTES: usize = 8 << 20;
 
 /// Records the order of events.
 #[derive(Clone, Default)]
@@ -308,6 +308,158 @@ fn a_thousand_marks_nest() {
     assert_eq!(returned(suspended(let_ec(|outer| nest(1000, outer))).1.extend(5)), 1005);
 }
 
+#[test]
+fn a_scoped_body_borrows_and_hands_out_borrows() {
+    let (text, mut seen, mut words) = (String::from("to be or"), 0, Vec::new());
+    let last = scope(|scope| {
+        let mut outcome = scope.let_ec(|mark: Mark<&str, &str, usize>| {
+            text.split(' ').for_each(|word| seen += suspend(&mark, word));
+            mark.escape(&text[3..5])
+        });
+        loop {
+            match outcome {
+                ScopedOutcome::Returned(last) => break last,
+                ScopedOutcome::Suspended(word, rest) => {
+                    words.push(word);
+                    outcome = rest.extend(word.len());
+                }
+            }
+        }
+    });
+    assert_eq!((last, seen, words), ("be", 6, vec!["to", "be", "or"]));
+}
+
+#[test]
+fn a_scope_unwinds_forgotten_bodies_however_it_ends() {
+    let log = Log::default();
+    let run = |panics: bool| {
+        scope(|scope| {
+            for name in ["older", "newer"] {
+                let log = &log;
+                mem::forget(scope.let_ec(move |mark: Mark<(), ()>| {
+                    let _held = log.on_drop(name);
+                    suspend(&mark, ())
+                }));
+                // The scope sweeps its list meanwhile.
+                (0..100).for_each(|_| drop(scope.let_ec(|_: Mark<()>| ())));
+            }
+            log.note("end");
+            assert!(!panics, "in the scope");
+        })
+    };
+    run(false);
+    assert_eq!(log.take(), ["end", "newer", "older"]);
+    assert_eq!(panic_message(|| run(true)), "in the scope");
+    assert_eq!(log.take(), ["end", "newer", "older"]);
+}
+
+#[test]
+fn a_scope_unwinds_a_body_that_was_suspended_inside_another() {
+    let log = Log::default();
+    scope(|scope| {
+        let log = &log;
+        mem::forget(scope.let_ec(move |outer: Mark<(), ()>| {
+            let _outer = log.on_drop("outer");
+            drop(scope.let_ec(move |_: Mark<()>| {
+                let _inner = log.on_drop("inner");
+                suspend(&outer, ())
+            }));
+        }));
+    });
+    assert_eq!(log.take(), ["inner", "outer"]);
+}
+
+#[test]
+fn a_panic_in_one_abandoned_body_does_not_spare_the_others() {
+    let log = Log::default();
+    let message = panic_message(|| {
+        scope(|scope| {
+            mem::forget(scope.let_ec(|mark: Mark<(), ()>| {
+                let _held = log.on_drop("unwound");
+                suspend(&mark, ())
+            }));
+            mem::forget(scope.let_ec(|mark: Mark<(), ()>| {
+                _ = panic::catch_unwind(AssertUnwindSafe(|| suspend(&mark, ())));
+                panic!("too late")
+            }));
+        })
+    });
+    assert_eq!((message, log.take()), ("too late", vec!["unwound"]));
+}
+
+#[test]
+fn an_escape_passes_through_a_scope() {
+    let log = Log::default();
+    let inside = log.clone();
+    let outcome = let_ec(move |outer: Mark<i32>| {
+        scope(|scope| {
+            mem::forget(scope.let_ec(|mark: Mark<(), ()>| {
+                let _held = inside.on_drop("forgotten");
+                suspend(&mark, ())
+            }));
+            drop(scope.let_ec(|_: Mark<()>| outer.escape(3)));
+            0
+        })
+    });
+    assert_eq!((returned(outcome), log.take()), (3, vec!["forgotten"]));
+}
+
+#[test]
+fn a_default_stack_is_as_deep_as_a_threads() {
+    assert!(returned(let_ec(|_: Mark<_>| use_stack(STACK_BYTES - (64 << 10)))) > 10_000);
+}
+
+/// Recurses until it has taken `bytes` of the stack, and gives the number of frames.
+pub fn use_stack(bytes: usize) -> usize {
+    fn down_to(limit: usize) -> usize {
+        let frame = black_box([0_u8; 128]);
+        if black_box(&frame).as_ptr().addr() < limit { 0 } else { 1 + black_box(down_to(limit)) }
+    }
+    down_to(black_box(&[black_box(0_u8)]).as_ptr().addr() - bytes)
+}
+
+/// A field of `/proc/self/status`, in bytes.
+fn process_bytes(field: &str) -> usize {
+    let status = fs::read_to_string("/proc/self/status").unwrap();
+    let line = status.lines().find_map(|line| line.strip_prefix(field)).unwrap();
+    line.trim_matches(|each: char| !each.is_ascii_digit()).parse::<usize>().unwrap() << 10
+}
+
+#[test]
+fn a_suspended_body_costs_a_page_and_a_page_table() {
+    // An emulator's own memory would count too.
+    if is_emulated() {
+        return;
+    }
+    alone("native::a_suspended_body_costs_a_page_and_a_page_table", || {
+        let used = || process_bytes("RssAnon") + process_bytes("VmPTE");
+        let before = used();
+        let parked: Vec<_> = (0..10_000).map(|number| park(number).unwrap()).collect();
+        let each = (used() - before) / parked.len();
+        assert!(each < 2 * page_bytes() + 1024, "{each}");
+    });
+}
+
+#[test]
+fn stacks_fill_a_limited_address_space_and_then_are_refused() {
+    // An emulator ignores this limit.
+    if is_emulated() {
+        return;
+    }
+    alone("native::stacks_fill_a_limited_address_space_and_then_are_refused", || {
+        let bytes = (process_bytes("VmSize") + 100 * (STACK_BYTES + (64 << 10)) + (4 << 20)) as _;
+        // SAFETY: it only reads the limits.
+        unsafe {
+            libc::setrlimit(libc::RLIMIT_AS, &libc::rlimit { rlim_cur: bytes, rlim_max: bytes })
+        };
+        let parked: Vec<_> = (0..200).map_while(|number| park(number).ok()).collect();
+        assert_eq!(parked.len(), 100);
+        drop(parked);
+        // This fits only if the idle stacks make way.
+        park_on(95 * STACK_BYTES, 0).unwrap();
+    });
+}
+
 fn page_bytes() -> usize {
     // SAFETY: `sysconf` has no precondition.
     unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
@@ -315,12 +467,16 @@ fn page_bytes() -> usize {
 
 /// Suspends with the address of a local, and returns `number`.
 fn park(number: usize) -> std::io::Result<(usize, Continuation<usize, usize>)> {
+    park_on(STACK_BYTES, number)
+}
+
+fn park_on(bytes: usize, number: usize) -> std::io::Result<(usize, Continuation<usize, usize>)> {
     let body = move |mark: Mark<usize, usize>| {
         let local = number;
         suspend(&mark, std::ptr::from_ref(black_box(&local)).expose_provenance());
         local
     };
-    try_let_ec(STACK_BYTES, body).map(suspended)
+    try_let_ec(bytes, body).map(suspended)
 }
 
 /// Whether the kernel refuses to read `address`.
@@ -399,7 +555,8 @@ fn a_refused_stack_is_an_error_and_the_body_does_not_run() {
 #[test]
 fn idle_stacks_give_their_memory_back() {
     alone("native::idle_stacks_give_their_memory_back", || {
-        let (locals, mut rests): (Vec<_>, Vec<_>) = (0..1000).map(|n| park(n).unwrap()).unzip();
+        let (locals, mut rests): (Vec<_>, Vec<_>) =
+            (0..1000).map(|n| park_on(256 << 10, n).unwrap()).unzip();
         // One in ten stays, so that every slab does.
         rests = rests.into_iter().step_by(10).collect();
         // A page that has been given back reads as zeros.

@@ -47,27 +47,29 @@ struct Frames<R, Y, I> {
     record: Rc<RustBody>,
 }
 
-impl<R: 'static, Y: 'static, I: 'static> Continuation<R, Y, I> {
-    pub(super) fn start(
+impl<R, Y, I> Continuation<R, Y, I> {
+    /// # Safety
+    /// Whatever `body`, `R`, `Y` and `I` borrow stays valid until `body` has returned or been unwound.
+    pub(super) unsafe fn start(
         stack: Stack,
-        body: impl FnOnce(Mark<R, Y, I>) -> R + 'static,
+        body: impl FnOnce(Mark<R, Y, I>) -> R,
     ) -> Outcome<R, Y, I> {
         let record = RustBody::new(stack.addresses());
         let inside = record.clone();
         // corosensei copies the closure to the stack, and refuses one of more than a kilobyte.
         let body = Box::new(body);
-        let coroutine = Coroutine::with_stack(stack, move |yielder, _| {
+        let run = move |yielder: &_, _| {
             let _registration = Registration::of(&inside);
             // SAFETY: `yielder` and `inside` both belong to this coroutine. After this first entry
             // only `extend` resumes it, always with a value.
             body(unsafe { Mark::new(inside, yielder) })
-        });
+        };
+        // SAFETY: the caller's promise.
+        let coroutine = unsafe { Coroutine::with_stack_unchecked(stack, run) };
         let frames = Frames { coroutine: ManuallyDrop::new(coroutine), record };
         Continuation(Box::new(frames)).enter(MaybeUninit::uninit())
     }
-}
 
-impl<R, Y, I> Continuation<R, Y, I> {
     /// Puts the frames back on top of the caller's, and returns `value` from their
     /// [`suspend`](Mark::suspend). They run until the body returns, escapes or suspends again.
     ///

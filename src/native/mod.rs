@@ -77,6 +77,7 @@ pub(crate) mod memcheck;
 mod registry;
 mod room;
 mod rust_body;
+mod scope;
 mod stack;
 
 use std::convert::Infallible;
@@ -86,14 +87,15 @@ pub use continuation::Continuation;
 pub(crate) use guard::{GUARD_BYTES, install_guard};
 pub use mark::Mark;
 pub(crate) use room::{
-    Room, USUAL_STACK_BYTES, declare_room, on_stack, on_unpooled_stack, room, with_room,
-    within_room,
+    LEAST_MEASURED_BYTES, Room, USUAL_STACK_BYTES, declare_room, on_stack, on_unpooled_stack, room,
+    with_room, within_room,
 };
 pub(crate) use rust_body::hiding_marks;
+pub use scope::{Scope, ScopedContinuation, ScopedOutcome, scope};
 pub(crate) use stack::Stack;
 
 /// The size of the stack that [`let_ec`] gives a body. Only the pages that it touches cost memory.
-pub(crate) const STACK_BYTES: usize = 256 << 10;
+pub(crate) const STACK_BYTES: usize = USUAL_STACK_BYTES;
 
 /// How control came back to a [`let_ec`] or an [`extend`](Continuation::extend).
 ///
@@ -128,7 +130,8 @@ pub enum Outcome<R, Y = Infallible, I = ()> {
 /// ```
 ///
 /// The body owns what it uses. If it could borrow, forgetting its continuation would end the
-/// borrow while its frames, or a scoped thread that they started, still held it.
+/// borrow while its frames, or a scoped thread that they started, still held it. A body in a
+/// [`scope()`] may borrow.
 ///
 /// ```compile_fail,E0373
 /// use segue::native::{Mark, let_ec};
@@ -139,7 +142,7 @@ pub enum Outcome<R, Y = Infallible, I = ()> {
 ///
 /// # Panics
 ///
-/// If the body does, with its payload, or if there is no memory for its stack, of 256 KiB.
+/// If the body does, with its payload, or if there is no memory for its stack, of 8 MiB.
 #[track_caller]
 pub fn let_ec<R: 'static, Y: 'static, I: 'static>(
     body: impl FnOnce(Mark<R, Y, I>) -> R + 'static,
@@ -168,5 +171,7 @@ pub fn try_let_ec<R: 'static, Y: 'static, I: 'static>(
     stack_bytes: usize,
     body: impl FnOnce(Mark<R, Y, I>) -> R + 'static,
 ) -> io::Result<Outcome<R, Y, I>> {
-    Ok(Continuation::start(Stack::new(stack_bytes)?, body))
+    let stack = Stack::new(stack_bytes)?;
+    // SAFETY: the body and its types are `'static`.
+    Ok(unsafe { Continuation::start(stack, body) })
 }

@@ -15,6 +15,8 @@ use super::stack::{Stack, stack_at};
 /// runs between one call of [`room`] and the next.
 const LEAST_RESERVE: usize = 64 << 10;
 const MOST_RESERVE: usize = 256 << 10;
+/// The room on a smaller stack is [`Room::Unreliable`].
+pub(crate) const LEAST_MEASURED_BYTES: usize = 2 * LEAST_RESERVE;
 /// Under `ulimit -s unlimited` a thread's stack seems to reach far down, among other mappings.
 const MOST_THREAD_BYTES: usize = 1 << 30;
 /// What Linux gives a process by default.
@@ -46,7 +48,8 @@ pub(crate) fn room() -> Room {
 fn measure(frame: usize) -> Room {
     let stack = stack_at(frame)
         .or_else(|| THREAD_STACK.with(|stack| stack.get_or_init(thread_stack).clone()));
-    let is_fit = |stack: &Range<usize>| stack.contains(&frame) && stack.len() >= 2 * LEAST_RESERVE;
+    let is_fit =
+        |stack: &Range<usize>| stack.contains(&frame) && stack.len() >= LEAST_MEASURED_BYTES;
     let Some(stack) = stack.filter(is_fit) else { return Room::Unreliable };
     let roomy = stack.start + (stack.len() / 4).clamp(LEAST_RESERVE, MOST_RESERVE)..stack.end;
     ROOMY.set((roomy.start, roomy.len()));

@@ -21,7 +21,10 @@ use corosensei::stack::{MIN_STACK_SIZE, StackPointer};
 use super::guard::{GUARD_BYTES, advise, install_guard, protect};
 use super::room::forget_measurement;
 
-const SLAB_BYTES: usize = 16 << 20;
+/// A thread's slabs grow between these sizes as it maps more of them. So a few stacks take little
+/// address space, and very many take few mappings.
+const LEAST_SLAB_BYTES: usize = 16 << 20;
+const MOST_SLAB_BYTES: usize = 512 << 20;
 /// How many idle stacks a thread keeps with their memory.
 const WARM_STACKS: usize = 16;
 
@@ -61,14 +64,14 @@ impl Stack {
         });
         let slot = match warm {
             Ok(Some(slot)) => slot,
-            _ => Slab::with_room(size)?.take_slot()?,
+            _ => Slab::new_slot(size)?,
         };
         Ok(Stack { slot: ManuallyDrop::new(slot), is_pooled: true })
     }
 
     /// A stack in a slab of its own, which is unmapped as soon as the stack is dropped.
     pub(super) fn unpooled(bytes: usize) -> io::Result<Stack> {
-        let slab = Slab::map(slot_bytes(bytes)?)?;
+        let slab = Slab::map(slot_bytes(bytes)?, 1)?;
         slab.close();
         let start = slab.addresses.start;
         let slot = Slot::at(start, slab);
@@ -164,16 +167,29 @@ struct Slab {
 }
 
 impl Slab {
-    fn with_room(slot_bytes: usize) -> io::Result<Rc<Slab>> {
-        let fitting = (slot_bytes, 0)..=(slot_bytes, usize::MAX);
-        match OPEN.try_with(|open| open.borrow().range(fitting).next()?.1.upgrade()) {
-            Ok(Some(slab)) => Ok(slab),
-            _ => Slab::map(slot_bytes),
-        }
+    fn new_slot(slot_bytes: usize) -> io::Result<Slot> {
+        Slab::with_room(slot_bytes).and_then(Slab::take_slot).or_else(|_| {
+            // Under `ulimit -v` the idle stacks, or a slab's spare slots, may be what does not fit.
+            _ = WARM.try_with(RefCell::take);
+            Slab::open_one(slot_bytes).map_or_else(|| Slab::map(slot_bytes, 1), Ok)?.take_slot()
+        })
     }
 
-    fn map(slot_bytes: usize) -> io::Result<Rc<Slab>> {
-        let bytes = (SLAB_BYTES / slot_bytes).max(1) * slot_bytes;
+    fn with_room(slot_bytes: usize) -> io::Result<Rc<Slab>> {
+        Slab::open_one(slot_bytes).map(Ok).unwrap_or_else(|| {
+            let slabs = MAPPED.with(|all| all.borrow().len());
+            let slots = slabs.clamp(LEAST_SLAB_BYTES / slot_bytes, MOST_SLAB_BYTES / slot_bytes);
+            Slab::map(slot_bytes, slots.max(1))
+        })
+    }
+
+    fn open_one(slot_bytes: usize) -> Option<Rc<Slab>> {
+        let fitting = (slot_bytes, 0)..=(slot_bytes, usize::MAX);
+        OPEN.try_with(|open| open.borrow().range(fitting).next()?.1.upgrade()).ok()?
+    }
+
+    fn map(slot_bytes: usize, slots: usize) -> io::Result<Rc<Slab>> {
+        let bytes = slots * slot_bytes;
         let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | libc::MAP_STACK;
         // SAFETY: without `MAP_FIXED` the kernel picks unused addresses, so no memory is replaced.
         let start = unsafe { libc::mmap(ptr::null_mut(), bytes, libc::PROT_NONE, flags, -1, 0) };
@@ -181,6 +197,9 @@ impl Slab {
             return Err(io::Error::last_os_error());
         }
         let start = start.expose_provenance();
+        // Before Linux 6.7 `MAP_STACK` does not say this, and a stack's first page could be a huge one.
+        // SAFETY: the mapping is new.
+        _ = unsafe { advise(start..start + bytes, libc::MADV_NOHUGEPAGE) };
         let slab = Rc::new(Slab {
             addresses: start..start + bytes,
             slot_bytes,
@@ -302,6 +321,15 @@ mod tests {
         assert_eq!(mapped(), 1);
         WARM.take();
         assert_eq!((mapped(), OPEN.with_borrow(BTreeMap::len)), (0, 0));
+    }
+
+    #[test]
+    fn large_stacks_share_slabs_once_there_are_many() {
+        let slabs = || MAPPED.with(|all| all.borrow().len());
+        let mut stacks = vec![Stack::new(8 << 20).unwrap()];
+        assert_eq!(stacks[0].slot.slab.addresses.len(), (8 << 20) + GUARD_BYTES);
+        stacks.extend((1..1000).map(|_| Stack::new(8 << 20).unwrap()));
+        assert!(slabs() < 50);
     }
 
     #[test]

@@ -182,6 +182,7 @@ static void stacks_have_the_size_asked_for(void) {
     segue_outcome outcome;
     EXPECT(segue_let_ec(add_up, NULL, SIZE_MAX, &outcome) == SEGUE_OUT_OF_MEMORY);
     EXPECT(segue_let_ec(add_up, NULL, SIZE_MAX / 16, &outcome) == SEGUE_OUT_OF_MEMORY);
+    EXPECT(returned(extend(let_ec(use_a_megabyte, NULL).continuation, 0)) == 1024);
     OK(segue_let_ec(use_a_megabyte, NULL, 1100 << 10, &outcome));
     EXPECT(returned(extend(twin_of(outcome.continuation), 1)) == 1025);
     EXPECT(returned(extend(outcome.continuation, 2)) == 1026);

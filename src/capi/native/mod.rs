@@ -72,7 +72,7 @@ struct Exit {
 
 /// Pushes a mark and runs `body(mark, argument)` inside it, until it returns, escapes or suspends.
 ///
-/// The body gets a stack of its own, of at least `stack_bytes`, or 256 KiB if that is zero. Only the
+/// The body gets a stack of its own, of at least `stack_bytes`, or 8 MiB if that is zero. Only the
 /// pages that it touches cost memory. Overflowing it is a segmentation fault.
 ///
 /// Fails with `SEGUE_OUT_OF_MEMORY`.
