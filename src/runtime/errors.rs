@@ -6,7 +6,7 @@ use std::io::{self, IsTerminal};
 use super::failure::Cause;
 use super::host::Held;
 use super::{ErrorKind, Failure, Mutator, Size, Stop, Value};
-use crate::datum::{Site, Style};
+use crate::datum::Site;
 
 /// An error that ends the program, or the REPL's entry.
 #[derive(Debug)]
@@ -173,7 +173,7 @@ impl Mutator {
     pub(super) fn describe(&mut self, arguments: &[Value], backtrace: Backtrace) -> Uncaught {
         const MOST_IRRITANTS: usize = 20;
         let irritants = arguments[2].to_elements().unwrap_or_default();
-        let mut message = self.show(arguments[1], Style::Display);
+        let mut message = self.message(arguments[1]);
         for &irritant in irritants.iter().take(MOST_IRRITANTS) {
             write!(message, " {}", self.brief(irritant)).ok();
         }

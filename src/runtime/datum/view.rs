@@ -11,6 +11,8 @@ use crate::runtime::{Mutator, Slot, Value};
 const BRIEF_BYTES: usize = 300;
 /// A little shared structure can print as more text than memory holds.
 const SHOWN_BYTES: usize = 256 << 20;
+/// An error's message is copied out of the heap.
+const MESSAGE_BYTES: usize = 64 << 10;
 
 impl Mutator {
     /// Prints all of `value`, unless `out` fails.
@@ -21,6 +23,11 @@ impl Mutator {
     /// `value` as text, cut off only if that is of absurd length.
     pub fn show(&self, value: Value, style: Style) -> String {
         printer::abridged(self, value, style, SHOWN_BYTES)
+    }
+
+    /// `value` as the text of an error, cut off if that is very long.
+    pub fn message(&self, value: Value) -> String {
+        printer::abridged(self, value, Style::Display, MESSAGE_BYTES)
     }
 
     /// The start of `value` as `write` prints it, for a message.
