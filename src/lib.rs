@@ -10,6 +10,7 @@
 //! | `compiler` | `Engine::new` and `eval` |
 //! | `cli` (default) | the `segue` command |
 //! | `capi` | the C interface to whatever else is there |
+//! | `serde` | `Serde`, which converts the types that implement `serde`'s traits |
 //!
 //! `docs/embedding.md` is the manual, and `docs/architecture.md` maps the modules.
 
@@ -74,15 +75,22 @@ mod scheme;
 #[cfg(feature = "compiler")]
 mod syntax;
 
+#[cfg(feature = "serde")]
+pub use engine::Serde;
 #[cfg(feature = "runtime")]
 pub use engine::{
     Arguments, Caller, Continuation, Engine, Error, ErrorKind, Frame, FromScheme, Interrupter,
-    IntoScheme, Options, Pair, Parameters, Result, Symbol, Value, Values, Vector,
+    IntoScheme, Lent, Optional, Options, Pair, Parameters, Record, Rest, Result, Symbol, Type,
+    Value, Values, Vector, lend, lend_mut,
 };
 
 #[cfg(all(doctest, feature = "compiler"))]
 #[doc = include_str!("../docs/embedding.md")]
 struct EmbeddingManual;
+
+#[cfg(all(doctest, feature = "compiler", feature = "serde"))]
+#[doc = include_str!("../docs/values.md")]
+struct ValuesManual;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/native.md")]

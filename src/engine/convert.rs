@@ -1,15 +1,14 @@
 //! Conversions between Rust's types and Scheme's.
 
-use std::any::{Any, type_name};
 use std::cell::Cell;
-use std::rc::Rc;
 
+use super::maps::cars;
 use super::{Arguments, Engine, Error, Result, Value};
 use crate::datum::Number;
 use crate::layout::object::Kind;
 use crate::native::within_room;
 use crate::runtime::host::Held;
-use crate::runtime::{self, Slot};
+use crate::runtime::{self, Mutator, Slot};
 
 /// A Rust type that can become a Scheme value.
 ///
@@ -22,7 +21,8 @@ use crate::runtime::{self, Slot};
 /// | `Option<T>` | `T`, or `#f` |
 /// | `Vec<T>`, tuples | a list |
 /// | [`Pair`], [`Vector`], [`Values`] | a pair; a vector; several values |
-/// | `Rc<T>` | host data, which Scheme can only pass around |
+/// | `HashMap`, `BTreeMap` | an association list |
+/// | `Rc<T>`, [`Lent`](super::Lent) | host data, which Scheme can only pass around |
 ///
 /// ```
 /// # use segue::{Engine, IntoScheme, Result, Symbol, Value};
@@ -44,8 +44,9 @@ pub trait IntoScheme {
 /// A Rust type that a Scheme value can become.
 ///
 /// The types are the owned ones of [`IntoScheme`]. `()` takes anything, a float takes any real
-/// number, and a `Vec` or a tuple takes a list, a vector or several values. A type may be
-/// recursive: a value that is circular, or too deep for the stack, is an error.
+/// number, a `Vec` or a tuple takes a list, a vector or several values, and a map takes an
+/// association list, a hash table or a record. A type may be recursive: a value that is circular,
+/// too deep for the stack, or larger than `max_memory` once copied, is an error.
 ///
 /// ```
 /// # use segue::{Engine, FromScheme, Result, Value};
@@ -59,6 +60,10 @@ pub trait IntoScheme {
 /// # Ok::<(), segue::Error>(())
 /// ```
 pub trait FromScheme: Sized {
+    /// The type has no parts to copy, so a call need not open a budget for it.
+    #[doc(hidden)]
+    const IS_SCALAR: bool = false;
+
     /// Converts a value of this engine. [`Engine::convert`] is the usual way to call it.
     fn from_scheme(value: Value, engine: &Engine) -> Result<Self>;
 }
@@ -69,7 +74,7 @@ pub trait FromScheme: Sized {
 /// assert_eq!(segue::Engine::new()?.eval::<segue::Symbol>("'apple")?.0, "apple");
 /// # Ok::<(), segue::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Symbol(pub String);
 
 /// A pair, by its car and its cdr.
@@ -101,9 +106,6 @@ pub struct Vector<T>(pub Vec<T>);
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Values<T>(pub T);
 
-/// Keeps the host's data apart from the runtime's own resources.
-struct Data<T>(Rc<T>);
-
 /// Implements a trait for several types, each by one expression.
 macro_rules! conversions {
     (IntoScheme: $(impl$(<$($generic:ident: $bound:path),*>)? for $type:ty, |$this:pat_param, $engine:pat_param| $body:expr;)*) => {$(
@@ -115,8 +117,10 @@ macro_rules! conversions {
             }
         }
     )*};
-    (FromScheme: $(impl$(<$($generic:ident: $bound:path),*>)? for $type:ty, |$value:pat_param, $engine:pat_param| $body:expr;)*) => {$(
+    (FromScheme, IS_SCALAR = $is_scalar:literal: $(impl$(<$($generic:ident: $bound:path),*>)? for $type:ty, |$value:pat_param, $engine:pat_param| $body:expr;)*) => {$(
         impl$(<$($generic: $bound),*>)? FromScheme for $type {
+            const IS_SCALAR: bool = $is_scalar;
+
             #[inline]
             fn from_scheme($value: Value, $engine: &Engine) -> Result<Self> {
                 $body
@@ -153,35 +157,39 @@ conversions! { IntoScheme:
     impl<A: IntoScheme, B: IntoScheme> for Pair<A, B>, |Pair(car, cdr), engine| {
         engine.compound((car, cdr), |runtime, parts| Ok(runtime.heap.cons(parts[0], parts[1])))
     };
-    impl<T: Any> for Rc<T>, |data, engine| {
-        engine.make(|runtime| Ok(runtime.heap.resource(Rc::new(Data(data.clone())))))
-    };
 }
 
-conversions! { FromScheme:
+conversions! { FromScheme, IS_SCALAR = true:
     impl for Value, |value, _| Ok(value);
     impl for (), |_, _| Ok(());
     impl for bool, |value, engine| engine.inspect(&value, "a boolean", |_, it| it.as_boolean());
     impl for char, |value, engine| engine.inspect(&value, "a character", |_, it| it.as_character());
-    impl for f64, |value, engine| engine.inspect(&value, "a real number", |_, it| {
-        it.as_flonum().or_else(|| it.as_number().filter(Number::is_real).map(|real| real.to_f64()))
-    });
+    impl for f64, |value, engine| engine.inspect(&value, "a real number", |runtime, it| {
+        it.as_flonum().map(Ok).or_else(|| rounded(engine, runtime, it))
+    })?;
     impl for f32, |value, engine| f64::from_scheme(value, engine).map(|float| float as f32);
-    impl for String, |value, engine| engine.inspect(&value, "a string", |_, it| it.to_text());
-    impl for Symbol, |value, engine| engine.inspect(&value, "a symbol", |runtime, it| {
-        Some(Self(runtime.heap.symbols.name(it.as_symbol()?).into()))
+}
+
+conversions! { FromScheme, IS_SCALAR = false:
+    impl for String, |value, engine| engine.copy_out(&value, "a string", |runtime, it| {
+        Some(engine.copy_text(runtime, it.as_string()?))
     });
-    impl for Box<[u8]>, |value, engine| engine.inspect(&value, "a bytevector", |_, it| {
-        Some(it.as_bytevector()?.iter().map(Cell::get).collect())
+    impl for Symbol, |value, engine| engine.copy_out(&value, "a symbol", |runtime, it| {
+        let name = runtime.heap.symbols.name(it.as_symbol()?);
+        Some(engine.pay(runtime, name.len()).map(|()| Self(name.into())))
+    });
+    impl for Box<[u8]>, |value, engine| engine.copy_out(&value, "a bytevector", |runtime, it| {
+        let bytes = it.as_bytevector()?;
+        Some(engine.pay(runtime, bytes.len()).map(|()| bytes.iter().map(Cell::get).collect()))
     });
     impl<T: FromScheme> for Option<T>, |value, engine| match value.0.as_immediate() {
         Some(runtime::Value::FALSE) => Ok(None),
         _ => T::from_scheme(value, engine).map(Some),
     };
-    impl<T: FromScheme> for Vec<T>, |value, engine| {
-        let elements = elements(&value, engine, None)?.into_iter();
-        descend(|| elements.map(|element| T::from_scheme(element, engine)).collect())
-    };
+    impl<T: FromScheme> for Vec<T>, |value, engine| descend(engine, || {
+        let elements = elements(&value, engine, None, size_of::<T>())?;
+        elements.into_iter().map(|element| T::from_scheme(element, engine)).collect()
+    });
     impl<T: FromScheme> for Vector<T>, |value, engine| {
         engine.inspect(&value, "a vector", |_, it| it.as_vector().map(drop))?;
         Vec::from_scheme(value, engine).map(Self)
@@ -190,13 +198,21 @@ conversions! { FromScheme:
         let [car, cdr] = engine.inspect(&value, "a pair", |runtime, it| {
             it.as_pair().map(|pair| [pair.car(), pair.cdr()].map(|part| Value(runtime.hold(part))))
         })?;
-        descend(|| Ok(Self(A::from_scheme(car, engine)?, B::from_scheme(cdr, engine)?)))
-    };
-    impl<T: Any> for Rc<T>, |value, engine| {
-        engine.inspect(&value, format_args!("host data of the type {}", type_name::<T>()), |runtime, it| {
-            runtime.heap.resource_ref::<Data<T>>(it).map(|data| data.0.clone())
+        descend(engine, || {
+            // A recursive type keeps each pair in a box.
+            engine.spend(size_of::<Self>().max(size_of::<Value>()))?;
+            Ok(Self(A::from_scheme(car, engine)?, B::from_scheme(cdr, engine)?))
         })
     };
+}
+
+/// Rounding an exact number copies it, and it may be huge.
+fn rounded(engine: &Engine, runtime: &Mutator, value: runtime::Value) -> Option<Result<f64>> {
+    if let Some(small) = value.as_fixnum() {
+        return Some(Ok(small as f64));
+    }
+    let real = value.as_number().filter(Number::is_real)?;
+    Some(engine.metered(|| engine.pay(runtime, real.bits() / 8)).map(|()| real.to_f64()))
 }
 
 macro_rules! integers {
@@ -207,7 +223,7 @@ macro_rules! integers {
                 None => engine.make(|runtime| runtime.heap.number(&dashu_int::IBig::from(integer).into())),
             }
         };)* }
-        conversions! { FromScheme: $(impl for $type, |value, engine| {
+        conversions! { FromScheme, IS_SCALAR = true: $(impl for $type, |value, engine| {
             let small = value.0.as_immediate().and_then(|it| it.as_fixnum()?.try_into().ok());
             small.map_or_else(|| wide(&value, engine, concat!("an integer that fits ", stringify!($type))), Ok)
         };)* }
@@ -230,18 +246,28 @@ pub(super) fn list(elements: impl Arguments, engine: &Engine) -> Result<Value> {
 }
 
 /// Converts the parts of a value. They may nest to any depth, or hold the value itself.
-pub(super) fn descend<T>(convert: impl FnOnce() -> Result<T>) -> Result<T> {
-    within_room(convert).unwrap_or_else(|| Err(Error::no_room()))
+pub(super) fn descend<T>(engine: &Engine, convert: impl FnOnce() -> Result<T>) -> Result<T> {
+    engine.metered(|| within_room(convert)).unwrap_or_else(|| Err(Error::no_room()))
 }
 
-/// Those of a list, a vector or several values.
-pub(super) fn elements(value: &Value, engine: &Engine, count: Option<usize>) -> Result<Vec<Value>> {
+/// Those of a list, a vector or several values. The caller will take `element_bytes` for each.
+pub(super) fn elements(
+    value: &Value,
+    engine: &Engine,
+    count: Option<usize>,
+    element_bytes: usize,
+) -> Result<Vec<Value>> {
     let what = count.map_or("a list".into(), |count| format!("a list of {count}"));
-    engine.inspect(value, what, |runtime, it| {
+    engine.copy_out(value, what, |runtime, it| {
         let slots = it.as_vector().or_else(|| it.as_slots(Kind::Tuple));
-        let parts = slots.map(|slots| slots.iter().map(Slot::get).collect());
-        let parts: Vec<_> = parts.or_else(|| it.to_elements())?;
-        let is_wanted = count.is_none_or(|count| count == parts.len());
-        is_wanted.then(|| parts.into_iter().map(|part| Value(runtime.hold(part))).collect())
+        let length = slots.map(<[Slot]>::len).or_else(|| it.list_length());
+        let length = length.filter(|&length| count.is_none_or(|count| count == length))?;
+        let bytes = length.saturating_mul(element_bytes.max(size_of::<Value>()));
+        Some(engine.pay(runtime, bytes).map(|()| {
+            let parts = slots.unwrap_or_default().iter().map(Slot::get).chain(cars(it));
+            let mut held = Vec::with_capacity(length);
+            held.extend(parts.map(|part| Value(runtime.hold(part))));
+            held
+        }))
     })
 }

@@ -3,43 +3,53 @@
 //! | Files | Job |
 //! | --- | --- |
 //! | `compile`, `options` | Making an engine, and evaluating. |
-//! | `value`, `convert`, `arguments`, `types` | Values, and their conversions. |
+//! | `value`, `types` | Values, and what sort each is. `docs/values.md` is their manual. |
+//! | `convert`, `arguments`, `maps`, `serde`, `budget` | Conversions, and the limit on what they copy. |
+//! | `host_data`, `lending` | The host's objects, shared or lent. |
 //! | `function`, `suspendable` | Host functions. `runtime::host` says how Scheme calls them. |
 //! | `error`, `ledger` | Errors, and the objects that they stand for. |
 //! | `shared`, `loan`, `access` | The way to the runtime. |
 
 mod access;
 mod arguments;
+mod budget;
 #[cfg(feature = "compiler")]
 mod compile;
 mod convert;
 mod error;
 mod function;
+mod host_data;
 mod ledger;
+mod lending;
 mod loan;
+mod maps;
 mod options;
+#[cfg(feature = "serde")]
+mod serde;
 mod shared;
 mod suspendable;
-#[cfg(feature = "capi")]
 mod types;
 mod value;
 
 use std::fmt;
 use std::rc::Rc;
 
-pub use arguments::{Arguments, Parameters};
+#[cfg(feature = "serde")]
+pub use self::serde::Serde;
+pub use arguments::{Arguments, Optional, Parameters, Rest};
+use budget::Budget;
 pub use convert::{FromScheme, IntoScheme, Pair, Symbol, Values, Vector};
 use error::Details;
 pub use error::{Error, ErrorKind, Frame, Result};
+pub use lending::{Lent, lend, lend_mut};
 use loan::Loan;
+pub use maps::Record;
 pub use options::Options;
 use shared::Shared;
 pub use suspendable::Caller;
-#[cfg(feature = "capi")]
-pub(crate) use types::Type;
+pub use types::Type;
 pub use value::{Continuation, Value};
 
-use crate::datum::Style;
 #[cfg(feature = "compiler")]
 use crate::driver::LazyCompiler;
 use crate::image::file::Refusal;
@@ -73,6 +83,7 @@ pub struct Engine {
     /// Whether dropping this `Engine` frees the runtime. It is false for the views that host
     /// functions get, which the runtime itself owns.
     is_owner: bool,
+    budget: Budget,
 }
 
 impl Engine {
@@ -139,11 +150,11 @@ impl Engine {
         runtime.roots = shared.roots.clone();
         shared.interrupter.get_or_init(|| runtime.interrupts.clone());
         shared.runtime.fill(Box::new(runtime));
-        Ok(Self { shared, is_owner: true })
+        Ok(Self { shared, is_owner: true, budget: Budget::default() })
     }
 
     fn view(&self) -> Self {
-        Self { shared: self.shared.clone(), is_owner: false }
+        Self { shared: self.shared.clone(), is_owner: false, budget: Budget::default() }
     }
 
     /// Calls a procedure, under a default prompt.
@@ -232,18 +243,18 @@ impl Engine {
     /// # Ok::<(), segue::Error>(())
     /// ```
     pub fn convert<T: FromScheme>(&self, value: impl IntoScheme) -> Result<T> {
-        T::from_scheme(self.value(value)?, self)
+        self.converted(self.value(value)?)
     }
 
-    /// A value as `write` prints it.
+    /// A value as `write` prints it. Text of more than `max_memory`, or 256 MiB, is an error of the
+    /// kind [`Exhausted`](ErrorKind::Exhausted).
     ///
     /// ```
     /// assert_eq!(segue::Engine::new()?.write((1, "two", 'c'))?, r#"(1 "two" #\c)"#);
     /// # Ok::<(), segue::Error>(())
     /// ```
     pub fn write(&self, value: impl IntoScheme) -> Result<String> {
-        let value = self.value(value)?;
-        self.with(|runtime| runtime.show(runtime.open(&value.0), Style::Write))
+        self.written(&self.value(value)?)
     }
 
     /// An error that raises this object when a host function returns it.

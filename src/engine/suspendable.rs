@@ -6,14 +6,12 @@ use std::rc::Rc;
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 
 use super::{
-    Arguments, Engine, Error, ErrorKind, FromScheme, IntoScheme, Parameters, Result, Value,
+    Arguments, Engine, Error, ErrorKind, FromScheme, IntoScheme, Parameters, Result, Value, lending,
 };
-use crate::native::{Room, Stack, room};
-use crate::runtime::Runtime;
+use crate::native::{LEAST_MEASURED_BYTES, Room, STACK_BYTES, Stack, room};
 use crate::runtime::host::{Action, Callback, HostFrame, Reply};
+use crate::runtime::{Runtime, Size};
 
-/// Only the pages that are touched cost memory.
-const STACK_BYTES: usize = 1 << 20;
 /// What each waiting function counts for against the limit on memory.
 const CHARGE_BYTES: usize = 16 << 10;
 
@@ -36,6 +34,8 @@ pub struct Caller<'call> {
     /// How many calls of the engine are under way while this function's own code runs. None while
     /// it waits, and for good once it has been abandoned.
     depth: Cell<Option<usize>>,
+    /// The [`lending::nesting`] when this function was last resumed. Any more is in its own frames.
+    loans: Cell<usize>,
     is_abandoned: Cell<bool>,
 }
 
@@ -44,7 +44,8 @@ impl Caller<'_> {
     ///
     /// The callback may suspend through them, and be resumed in a later call from the host. What it
     /// raises comes back as an `Err`. So does an escape, and so does abandonment, when the collector
-    /// finds that nothing can resume it.
+    /// finds that nothing can resume it. Inside [`lend`](super::lend) or
+    /// [`Lent::with`](super::Lent::with) the frames may not wait, so there this is an error.
     ///
     /// ```
     /// # use segue::{Engine, Value};
@@ -85,6 +86,9 @@ impl Caller<'_> {
         } else if self.depth.get() != Some(self.engine.shared.runtime.depth()) {
             let message = "only a suspendable function itself may call through its caller";
             return Err(Error::of(ErrorKind::Misuse, message));
+        } else if self.loans.get() != lending::nesting() {
+            let message = "a function cannot be suspended while it lends data or uses lent data";
+            return Err(Error::of(ErrorKind::Misuse, message));
         } else if room() == Room::UsedUp {
             return Err(Error::no_room());
         }
@@ -94,7 +98,8 @@ impl Caller<'_> {
             return Err(abandoned());
         };
         self.depth.set(Some(self.engine.shared.runtime.depth()));
-        T::from_scheme(self.engine.receive(reply)?, self.engine)
+        self.loans.set(lending::nesting());
+        self.engine.converted(self.engine.receive(reply)?)
     }
 
     /// The engine, for everything but calls that may suspend.
@@ -141,7 +146,7 @@ impl Drop for Activation {
 }
 
 impl Engine {
-    /// A procedure that runs a Rust closure on a stack of its own, of 1 MiB.
+    /// A procedure that runs a Rust closure on a stack of its own, of 8 MiB.
     ///
     /// It is like [`Engine::function`], but what it calls through its [`Caller`] may capture its
     /// frames. Those cannot be copied, so each callback returns once: extending a continuation
@@ -166,17 +171,39 @@ impl Engine {
         name: &str,
         body: impl Fn(&Caller<'_>, P) -> Result<R> + 'static,
     ) -> Result<Value> {
-        let body = Rc::new(body);
+        self.suspendable_with_stack(name, STACK_BYTES, body)
+    }
+
+    /// As [`Engine::suspendable`], but each call gets a stack of `stack_bytes`, or 128 KiB if that is
+    /// more. Only the pages that it touches cost memory. Overflowing it ends the process.
+    ///
+    /// ```
+    /// fn depth(n: u32) -> u32 {
+    ///     if n == 0 { 0 } else { 1 + std::hint::black_box(depth(n - 1)) }
+    /// }
+    /// let engine = segue::Engine::new()?;
+    /// let deep = engine.suspendable_with_stack("deep", 256 << 20, |_, ()| Ok(depth(1_000_000)))?;
+    /// assert_eq!(engine.call::<u32>(&deep, ())?, 1_000_000);
+    /// # Ok::<(), segue::Error>(())
+    /// ```
+    pub fn suspendable_with_stack<P: Parameters, R: IntoScheme>(
+        &self,
+        name: &str,
+        stack_bytes: usize,
+        body: impl Fn(&Caller<'_>, P) -> Result<R> + 'static,
+    ) -> Result<Value> {
+        let (body, stack_bytes) = (Rc::new(body), stack_bytes.max(LEAST_MEASURED_BYTES));
         self.procedure(name, move |engine, name, runtime| {
             let arguments = P::hold(&runtime.received());
-            let stack = match engine.stack(runtime) {
+            let stack = match engine.stack(runtime, stack_bytes) {
                 Ok(stack) => stack,
                 Err(error) => return engine.lend(runtime, || engine.action_for(name, error)),
             };
             let (own, name, body) = (engine.view(), name.clone(), body.clone());
             let coroutine = Coroutine::with_stack(stack, move |yielder, _| {
                 let depth = Some(own.shared.runtime.depth()).into();
-                let caller = Caller { engine: &own, yielder, depth, is_abandoned: false.into() };
+                let (loans, is_abandoned) = (lending::nesting().into(), false.into());
+                let caller = Caller { engine: &own, yielder, depth, loans, is_abandoned };
                 own.conclude(&name, || body(&caller, P::take(&own, arguments?)?))
             });
             let _charge = engine.shared.activations.clone();
@@ -207,16 +234,19 @@ impl Engine {
 
     /// A stack for one call. If there is no room, collects and tries again, since the collector
     /// frees the stacks of abandoned functions.
-    fn stack(&self, runtime: &mut Runtime) -> Result<Stack> {
+    fn stack(&self, runtime: &mut Runtime, bytes: usize) -> Result<Stack> {
         let most = runtime.limits.max_memory / CHARGE_BYTES;
-        let attempt = || {
-            let has_room = Rc::strong_count(&self.shared.activations) <= most;
-            has_room.then(|| Stack::new(STACK_BYTES).ok()).flatten()
-        };
+        let has_room = || Rc::strong_count(&self.shared.activations) <= most;
+        let attempt = || has_room().then(|| Stack::new(bytes).ok()).flatten();
         let stack = attempt()
             .or_else(|| super::access::collect(runtime, true).ok().and_then(|()| attempt()));
         stack.ok_or_else(|| {
-            Error::of(ErrorKind::Exhausted, "out of memory: too many host functions are waiting")
+            let cause = if has_room() {
+                format!("the system has refused a stack of {}", Size(bytes))
+            } else {
+                "too many host functions are waiting".into()
+            };
+            Error::of(ErrorKind::Exhausted, format!("out of memory: {cause}"))
         })
     }
 }

@@ -116,6 +116,67 @@ static void compounds_go_both_ways(void) {
     EXPECT(segue_to_elements(engine, eval("'(1 . 2)"), &elements, &count) == SEGUE_WRONG_TYPE);
 }
 
+static void maps_and_records_give_their_entries(void) {
+    segue_value *const *keys, *const *values, *point, *both = eval("'((a . 1) (b 2))");
+    const char *name;
+    size_t count;
+    OK(segue_to_entries(engine, both, &keys, &values, &count));
+    EXPECT(count == 2);
+    SAME(shown(keys[1]), "b");
+    SAME(shown(values[1]), "(2)");
+    segue_value *table = eval("(alist->hash-table '((k . 7)))");
+    OK(segue_to_entries(engine, table, &keys, &values, &count));
+    EXPECT(count == 1 && segue_type_of(engine, table) == SEGUE_TYPE_HASH_TABLE);
+    SAME(shown(values[0]), "7");
+    point = eval("(define-record-type <point> (point x y) point? (x x) (y y)) (point 3 4)");
+    OK(segue_record_name(engine, point, &name, NULL));
+    OK(segue_to_entries(engine, point, &keys, &values, &count));
+    EXPECT(count == 2 && segue_type_of(engine, point) == SEGUE_TYPE_RECORD);
+    SAME(name, "point");
+    SAME(shown(keys[1]), "y");
+    SAME(shown(values[1]), "4");
+    EXPECT(segue_record_name(engine, table, &name, NULL) == SEGUE_WRONG_TYPE);
+    EXPECT(segue_to_entries(engine, eval("'(1)"), &keys, &values, &count) == SEGUE_WRONG_TYPE);
+    EXPECT(segue_to_entries(engine, both, &keys, NULL, &count) == SEGUE_NULL_ARGUMENT);
+}
+
+static void what_is_lent_counts_against_the_limit(void) {
+    segue_engine *small;
+    segue_value *list, *const *elements;
+    const char *text;
+    size_t count, read;
+    OK(segue_engine_new(&(segue_options){.max_memory = 1 << 20}, &small));
+    /* Freeing the list makes room for the second round. */
+    for (int round = 0; round < 2; round++) {
+        OK(segue_eval(small, "(make-list 200 (make-string 10000 #\\a))", &list));
+        OK(segue_to_elements(small, list, &elements, &count));
+        for (read = 0; read < count; read++)
+            if (segue_to_string(small, elements[read], &text, NULL) != SEGUE_OK) break;
+        EXPECT(read > 100 && read < 105 && segue_error_status(small) == SEGUE_OUT_OF_MEMORY);
+        OK(segue_to_string(small, elements[0], &text, NULL));
+        EXPECT(segue_write(small, list, &text, NULL) == SEGUE_OUT_OF_MEMORY);
+        OK(segue_value_free(list));
+    }
+    OK(segue_eval(small, "(make-vector 50000 0)", &list));
+    EXPECT(segue_to_elements(small, list, &elements, &count) == SEGUE_OUT_OF_MEMORY);
+    OK(segue_value_free(list));
+    OK(segue_engine_free(small));
+}
+
+static void data_can_be_withdrawn(void) {
+    void *pointer;
+    char name[] = "returned";
+    segue_value *book = MAKE(data, "book", name, note);
+    SAME(shown(book), "#<book>");
+    EXPECT(segue_withdraw_data(engine, book, "file") == SEGUE_WRONG_TYPE);
+    NOTED("");
+    OK(segue_withdraw_data(engine, book, "book"));
+    OK(segue_withdraw_data(engine, book, "book"));
+    NOTED("returned;");
+    FAILS(segue_to_data(engine, book, "book", &pointer), SEGUE_MISUSE,
+          "the host has withdrawn this book");
+}
+
 static void every_type_is_told(void) {
     const segue_type types[] = {
         SEGUE_TYPE_OTHER, SEGUE_TYPE_UNSPECIFIED, SEGUE_TYPE_BOOLEAN, SEGUE_TYPE_INTEGER,
@@ -320,6 +381,25 @@ static void a_suspendable_function_is_resumed_once_or_abandoned(void) {
     NOTED(LEAVING);
 }
 
+static int recur(int depth) {
+    volatile char frame[1000];
+    frame[0] = 1;
+    return depth == 0 ? 0 : recur(depth - 1) + frame[0];
+}
+
+static segue_status deep(segue_engine *engine, segue_caller *caller, void *data, size_t count,
+                         segue_value *const *arguments, segue_value **result) {
+    return segue_make_integer(engine, recur(*(int *)data), result);
+}
+
+static void a_suspendable_function_has_the_stack_asked_for(void) {
+    static int usual = 7000, large = 12000;
+    OK(segue_define_suspendable(engine, "usual", 0, deep, &usual, NULL));
+    OK(segue_define(engine, "large",
+                    MAKE(suspendable_with_stack, "large", 0, 16 << 20, deep, &large, NULL)));
+    GIVES("(list (usual) (large))", "(7000 12000)");
+}
+
 static void a_paused_function_keeps_its_error_and_its_caller(void) {
     static segue_caller *caller;
     OK(segue_define_suspendable(engine, "finally", 2, finally, &caller, NULL));
@@ -422,6 +502,9 @@ int main(void) {
     RUN(scalars_go_both_ways);
     RUN(text_has_a_length_and_stays_put);
     RUN(compounds_go_both_ways);
+    RUN(maps_and_records_give_their_entries);
+    RUN(what_is_lent_counts_against_the_limit);
+    RUN(data_can_be_withdrawn);
     RUN(every_type_is_told);
     RUN(host_data_has_a_tag_and_one_end);
     RUN(an_error_stays_until_the_next);
@@ -431,6 +514,7 @@ int main(void) {
     RUN(host_functions_return_or_raise);
     RUN(escapes_and_errors_reach_each_frame_as_a_status);
     RUN(a_suspendable_function_is_resumed_once_or_abandoned);
+    RUN(a_suspendable_function_has_the_stack_asked_for);
     RUN(a_paused_function_keeps_its_error_and_its_caller);
     RUN(a_mark_is_dead_beyond_an_engine);
     RUN(threads_and_signals_interrupt);

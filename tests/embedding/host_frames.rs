@@ -294,3 +294,19 @@ fn a_native_mark_is_dead_beyond_an_engine() {
     });
     assert_eq!(live, [false, true]);
 }
+
+#[test]
+fn a_suspendable_function_has_the_stack_that_the_host_asks_for() {
+    let engine = super::engine();
+    let deep = |_: &segue::Caller<'_>, (bytes,): (usize,)| Ok(crate::native::use_stack(bytes) > 0);
+    engine.define_suspendable("usual", deep).unwrap();
+    for (name, bytes) in [("least", 0), ("large", 40 << 20), ("absurd", 1 << 60)] {
+        engine.define(name, engine.suspendable_with_stack(name, bytes, deep).unwrap()).unwrap();
+    }
+    assert_eq!(
+        show(&engine, "(list (least 100000) (usual 8000000) (large 40000000))"),
+        "(#t #t #t)"
+    );
+    let refused = "error: absurd: out of memory: the system has refused a stack of 1073741824G";
+    assert_eq!(show(&engine, "(absurd 0)"), refused);
+}

@@ -1,10 +1,15 @@
 //! The Rust API, as a host uses it.
 
+mod copies;
 mod errors;
+mod host_data;
 mod host_frames;
 mod images;
 mod limits;
 mod loading;
+#[cfg(feature = "serde")]
+mod serde_types;
+mod structures;
 mod values;
 
 use segue::{Engine, Options, Value};

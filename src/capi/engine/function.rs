@@ -12,6 +12,7 @@ use super::{enter, own, pointers, segue_engine};
 use crate::capi::barrier::{barrier, required};
 use crate::capi::status::segue_status::{self, *};
 use crate::engine::{Caller, Engine, Error, Value};
+use crate::native::STACK_BYTES;
 
 /// A host function. Its arguments are lent until it returns.
 ///
@@ -32,7 +33,7 @@ pub type segue_function = Option<
     ) -> MaybeUninit<segue_status>,
 >;
 
-/// As `segue_function`, but it runs on a stack of its own, of 1 MiB, and can use `segue_caller_call`.
+/// As `segue_function`, but it runs on a stack of its own, of 8 MiB, and can use `segue_caller_call`.
 pub type segue_suspendable = Option<
     unsafe extern "C" fn(
         engine: *mut segue_engine,
@@ -91,10 +92,11 @@ impl Closure {
         self,
         engine: &Engine,
         name: &str,
+        stack_bytes: usize,
         function: segue_suspendable,
     ) -> Result<Value, Fault> {
         let function = function.ok_or(SEGUE_NULL_ARGUMENT)?;
-        Ok(engine.suspendable(name, move |caller, arguments| {
+        Ok(engine.suspendable_with_stack(name, stack_bytes, move |caller, arguments| {
             let (engine, data) = (self.owner, self.data.pointer());
             let mut handle = segue_caller { engine, caller };
             // SAFETY: the function gets what its type promises.
@@ -107,7 +109,7 @@ impl Closure {
     fn run(
         &self,
         engine: &Engine,
-        arguments: Vec<Value>,
+        arguments: Vec<segue_value>,
         call: impl FnOnce(&[*mut segue_value], *mut *mut segue_value) -> MaybeUninit<segue_status>,
     ) -> Result<Value, Error> {
         if let Some(arity) = self.arity.filter(|&arity| arity != arguments.len()) {
@@ -187,8 +189,33 @@ pub unsafe extern "C" fn segue_make_suspendable(
 ) -> segue_status {
     // SAFETY: the header's rules.
     unsafe {
+        segue_make_suspendable_with_stack(
+            engine, name, arity, 0, function, data, destructor, result,
+        )
+    }
+}
+
+/// As `segue_make_suspendable`, but each call gets a stack of `stack_bytes`, and at least 128 KiB, or
+/// of 8 MiB if that is zero. Only the pages that it touches cost memory. Overflowing it is a
+/// segmentation fault.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn segue_make_suspendable_with_stack(
+    engine: *mut segue_engine,
+    name: *const c_char,
+    arity: c_int,
+    stack_bytes: usize,
+    function: segue_suspendable,
+    data: *mut c_void,
+    destructor: segue_destructor,
+    result: *mut *mut segue_value,
+) -> segue_status {
+    let stack_bytes = if stack_bytes == 0 { STACK_BYTES } else { stack_bytes };
+    // SAFETY: the header's rules.
+    unsafe {
         let closure = Closure::new(engine, arity, data, destructor);
-        make(engine, result, |engine| closure.suspendable(engine, pointers::text(name)?, function))
+        make(engine, result, |engine| {
+            closure.suspendable(engine, pointers::text(name)?, stack_bytes, function)
+        })
     }
 }
 
@@ -207,7 +234,7 @@ pub unsafe extern "C" fn segue_define_suspendable(
         let closure = Closure::new(engine, arity, data, destructor);
         enter(engine, |engine| {
             let name = pointers::text(name)?;
-            Ok(engine.define(name, closure.suspendable(engine, name, function)?)?)
+            Ok(engine.define(name, closure.suspendable(engine, name, STACK_BYTES, function)?)?)
         })
     }
 }

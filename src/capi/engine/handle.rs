@@ -1,13 +1,15 @@
 //! Handles, and who frees them.
 
-use std::cell::RefCell;
+use std::cell::OnceCell;
+use std::rc::Rc;
 
+use super::copies::{Account, Copies};
 use super::error::Fault;
 use super::make::make;
 use super::{pointers, segue_engine};
 use crate::capi::barrier::{Thread, barrier, required};
 use crate::capi::status::segue_status::{self, *};
-use crate::engine::Value;
+use crate::engine::{self, Engine, FromScheme, Value};
 
 /// A handle on a Scheme value, which the collector keeps while the handle lives.
 ///
@@ -21,20 +23,31 @@ pub struct segue_value {
     thread: Thread,
     pub(super) value: Value,
     is_lent: bool,
-    /// What the accessors have lent to C.
-    pub(super) contents: RefCell<Vec<u8>>,
-    pub(super) written: RefCell<Vec<u8>>,
-    pub(super) elements: RefCell<Lent>,
+    copies: OnceCell<Box<Copies>>,
 }
 
 impl segue_value {
     fn new(value: Value, is_lent: bool) -> Self {
-        let (contents, written, elements) = Default::default();
-        Self { thread: Thread::current(), value, is_lent, contents, written, elements }
+        Self { thread: Thread::current(), value, is_lent, copies: OnceCell::new() }
+    }
+
+    pub(super) fn lent(value: Value) -> Self {
+        Self::new(value, true)
+    }
+
+    pub(super) fn copies(&self, account: &Rc<Account>) -> &Copies {
+        self.copies.get_or_init(|| Box::new(Copies::new(account.clone())))
     }
 
     pub(super) fn give(value: Value) -> *mut Self {
         Box::into_raw(Box::new(Self::new(value, false)))
+    }
+}
+
+/// Converting straight to handles lets the limit on conversions see their size.
+impl FromScheme for segue_value {
+    fn from_scheme(value: Value, _: &Engine) -> engine::Result<Self> {
+        Ok(Self::lent(value))
     }
 }
 
@@ -46,14 +59,15 @@ pub(super) struct Lent {
 }
 
 impl Lent {
-    pub(super) fn new(values: Vec<Value>) -> Self {
-        let handles = Vec::from_iter(values.into_iter().map(|it| segue_value::new(it, true)));
+    pub(super) const BYTES_EACH: usize = size_of::<segue_value>() + size_of::<*mut segue_value>();
+
+    pub(super) fn new(handles: Vec<segue_value>) -> Self {
         let pointers = handles.iter().map(|handle| (&raw const *handle).cast_mut()).collect();
         Self { handles, pointers }
     }
 
-    pub(super) fn holds(&self, values: &[Value]) -> bool {
-        self.handles.iter().map(|handle| &handle.value).eq(values)
+    pub(super) fn holds(&self, others: &[segue_value]) -> bool {
+        self.handles.iter().map(|handle| &handle.value).eq(others.iter().map(|other| &other.value))
     }
 
     pub(super) fn pointers(&self) -> &[*mut segue_value] {

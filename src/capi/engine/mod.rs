@@ -4,6 +4,7 @@
 //! | --- | --- |
 //! | `mod`, `compile` | Making an engine, and running code in it. |
 //! | `handle`, `make`, `read` | Values: their handles, constructors and accessors. |
+//! | `copies` | What the accessors lend. |
 //! | `function`, `data` | What the host gives to Scheme. |
 //! | `error` | The last error. |
 //! | `pointers` | What C passes, checked. |
@@ -12,6 +13,7 @@
 
 #[cfg(feature = "compiler")]
 mod compile;
+mod copies;
 mod data;
 mod error;
 mod function;
@@ -22,10 +24,12 @@ mod read;
 
 use std::cell::RefCell;
 use std::ffi::{c_char, c_void};
+use std::rc::Rc;
 
 use super::barrier::{Thread, barrier, catching, required};
 use super::status::segue_status::{self, *};
 use crate::engine::{Engine, Interrupter, Options, Value};
+use copies::Account;
 use error::{Fault, LastError};
 use handle::{segue_value, store_if_wanted, value_of, values_of};
 
@@ -37,6 +41,7 @@ pub struct segue_engine {
     engine: RefCell<Option<Engine>>,
     interrupter: Interrupter,
     last_error: LastError,
+    copies: Rc<Account>,
 }
 
 /// The limits and rights of an engine. Zero gives the default of every field, so start from `{0}`
@@ -101,6 +106,7 @@ unsafe fn create(
         destination.write(Box::into_raw(Box::new(segue_engine {
             thread: Thread::current(),
             interrupter: engine.interrupter(),
+            copies: Account::new(engine.max_memory()?),
             engine: Some(engine).into(),
             last_error: LastError::default(),
         })));

@@ -1,22 +1,21 @@
 //! Types and accessors.
 
-use std::cell::RefCell;
 use std::ffi::c_char;
 
-use super::data::is_host_data;
+use super::copies::Copies;
 use super::error::Fault;
 use super::handle::{Lent, handle_of, segue_value, store_if_wanted, value_of};
-use super::{enter, segue_engine};
+use super::{enter, own, segue_engine};
 use crate::capi::barrier::required;
 use crate::capi::status::segue_status;
-use crate::engine::{Engine, FromScheme, Pair, Symbol, Type, Value};
+use crate::engine::{Engine, FromScheme, Pair, Record, Symbol, Type, Value};
 
 /// What sort of value a handle holds. More may be added, for what is now `SEGUE_TYPE_OTHER`.
 #[repr(C)]
 pub enum segue_type {
     /// `segue_type_of` has failed.
     SEGUE_TYPE_INVALID = 0,
-    /// A record, a port, or anything else that is not listed here.
+    /// A port, the end-of-file object, or anything else that is not listed here.
     SEGUE_TYPE_OTHER = 1,
     /// The value of a form that has none to give.
     SEGUE_TYPE_UNSPECIFIED = 2,
@@ -48,6 +47,10 @@ pub enum segue_type {
     SEGUE_TYPE_CONTINUATION = 15,
     /// From `segue_make_data`.
     SEGUE_TYPE_DATA = 16,
+    /// For `segue_record_name` and `segue_to_entries`.
+    SEGUE_TYPE_RECORD = 17,
+    /// One of SRFI 69, for `segue_to_entries`.
+    SEGUE_TYPE_HASH_TABLE = 18,
 }
 
 /// Tells the type of a value. Where another function would fail, it gives `SEGUE_TYPE_INVALID`.
@@ -76,8 +79,10 @@ pub unsafe extern "C" fn segue_type_of(
             Type::Values => SEGUE_TYPE_VALUES,
             Type::Procedure => SEGUE_TYPE_PROCEDURE,
             Type::Continuation => SEGUE_TYPE_CONTINUATION,
-            Type::Resource if is_host_data(engine, value) => SEGUE_TYPE_DATA,
-            Type::Resource | Type::Other => SEGUE_TYPE_OTHER,
+            Type::HostData => SEGUE_TYPE_DATA,
+            Type::Record => SEGUE_TYPE_RECORD,
+            Type::HashTable => SEGUE_TYPE_HASH_TABLE,
+            Type::Other => SEGUE_TYPE_OTHER,
         };
         Ok(())
     };
@@ -94,37 +99,55 @@ unsafe fn read<T: FromScheme, R>(
     engine: *mut segue_engine,
     value: *const segue_value,
     result: *mut R,
-    finish: impl FnOnce(T, &segue_value) -> Result<R, Fault>,
+    finish: impl FnOnce(T) -> R,
 ) -> segue_status {
     // SAFETY: the caller's promise.
     unsafe {
         enter(engine, |engine| {
-            let (handle, result) = (handle_of(value)?, required(result)?);
-            result.write(finish(engine.convert(&handle.value)?, handle)?);
+            let (value, result) = (value_of(value)?, required(result)?);
+            result.write(finish(engine.convert(value)?));
             Ok(())
         })
     }
 }
 
-/// Keeps the bytes in `buffer`, with a zero after them. If they are there already, they stay put.
+/// The whole of an accessor that keeps a copy with the handle.
 ///
 /// # Safety
-/// `length` is null or writable.
-unsafe fn lend<T>(
-    buffer: &RefCell<Vec<u8>>,
-    bytes: impl Into<Vec<u8>>,
+/// The pointers are as the header says.
+unsafe fn lend(
+    owner: *mut segue_engine,
+    value: *const segue_value,
+    copy: impl FnOnce(&Engine, &Value, &Copies) -> Result<(), Fault>,
+) -> segue_status {
+    // SAFETY: the caller's promise.
+    unsafe {
+        enter(owner, |engine| {
+            let handle = handle_of(value)?;
+            copy(engine, &handle.value, handle.copies(&own(owner)?.copies))
+        })
+    }
+}
+
+/// As [`read`], and lends the bytes that `finish` gives.
+///
+/// # Safety
+/// The pointers are as the header says.
+unsafe fn read_bytes<T: FromScheme, B: Into<Vec<u8>>, R>(
+    engine: *mut segue_engine,
+    value: *const segue_value,
+    result: *mut *const R,
     length: *mut usize,
-) -> *const T {
-    let (mut buffer, mut bytes) = (buffer.borrow_mut(), bytes.into());
-    if !length.is_null() {
-        // SAFETY: the caller's promise.
-        unsafe { length.write(bytes.len()) };
+    finish: impl FnOnce(T) -> B,
+) -> segue_status {
+    // SAFETY: the caller's promise.
+    unsafe {
+        lend(engine, value, |engine, value, copies| {
+            let (result, bytes) = (required(result)?, finish(engine.convert(value)?));
+            result.write(copies.lend_bytes(&copies.contents, bytes, length)?);
+            Ok(())
+        })
     }
-    bytes.push(0);
-    if *buffer != bytes {
-        *buffer = bytes;
-    }
-    buffer.as_ptr().cast()
 }
 
 /// Reads `#t` or `#f`. As with every `segue_to_` function, anything else is `SEGUE_WRONG_TYPE`.
@@ -135,7 +158,7 @@ pub unsafe extern "C" fn segue_to_boolean(
     result: *mut bool,
 ) -> segue_status {
     // SAFETY: the header's rules.
-    unsafe { read(engine, value, result, |boolean, _| Ok(boolean)) }
+    unsafe { read(engine, value, result, |boolean| boolean) }
 }
 
 /// Reads an exact integer that fits.
@@ -146,7 +169,7 @@ pub unsafe extern "C" fn segue_to_integer(
     result: *mut i64,
 ) -> segue_status {
     // SAFETY: the header's rules.
-    unsafe { read(engine, value, result, |integer, _| Ok(integer)) }
+    unsafe { read(engine, value, result, |integer| integer) }
 }
 
 /// Reads any real number, rounding it.
@@ -157,7 +180,7 @@ pub unsafe extern "C" fn segue_to_double(
     result: *mut f64,
 ) -> segue_status {
     // SAFETY: the header's rules.
-    unsafe { read(engine, value, result, |number, _| Ok(number)) }
+    unsafe { read(engine, value, result, |number| number) }
 }
 
 /// Reads the code point of a character.
@@ -168,12 +191,15 @@ pub unsafe extern "C" fn segue_to_character(
     result: *mut u32,
 ) -> segue_status {
     // SAFETY: the header's rules.
-    unsafe { read(engine, value, result, |character: char, _| Ok(character.into())) }
+    unsafe { read(engine, value, result, |character: char| character.into()) }
 }
 
 /// Lends a copy of a string, with a zero after it. `length`, which may be null, gets its bytes
 /// without that zero. The copy lasts until the handle is freed, or is read again after Scheme has
 /// changed the value.
+///
+/// Fails with `SEGUE_OUT_OF_MEMORY` if all that the engine's accessors have lent would take more than
+/// its `max_memory`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn segue_to_string(
     engine: *mut segue_engine,
@@ -182,7 +208,7 @@ pub unsafe extern "C" fn segue_to_string(
     length: *mut usize,
 ) -> segue_status {
     // SAFETY: the header's rules.
-    unsafe { read(engine, value, text, |text: String, it| Ok(lend(&it.contents, text, length))) }
+    unsafe { read_bytes(engine, value, text, length, |text: String| text) }
 }
 
 /// As `segue_to_string`, for the name of a symbol.
@@ -194,7 +220,7 @@ pub unsafe extern "C" fn segue_to_symbol(
     length: *mut usize,
 ) -> segue_status {
     // SAFETY: the header's rules.
-    unsafe { read(engine, value, name, |Symbol(name), it| Ok(lend(&it.contents, name, length))) }
+    unsafe { read_bytes(engine, value, name, length, |Symbol(name)| name) }
 }
 
 /// As `segue_to_string`, for a bytevector.
@@ -206,9 +232,7 @@ pub unsafe extern "C" fn segue_to_bytevector(
     length: *mut usize,
 ) -> segue_status {
     // SAFETY: the header's rules.
-    unsafe {
-        read(engine, value, bytes, |bytes: Box<[u8]>, it| Ok(lend(&it.contents, bytes, length)))
-    }
+    unsafe { read_bytes(engine, value, bytes, length, |bytes: Box<[u8]>| bytes) }
 }
 
 /// Gives new handles on the parts of a pair. `car` and `cdr` may each be null.
@@ -241,15 +265,54 @@ pub unsafe extern "C" fn segue_to_elements(
 ) -> segue_status {
     // SAFETY: the header's rules.
     unsafe {
-        read(engine, value, elements, |values: Vec<Value>, handle| {
-            required(count)?.write(values.len());
-            let mut lent = handle.elements.borrow_mut();
-            if !lent.holds(&values) {
-                *lent = Lent::new(values);
-            }
-            Ok(lent.pointers().as_ptr())
+        lend(engine, value, |engine, value, copies| {
+            let (elements, count) = (required(elements)?, required(count)?);
+            let handles: Vec<segue_value> = engine.convert(value)?;
+            let length = handles.len();
+            elements.write(copies.lend_handles(&copies.elements, handles)?);
+            count.write(length);
+            Ok(())
         })
     }
+}
+
+/// As `segue_to_elements`, for the keys and the values of an association list or a hash table, or for
+/// the names and the values of a record's fields. Each array has `count` handles.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn segue_to_entries(
+    engine: *mut segue_engine,
+    value: *const segue_value,
+    keys: *mut *const *mut segue_value,
+    values: *mut *const *mut segue_value,
+    count: *mut usize,
+) -> segue_status {
+    // SAFETY: the header's rules. The values are the second half of the array that is lent.
+    unsafe {
+        lend(engine, value, |engine, value, copies| {
+            let (keys, values, count) = (required(keys)?, required(values)?, required(count)?);
+            let entries = engine.entries(value, 2 * Lent::BYTES_EACH)?;
+            let (length, (first, second)): (_, (Vec<_>, Vec<_>)) =
+                (entries.len(), entries.into_iter().unzip());
+            let handles = first.into_iter().chain(second).map(segue_value::lent).collect();
+            let both = copies.lend_handles(&copies.entries, handles)?;
+            keys.write(both);
+            values.write(both.add(length));
+            count.write(length);
+            Ok(())
+        })
+    }
+}
+
+/// As `segue_to_string`, for the name of a record's type, without the brackets of one like `<point>`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn segue_record_name(
+    engine: *mut segue_engine,
+    value: *const segue_value,
+    name: *mut *const c_char,
+    length: *mut usize,
+) -> segue_status {
+    // SAFETY: the header's rules.
+    unsafe { read_bytes(engine, value, name, length, |record: Record| record.name) }
 }
 
 /// As `segue_to_string`, for any value as `write` prints it.
@@ -262,9 +325,12 @@ pub unsafe extern "C" fn segue_write(
 ) -> segue_status {
     // SAFETY: the header's rules.
     unsafe {
-        enter(engine, |engine| {
-            let handle = handle_of(value)?;
-            required(text)?.write(lend(&handle.written, engine.write(&handle.value)?, length));
+        lend(engine, value, |engine, value, copies| {
+            required(text)?.write(copies.lend_bytes(
+                &copies.written,
+                engine.write(value)?,
+                length,
+            )?);
             Ok(())
         })
     }

@@ -9,9 +9,8 @@ use crate::runtime::{Mutator, Slot, Value};
 
 /// Enough of a value to recognise it in a message.
 const BRIEF_BYTES: usize = 300;
-/// A little shared structure can print as more text than memory holds.
-const SHOWN_BYTES: usize = 256 << 20;
-/// An error's message is copied out of the heap.
+/// An error's message is copied out of the heap, and a little shared structure can print as more
+/// text than memory holds.
 const MESSAGE_BYTES: usize = 64 << 10;
 
 impl Mutator {
@@ -21,8 +20,9 @@ impl Mutator {
     }
 
     /// `value` as text, cut off only if that is of absurd length.
+    #[cfg(any(test, feature = "fuzzing"))]
     pub fn show(&self, value: Value, style: Style) -> String {
-        printer::abridged(self, value, style, SHOWN_BYTES)
+        printer::abridged(self, value, style, 256 << 20)
     }
 
     /// `value` as the text of an error, cut off if that is very long.
@@ -46,6 +46,12 @@ impl Mutator {
             }
             None => ("record-type", &fields[..1]),
         })
+    }
+
+    /// Record types are often named like `<point>`. This leaves the brackets out.
+    pub fn record_name(&self, record: Value) -> Option<&str> {
+        let (name, _) = self.describe_record(&record)?;
+        Some(name.strip_prefix('<').and_then(|name| name.strip_suffix('>')).unwrap_or(name))
     }
 
     fn printed_slots<'a>(&self, value: &'a Value) -> &'a [Slot] {
@@ -76,10 +82,10 @@ impl View for Mutator {
             Look::Character(character)
         } else if let Some(bytes) = value.as_bytevector() {
             Look::Bytevector(bytes.iter().map(Cell::get).collect())
-        } else if let Some((name, _)) = self.describe_record(&value) {
-            // Record types are often named like <point>, and the printer brings its own brackets.
-            let bare = name.strip_prefix('<').and_then(|name| name.strip_suffix('>'));
-            Look::Opaque(bare.unwrap_or(name).into())
+        } else if let Some(name) = self.record_name(value) {
+            Look::Opaque(name.into())
+        } else if let Some(host) = self.heap.as_host_data(value) {
+            Look::Opaque(host.name().into())
         } else if let Some(port) = self.heap.port(value) {
             Look::Opaque(port.describe().into())
         } else {
