@@ -1,7 +1,7 @@
 //! Guarded stacks, carved from slabs and pooled for each thread.
 //!
 //! ```text
-//! slab   | guard | stack | guard | stack | not yet carved, inaccessible |
+//! slab   | guard | stack | guard | stack | not yet carved |
 //!        ^ limit         ^ base
 //! ```
 //!
@@ -19,7 +19,7 @@ use corosensei::stack::valgrind::ValgrindStackRegistration;
 use corosensei::stack::{MIN_STACK_SIZE, StackPointer};
 
 use super::guard::{GUARD_BYTES, advise, install_guard, protect};
-use super::room::forget_measurement;
+use super::room::{USUAL_STACK_BYTES, forget_measurement};
 
 /// A thread's slabs grow between these sizes as it maps more of them. So a few stacks take little
 /// address space, and very many take few mappings.
@@ -27,6 +27,7 @@ const LEAST_SLAB_BYTES: usize = 16 << 20;
 const MOST_SLAB_BYTES: usize = 512 << 20;
 /// How many idle stacks a thread keeps with their memory.
 const WARM_STACKS: usize = 16;
+const WRITABLE: libc::c_int = libc::PROT_READ | libc::PROT_WRITE;
 
 thread_local! {
     /// Idle slots that still have their memory, the newest first.
@@ -75,10 +76,14 @@ impl Stack {
         slab.close();
         let start = slab.addresses.start;
         let slot = Slot::at(start, slab);
-        // The guard stays inaccessible, as it was mapped. `install_guard` would allocate page tables
-        // for every such stack.
+        // `install_guard` would allocate page tables for every such stack.
+        let (pages, protection) = if is_mapped_writable(slot.slab.slot_bytes) {
+            (start..start + GUARD_BYTES, libc::PROT_NONE)
+        } else {
+            (slot.addresses(), WRITABLE)
+        };
         // SAFETY: the slab is new and closed, so only `slot` refers to these pages.
-        unsafe { protect(slot.addresses(), libc::PROT_READ | libc::PROT_WRITE) }?;
+        unsafe { protect(pages, protection) }?;
         Ok(Stack { slot: ManuallyDrop::new(slot), is_pooled: false })
     }
 
@@ -191,8 +196,9 @@ impl Slab {
     fn map(slot_bytes: usize, slots: usize) -> io::Result<Rc<Slab>> {
         let bytes = slots * slot_bytes;
         let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | libc::MAP_STACK;
+        let protection = if is_mapped_writable(slot_bytes) { WRITABLE } else { libc::PROT_NONE };
         // SAFETY: without `MAP_FIXED` the kernel picks unused addresses, so no memory is replaced.
-        let start = unsafe { libc::mmap(ptr::null_mut(), bytes, libc::PROT_NONE, flags, -1, 0) };
+        let start = unsafe { libc::mmap(ptr::null_mut(), bytes, protection, flags, -1, 0) };
         if start == libc::MAP_FAILED {
             return Err(io::Error::last_os_error());
         }
@@ -225,7 +231,9 @@ impl Slab {
         let end = start + self.slot_bytes;
         // SAFETY: an open slab without a free slot has an uncarved one, which nothing uses yet.
         unsafe {
-            protect(start..end, libc::PROT_READ | libc::PROT_WRITE)?;
+            if !is_mapped_writable(self.slot_bytes) {
+                protect(start..end, WRITABLE)?;
+            }
             install_guard(start)?;
         }
         self.uncarved.set(end);
@@ -261,6 +269,12 @@ impl Drop for Slab {
         // SAFETY: every slot holds an `Rc` of its slab, so no stack is left in this mapping.
         unsafe { libc::munmap(self.addresses.start as _, self.addresses.len()) };
     }
+}
+
+/// A small slot becomes writable only when it is carved, so that spare ones do not count against
+/// `ulimit -d`. For a large one that would be slow under Valgrind, which visits each of its bytes.
+fn is_mapped_writable(slot_bytes: usize) -> bool {
+    slot_bytes >= USUAL_STACK_BYTES
 }
 
 /// The size of a slot whose stack has room for `bytes`.
