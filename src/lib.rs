@@ -10,6 +10,7 @@
 //! | `compiler` | `Engine::new` and `eval` |
 //! | `cli` (default) | the `segue` command |
 //! | `capi` | the C interface to whatever else is there |
+//! | `serde` | `Serde`, which converts the types that implement `serde`'s traits |
 //!
 //! `docs/embedding.md` is the manual, and `docs/architecture.md` maps the modules.
 
@@ -76,15 +77,22 @@ mod syntax;
 
 #[cfg(feature = "compiler")]
 pub use engine::Environment;
+#[cfg(feature = "serde")]
+pub use engine::Serde;
 #[cfg(feature = "runtime")]
 pub use engine::{
     Arguments, Caller, Continuation, Engine, Error, ErrorKind, Frame, FromScheme, Interrupter,
-    IntoScheme, Options, Origin, Pair, Parameters, Result, Symbol, Task, Value, Values, Vector,
+    IntoScheme, Lent, Optional, Options, Origin, Pair, Parameters, Record, Rest, Result, Symbol,
+    Task, Type, Value, Values, Vector, lend, lend_mut,
 };
 
 #[cfg(all(doctest, feature = "compiler"))]
 #[doc = include_str!("../docs/embedding.md")]
 struct EmbeddingManual;
+
+#[cfg(all(doctest, feature = "compiler", feature = "serde"))]
+#[doc = include_str!("../docs/values.md")]
+struct ValuesManual;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/native.md")]

@@ -1,7 +1,7 @@
 //! Guarded stacks, carved from slabs and pooled for each thread.
 //!
 //! ```text
-//! slab   | guard | stack | guard | stack | not yet carved, inaccessible |
+//! slab   | guard | stack | guard | stack | not yet carved |
 //!        ^ limit         ^ base
 //! ```
 //!
@@ -19,11 +19,15 @@ use corosensei::stack::valgrind::ValgrindStackRegistration;
 use corosensei::stack::{MIN_STACK_SIZE, StackPointer};
 
 use super::guard::{GUARD_BYTES, advise, install_guard, protect};
-use super::room::forget_measurement;
+use super::room::{USUAL_STACK_BYTES, forget_measurement};
 
-const SLAB_BYTES: usize = 16 << 20;
+/// A thread's slabs grow between these sizes as it maps more of them. So a few stacks take little
+/// address space, and very many take few mappings.
+const LEAST_SLAB_BYTES: usize = 16 << 20;
+const MOST_SLAB_BYTES: usize = 512 << 20;
 /// How many idle stacks a thread keeps with their memory.
 const WARM_STACKS: usize = 16;
+const WRITABLE: libc::c_int = libc::PROT_READ | libc::PROT_WRITE;
 
 thread_local! {
     /// Idle slots that still have their memory, the newest first.
@@ -61,21 +65,25 @@ impl Stack {
         });
         let slot = match warm {
             Ok(Some(slot)) => slot,
-            _ => Slab::with_room(size)?.take_slot()?,
+            _ => Slab::new_slot(size)?,
         };
         Ok(Stack { slot: ManuallyDrop::new(slot), is_pooled: true })
     }
 
     /// A stack in a slab of its own, which is unmapped as soon as the stack is dropped.
     pub(super) fn unpooled(bytes: usize) -> io::Result<Stack> {
-        let slab = Slab::map(slot_bytes(bytes)?)?;
+        let slab = Slab::map(slot_bytes(bytes)?, 1)?;
         slab.close();
         let start = slab.addresses.start;
         let slot = Slot::at(start, slab);
-        // The guard stays inaccessible, as it was mapped. `install_guard` would allocate page tables
-        // for every such stack.
+        // `install_guard` would allocate page tables for every such stack.
+        let (pages, protection) = if is_mapped_writable(slot.slab.slot_bytes) {
+            (start..start + GUARD_BYTES, libc::PROT_NONE)
+        } else {
+            (slot.addresses(), WRITABLE)
+        };
         // SAFETY: the slab is new and closed, so only `slot` refers to these pages.
-        unsafe { protect(slot.addresses(), libc::PROT_READ | libc::PROT_WRITE) }?;
+        unsafe { protect(pages, protection) }?;
         Ok(Stack { slot: ManuallyDrop::new(slot), is_pooled: false })
     }
 
@@ -164,23 +172,40 @@ struct Slab {
 }
 
 impl Slab {
-    fn with_room(slot_bytes: usize) -> io::Result<Rc<Slab>> {
-        let fitting = (slot_bytes, 0)..=(slot_bytes, usize::MAX);
-        match OPEN.try_with(|open| open.borrow().range(fitting).next()?.1.upgrade()) {
-            Ok(Some(slab)) => Ok(slab),
-            _ => Slab::map(slot_bytes),
-        }
+    fn new_slot(slot_bytes: usize) -> io::Result<Slot> {
+        Slab::with_room(slot_bytes).and_then(Slab::take_slot).or_else(|_| {
+            // Under `ulimit -v` the idle stacks, or a slab's spare slots, may be what does not fit.
+            _ = WARM.try_with(RefCell::take);
+            Slab::open_one(slot_bytes).map_or_else(|| Slab::map(slot_bytes, 1), Ok)?.take_slot()
+        })
     }
 
-    fn map(slot_bytes: usize) -> io::Result<Rc<Slab>> {
-        let bytes = (SLAB_BYTES / slot_bytes).max(1) * slot_bytes;
+    fn with_room(slot_bytes: usize) -> io::Result<Rc<Slab>> {
+        Slab::open_one(slot_bytes).map(Ok).unwrap_or_else(|| {
+            let slabs = MAPPED.with(|all| all.borrow().len());
+            let slots = slabs.clamp(LEAST_SLAB_BYTES / slot_bytes, MOST_SLAB_BYTES / slot_bytes);
+            Slab::map(slot_bytes, slots.max(1))
+        })
+    }
+
+    fn open_one(slot_bytes: usize) -> Option<Rc<Slab>> {
+        let fitting = (slot_bytes, 0)..=(slot_bytes, usize::MAX);
+        OPEN.try_with(|open| open.borrow().range(fitting).next()?.1.upgrade()).ok()?
+    }
+
+    fn map(slot_bytes: usize, slots: usize) -> io::Result<Rc<Slab>> {
+        let bytes = slots * slot_bytes;
         let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | libc::MAP_STACK;
+        let protection = if is_mapped_writable(slot_bytes) { WRITABLE } else { libc::PROT_NONE };
         // SAFETY: without `MAP_FIXED` the kernel picks unused addresses, so no memory is replaced.
-        let start = unsafe { libc::mmap(ptr::null_mut(), bytes, libc::PROT_NONE, flags, -1, 0) };
+        let start = unsafe { libc::mmap(ptr::null_mut(), bytes, protection, flags, -1, 0) };
         if start == libc::MAP_FAILED {
             return Err(io::Error::last_os_error());
         }
         let start = start.expose_provenance();
+        // Before Linux 6.7 `MAP_STACK` does not say this, and a stack's first page could be a huge one.
+        // SAFETY: the mapping is new.
+        _ = unsafe { advise(start..start + bytes, libc::MADV_NOHUGEPAGE) };
         let slab = Rc::new(Slab {
             addresses: start..start + bytes,
             slot_bytes,
@@ -206,7 +231,9 @@ impl Slab {
         let end = start + self.slot_bytes;
         // SAFETY: an open slab without a free slot has an uncarved one, which nothing uses yet.
         unsafe {
-            protect(start..end, libc::PROT_READ | libc::PROT_WRITE)?;
+            if !is_mapped_writable(self.slot_bytes) {
+                protect(start..end, WRITABLE)?;
+            }
             install_guard(start)?;
         }
         self.uncarved.set(end);
@@ -242,6 +269,12 @@ impl Drop for Slab {
         // SAFETY: every slot holds an `Rc` of its slab, so no stack is left in this mapping.
         unsafe { libc::munmap(self.addresses.start as _, self.addresses.len()) };
     }
+}
+
+/// A small slot becomes writable only when it is carved, so that spare ones do not count against
+/// `ulimit -d`. For a large one that would be slow under Valgrind, which visits each of its bytes.
+fn is_mapped_writable(slot_bytes: usize) -> bool {
+    slot_bytes >= USUAL_STACK_BYTES
 }
 
 /// The size of a slot whose stack has room for `bytes`.
@@ -302,6 +335,15 @@ mod tests {
         assert_eq!(mapped(), 1);
         WARM.take();
         assert_eq!((mapped(), OPEN.with_borrow(BTreeMap::len)), (0, 0));
+    }
+
+    #[test]
+    fn large_stacks_share_slabs_once_there_are_many() {
+        let slabs = || MAPPED.with(|all| all.borrow().len());
+        let mut stacks = vec![Stack::new(8 << 20).unwrap()];
+        assert_eq!(stacks[0].slot.slab.addresses.len(), (8 << 20) + GUARD_BYTES);
+        stacks.extend((1..1000).map(|_| Stack::new(8 << 20).unwrap()));
+        assert!(slabs() < 50);
     }
 
     #[test]

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use super::failure::Cause;
 use super::host::Held;
 use super::{ErrorKind, Failure, Mutator, Origin, Size, Stop, Value};
-use crate::datum::{Site, Style, printer};
+use crate::datum::Site;
 
 /// An error that ends the program, or the REPL's entry.
 #[derive(Debug)]
@@ -177,9 +177,7 @@ impl Mutator {
     pub(super) fn describe(&mut self, arguments: &[Value], backtrace: Backtrace) -> Uncaught {
         const MOST_IRRITANTS: usize = 20;
         let irritants = arguments[2].to_elements().unwrap_or_default();
-        // Any object can be a message, and a small one can print as a vast text.
-        let shown = || printer::abridged(self, arguments[1], Style::Display, 4096);
-        let mut message = arguments[1].to_text().unwrap_or_else(shown);
+        let mut message = self.message(arguments[1]);
         for &irritant in irritants.iter().take(MOST_IRRITANTS) {
             write!(message, " {}", self.brief(irritant)).ok();
         }

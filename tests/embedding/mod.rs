@@ -1,13 +1,18 @@
 //! The Rust API, as a host uses it.
 
 mod budgets;
+mod copies;
 mod environments;
 mod errors;
 mod freeing;
+mod host_data;
 mod host_frames;
 mod images;
 mod limits;
 mod loading;
+#[cfg(feature = "serde")]
+mod serde_types;
+mod structures;
 mod tasks;
 mod threads;
 mod values;
