@@ -10,7 +10,7 @@ use crate::datum::{Diagnostic, Site, Span, Symbol};
 use crate::driver::Reporter;
 use crate::runtime::{Backtrace, Patient, Uncaught};
 
-pub const REPORTER: Reporter = Reporter { uncaught, info, warning };
+pub const REPORTER: Reporter = Reporter { uncaught, info: Some(info), warning };
 
 /// Writes a line. If standard error is closed, there is nobody to tell.
 pub fn line(text: impl Display) {

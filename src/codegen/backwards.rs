@@ -6,7 +6,7 @@ use std::collections::BinaryHeap;
 use smallvec::SmallVec;
 
 use super::graph::{BlockId, Graph};
-use crate::ir::meter;
+use crate::datum::meter;
 
 pub struct Backwards<'a> {
     order: &'a [BlockId],

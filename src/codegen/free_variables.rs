@@ -6,7 +6,8 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::{Expr, Lambda, Variable, meter};
+use crate::datum::meter;
+use crate::ir::{Expr, Lambda, Variable};
 
 /// Each variable is listed here, and again when its procedure is lowered.
 const CAPTURE_BYTES: usize = 16;

@@ -10,7 +10,8 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use crate::datum::Site;
-use crate::ir::{CallSite, Primitive, meter};
+use crate::datum::meter;
+use crate::ir::{CallSite, Primitive};
 use crate::layout::context::Routine;
 use crate::layout::object::Kind;
 use crate::primitive::inlining::Rounding;

@@ -35,8 +35,9 @@ use mapping::Mapper;
 pub use slots::{SharedSlots, Slots};
 
 use crate::datum::Site;
+use crate::datum::meter;
 use crate::image::{Architecture, Data, Image, Procedure, Processor};
-use crate::ir::{Clause, Optimizations, Unit, meter};
+use crate::ir::{Clause, Optimizations, Unit};
 use crate::layout::context::REGISTER_ARGUMENTS;
 use crate::layout::stack::{MASKED_WORDS, SMALL_FRAME};
 use crate::layout::{Arity, Strategy, WORD, word};

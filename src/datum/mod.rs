@@ -4,6 +4,7 @@
 
 mod features;
 pub mod interruption;
+pub mod meter;
 mod number;
 pub mod printer;
 pub mod reader;

@@ -24,8 +24,8 @@ const SCHEDULER: &[&str] = &["segue", "core", "scheduler"];
 pub struct Reporter {
     /// An uncaught error, with a name that the user may have meant.
     pub uncaught: fn(&Uncaught, Option<Symbol>),
-    /// What a `pe-info` prints.
-    pub info: fn(&Diagnostic),
+    /// What a `pe-info` prints. Without this it goes to the program's standard error.
+    pub info: Option<fn(&Diagnostic)>,
     pub warning: fn(&Diagnostic),
 }
 
@@ -112,12 +112,28 @@ impl Compiler {
 
     /// Reports the optimiser's warnings and `pe-info`s, and returns its explanations.
     pub fn optimize(&self, unit: &mut Unit) -> Vec<Diagnostic> {
+        self.optimize_for(unit, None)
+    }
+
+    pub(super) fn optimize_for(
+        &self,
+        unit: &mut Unit,
+        program: Option<&Mutator>,
+    ) -> Vec<Diagnostic> {
         let mut explanations = Vec::new();
         for (kind, note) in self.optimizer.borrow_mut().run(unit) {
             match kind {
                 NoteKind::Explanation => explanations.push(note),
                 NoteKind::Warning => (self.reporter.warning)(&note),
-                NoteKind::Info => (self.reporter.info)(&note),
+                NoteKind::Info => match self.reporter.info {
+                    Some(report) => report(&note),
+                    None => {
+                        let (span, message) = (&note.span, &note.message);
+                        let line =
+                            format!("{}:{}: {message}", span.source.name, span.first_line().0);
+                        program.map(|program| program.ports.write_stderr_line(&line));
+                    }
+                },
             }
         }
         explanations

@@ -11,12 +11,12 @@ use std::mem;
 use std::rc::Rc;
 
 use super::{Compiler, try_with_deep_stack};
+use crate::datum::meter;
 use crate::datum::{Datum, Diagnostic, Site, Span};
 use crate::image::Processor;
-use crate::ir::meter::{self, Refusal};
 use crate::ir::{Constant, Expr, Global, Item, Primitive, Unit};
 use crate::runtime::host::Handle;
-use crate::runtime::{ErrorKind, Failure, Globals, Host, Mutator, Runtime, Size, Uncaught, Value};
+use crate::runtime::{Failure, Globals, Host, Mutator, Runtime, Uncaught, Value};
 use crate::syntax::{Environment, Expander};
 
 /// The command's own program holds Segue's libraries too, so it may take this much in any case.
@@ -124,8 +124,9 @@ impl Compiler {
     ) -> Result<Result<T, Diagnostic>, Failure> {
         let (mut expander, room) = (self.current_expander(mutator), meter::room());
         let expanded = work(&mut expander);
-        match expander.take_refusal() {
-            Some(refusal) => Err(refused(mutator, refusal)),
+        // The reader, in a file that is included, leaves no refusal of its own.
+        match expander.take_refusal().or_else(|| expanded.as_ref().err().and(meter::refusal(1))) {
+            Some(refusal) => Err(mutator.refused(refusal)),
             None => {
                 let built = room.saturating_sub(meter::room());
                 mutator.heap.add_outside(built);
@@ -165,14 +166,15 @@ impl Compiler {
         prelude: Vec<Expr>,
         lifetime: Lifetime,
     ) -> Result<Value, Failure> {
-        meter::stoppable(|| self.optimize(&mut unit)).map_err(|why| refused(mutator, why))?;
+        meter::stoppable(|| self.optimize_for(&mut unit, Some(mutator)))
+            .map_err(|why| mutator.refused(why))?;
         unit.support.extend(prelude.into_iter().map(Item::Evaluate));
         if let Some(interpreter) = &self.interpreter {
             return interpreter.load(mutator, &unit);
         }
         self.with_new_slots(mutator, |mutator| {
             let image = meter::stoppable(|| self.generate(&unit, Processor::This))
-                .map_err(|why| refused(mutator, why))?;
+                .map_err(|why| mutator.refused(why))?;
             let usage = self.slots.borrow_mut().take_usage();
             if lifetime == Lifetime::Program {
                 return mutator.load(image);
@@ -198,18 +200,6 @@ impl Compiler {
             Err(_) => self.slots.borrow_mut().roll_back(before),
         }
         filled
-    }
-}
-
-fn refused(mutator: &Mutator, refusal: Refusal) -> Failure {
-    match refusal {
-        Refusal::Interrupted => mutator.interrupts.take().expect_err("a request stays until taken"),
-        Refusal::OutOfMemory => {
-            let limit = Size(mutator.limits.max_memory);
-            let message =
-                format!("out of memory: compiling this takes more than is left of {limit}");
-            Failure::plain(ErrorKind::Exhaustion, message, &[]).after_collecting()
-        }
     }
 }
 

@@ -9,13 +9,7 @@ use crate::driver::{self, Environment, Expander, LazyCompiler, Lifetime, Lookup,
 use crate::image::Interface;
 
 /// A library prints only what the program asks for. Errors are returned.
-pub(super) const REPORTER: Reporter = Reporter {
-    uncaught: |_, _| {},
-    info: |note| {
-        eprintln!("{}:{}: {}", note.span.source.name, note.span.first_line().0, note.message)
-    },
-    warning: |_| {},
-};
+pub(super) const REPORTER: Reporter = Reporter { uncaught: |_, _| {}, info: None, warning: |_| {} };
 
 impl From<&Options> for driver::Options {
     fn from(Options { limits, library_path, .. }: &Options) -> Self {
@@ -67,7 +61,7 @@ impl Engine {
     /// # Ok::<(), segue::Error>(())
     /// ```
     pub fn eval<T: FromScheme>(&self, text: &str) -> Result<T> {
-        self.eval_in(&self.interaction_environment()?, &read(&Source::new("<eval>", text))?)
+        self.eval_in(&self.interaction_environment()?, &self.read(&Source::new("<eval>", text))?)
     }
 
     /// As [`Engine::eval`], for a file. Backtraces have its name. The host may load one into a
@@ -84,7 +78,7 @@ impl Engine {
         let name = path.as_ref().display().to_string();
         let bytes = std::fs::read(path)
             .map_err(|cause| Error::new(cause).with_prefix(&format!("cannot read {name}")))?;
-        let forms = read(&datum::decode(name, &bytes).map_err(Error::rejected)?)?;
+        let forms = self.read(&datum::decode(name, &bytes).map_err(Error::rejected)?)?;
         self.eval_in(&self.interaction_environment()?, &forms)
     }
 
@@ -115,13 +109,24 @@ impl Engine {
         self.attempt(|_| Ok(self.shared.compiler.wake()?.interaction_environment()))
     }
 
+    pub(super) fn read(&self, source: &Rc<Source>) -> Result<Vec<Datum>> {
+        let forms = self.attempt(|runtime| match runtime.read_source(source) {
+            Err(failure) if failure.wants_collection() => {
+                super::access::collect(runtime, true)?;
+                runtime.read_source(source)
+            }
+            forms => forms,
+        });
+        forms?.map_err(Error::rejected)
+    }
+
     pub(super) fn eval_in<T: FromScheme>(
         &self,
         environment: &Environment,
         forms: &[Datum],
     ) -> Result<T> {
         let support = self.load_unit(|expander| expander.entries(forms, environment))?;
-        T::from_scheme(self.run_unit(&support, false)?, self)
+        self.converted(self.run_unit(&support, false)?)
     }
 
     pub(super) fn compile_in(
@@ -130,7 +135,7 @@ impl Engine {
         name: &str,
         text: &str,
     ) -> Result<Value> {
-        let forms = read(&Source::new(name, text))?;
+        let forms = self.read(&Source::new(name, text))?;
         let (declarations, body) = forms.split_at(driver::count_declarations(&forms));
         // This also runs any libraries that an `environment` has left for the next unit.
         self.eval_in::<()>(environment, declarations)?;
@@ -176,8 +181,4 @@ impl Engine {
             self.shared.compiler.wake()?.define(runtime, name, value, environment)
         })
     }
-}
-
-pub(super) fn read(source: &Rc<Source>) -> Result<Vec<Datum>> {
-    datum::read_all(source).map_err(Error::rejected)
 }

@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use super::compile::read;
 use super::{Engine, Error, ErrorKind, FromScheme, IntoScheme, Result, Value};
 use crate::datum::{Source, Symbol};
 use crate::driver;
@@ -30,7 +29,7 @@ impl Engine {
         name: &str,
         exports: impl IntoIterator<Item = (N, V)>,
     ) -> Result<()> {
-        let [name] = &read(&Source::new("<library>", name))?[..] else {
+        let [name] = &self.read(&Source::new("<library>", name))?[..] else {
             return Err(Error::of(ErrorKind::Syntax, "expected one library name, such as (game)"));
         };
         let named = |(name, value): (N, V)| Ok((Symbol::new(name.as_ref()), self.value(value)?));
@@ -60,7 +59,7 @@ impl Engine {
     /// # Ok::<(), segue::Error>(())
     /// ```
     pub fn environment(&self, imports: &str) -> Result<Environment> {
-        let sets = read(&Source::new("<imports>", imports))?;
+        let sets = self.read(&Source::new("<imports>", imports))?;
         let names =
             self.attempt(|runtime| self.shared.compiler.wake()?.script_environment(runtime, &sets));
         let names = names?.map_err(Error::rejected)?;
@@ -79,7 +78,7 @@ impl Environment {
     /// # Ok::<(), segue::Error>(())
     /// ```
     pub fn eval<T: FromScheme>(&self, text: &str) -> Result<T> {
-        self.engine.eval_in(&self.names, &read(&Source::new("<eval>", text))?)
+        self.engine.eval_in(&self.names, &self.engine.read(&Source::new("<eval>", text))?)
     }
 
     /// As [`Engine::compile`].
@@ -115,7 +114,7 @@ impl Environment {
     /// ```
     pub fn find<T: FromScheme>(&self, name: &str) -> Result<Option<T>> {
         let value = self.engine.find_in(&self.names, name)?;
-        value.map(|value| T::from_scheme(value, &self.engine)).transpose()
+        value.map(|value| self.engine.converted(value)).transpose()
     }
 
     /// As [`Engine::define`].

@@ -192,7 +192,7 @@ impl Engine {
         if self.shared.threads.has_news() {
             self.catch_up_with_threads();
         }
-        T::from_scheme(value?, self)
+        self.converted(value?)
     }
 
     /// Makes a Scheme value.

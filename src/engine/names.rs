@@ -39,7 +39,7 @@ impl Engine {
             }),
             None => self.find_interactive(name),
         };
-        value?.map(|value| T::from_scheme(value, self)).transpose()
+        value?.map(|value| self.converted(value)).transpose()
     }
 
     /// Defines a global variable, or one that an image leaves unbound.

@@ -12,7 +12,7 @@ use crate::image::Processor;
 use crate::ir::{self, Unit};
 use crate::runtime::{Limits, Runtime, Value};
 
-const QUIET: Reporter = Reporter { uncaught: |_, _| {}, info: locate, warning: locate };
+const QUIET: Reporter = Reporter { uncaught: |_, _| {}, info: Some(locate), warning: locate };
 
 /// Reads as the compiler does and as `read` does. What is read must be written stably.
 pub fn reader(bytes: &[u8]) -> bool {

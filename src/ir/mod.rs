@@ -12,7 +12,6 @@ mod call_site;
 mod control;
 mod core;
 mod loops;
-pub mod meter;
 mod optimizations;
 mod print;
 mod shapes;

@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use super::{Expr, Item, Lambda, meter};
+use super::{Expr, Item, Lambda};
+use crate::datum::meter;
 
 impl Item {
     pub fn expr(&self) -> &Expr {

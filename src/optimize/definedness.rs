@@ -14,8 +14,9 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::datum::meter;
 use crate::datum::{Datum, Shape, Site};
-use crate::ir::{Constant, Expr, Global, Item, Linkage, Primitive, Unit, meter};
+use crate::ir::{Constant, Expr, Global, Item, Linkage, Primitive, Unit};
 
 pub fn run(unit: &mut Unit) {
     let mut definitions: FxHashMap<Global, Vec<usize>> = FxHashMap::default();

@@ -2,9 +2,9 @@
 
 use super::form::with_help;
 use super::{Expander, Result};
+use crate::datum::meter::{self, Refusal};
 use crate::datum::{Diagnostic, Span};
 use crate::ir::Expr;
-use crate::ir::meter::{self, Refusal};
 
 /// The passes after this one recurse on the tree.
 const MOST_NESTING: usize = 20_000;

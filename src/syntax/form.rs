@@ -7,8 +7,8 @@ use std::rc::Rc;
 use super::Result;
 use super::budget::with_stack;
 use super::scope::Scope;
+use crate::datum::meter;
 use crate::datum::{Datum, Diagnostic, Shape, Span, Symbol};
-use crate::ir::meter;
 
 /// Two identifiers are equal when binding one would capture the other.
 #[derive(Clone)]

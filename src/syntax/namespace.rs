@@ -12,7 +12,8 @@ use super::library::LibraryName;
 use super::scope::Binding;
 use super::{Expander, Result};
 use crate::datum::Symbol;
-use crate::ir::{Core, Global, GlobalId, Linkage, meter};
+use crate::datum::meter;
+use crate::ir::{Core, Global, GlobalId, Linkage};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct NamespaceId(usize);

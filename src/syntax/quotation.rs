@@ -11,8 +11,9 @@ use super::budget::{Cost, with_stack};
 use super::form::{Form, Identifier, Kind};
 use super::namespace::Role;
 use super::{Expander, Result};
+use crate::datum::meter;
 use crate::datum::{Datum, Shape};
-use crate::ir::{Constant, Expr, meter};
+use crate::ir::{Constant, Expr};
 
 impl From<&Datum> for Form {
     fn from(datum: &Datum) -> Self {

@@ -15,8 +15,9 @@ use super::keyword::Keyword;
 use super::namespace::{Entry, NamespaceId, Origin, Role};
 use super::rules::Macro;
 use super::{Expander, Result};
+use crate::datum::meter;
 use crate::datum::{Site, Symbol};
-use crate::ir::{Global, Primitive, Variable, meter};
+use crate::ir::{Global, Primitive, Variable};
 
 #[derive(Clone)]
 pub enum Binding {

@@ -20,7 +20,7 @@ use super::graph::{Action, Block, BlockId, Call, Exit, Graph, Instruction, Op, O
 use super::liveness::{Liveness, TempSet};
 use super::machine::{CLOSURE, FLOAT_SCRATCH, Label, Place, Places, RESULT, Registers, Step};
 use super::order;
-use crate::ir::meter;
+use crate::datum::meter;
 use crate::layout::context::{REGISTER_ARGUMENTS, slot_offset};
 
 /// Where a temporary will be wanted.

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::text::Text;
 use super::{Atom, Builder, Built, Extent, Items, ReadError, Reader};
-use crate::datum::{Datum, Diagnostic, Shape, Source, Span, Symbol};
+use crate::datum::{Datum, Diagnostic, Shape, Source, Span, Symbol, meter};
 
 /// Every datum in `source`.
 pub fn read_all(source: &Rc<Source>) -> Result<Vec<Datum>, Diagnostic> {
@@ -37,6 +37,14 @@ impl Trees<'_> {
     }
 
     fn datum(&self, shape: Shape, at: Extent) -> Built<Self> {
+        // Segue's own libraries are small, and must not be left half read.
+        if !self.0.builtin {
+            // Each is moved from a stack that grows by doubling into its parent.
+            meter::charge(2 * size_of::<Datum>() + shape.own_bytes());
+            if meter::room() == 0 {
+                return Err(ReadError { message: "out of memory".into(), at, incomplete: false });
+            }
+        }
         Ok(Datum { shape, span: self.span(at) })
     }
 }

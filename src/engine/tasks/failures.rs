@@ -92,7 +92,10 @@ impl Engine {
             let handler = handler.borrow().clone();
             match handler {
                 Some(handler) => handler(self, error, origin),
-                None => eprintln!("error: {error:#}\nforked by {origin}"),
+                None => {
+                    let report = format!("error: {error:#}\nforked by {origin}");
+                    self.with(|runtime| runtime.ports.write_stderr_line(&report)).ok();
+                }
             }
         }
     }

@@ -209,7 +209,7 @@ impl<T: FromScheme> Task<T> {
         if !matches!(stepped, Ok(None)) {
             self.end();
         }
-        stepped?.map(|value| T::from_scheme(value, &self.engine)).transpose()
+        stepped?.map(|value| self.engine.converted(value)).transpose()
     }
 
     fn sleep(&self, waker: &Waker) -> Result<()> {

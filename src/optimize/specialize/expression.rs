@@ -5,7 +5,8 @@ use std::rc::Rc;
 use super::Specializer;
 use super::value::*;
 use crate::datum::Symbol;
-use crate::ir::{Expr, Global, Lambda, Variable, meter};
+use crate::datum::meter;
+use crate::ir::{Expr, Global, Lambda, Variable};
 use crate::optimize::directions::walk_code;
 
 /// If the outcome is code that never returns, returns that outcome from the enclosing function.

@@ -1,6 +1,7 @@
 //! Heap values to and from text and trees: the runtime's side of [`crate::datum`].
 
 mod build;
+mod compiling;
 mod quote;
 #[cfg(test)]
 mod tests;

@@ -34,12 +34,6 @@ impl Mutator {
     pub fn foreign(&self, value: Value) -> Shape {
         Shape::Foreign(Rc::new(self.hold(value)))
     }
-
-    /// What the compiler may take for one unit. Even a full heap leaves it some, so that a handler can
-    /// use `eval`, and so can a host that wants to let go of something.
-    pub fn room_to_compile(&self) -> usize {
-        self.heap.room().max(8 << 20)
-    }
 }
 
 struct Quoter<'a> {

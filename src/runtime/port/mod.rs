@@ -167,7 +167,6 @@ impl Ports {
     }
 
     /// Writes `text` and a newline to standard error, after what the program has printed.
-    #[cfg_attr(not(test), expect(dead_code, reason = "for the engine's own reports"))]
     pub fn write_stderr_line(&self, text: &str) -> io::Result<()> {
         self.console.catch_up();
         let mut stream = self.console.error_stream();

@@ -159,8 +159,10 @@ fn load(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     let path = args[0].to_text().ok_or_else(|| Failure::expected("a file name", args[0]))?;
     let bytes = files::read_whole(&path)?
         .map_err(|cause| Failure::new(ErrorKind::File, format!("{cause}:"), args).in_opening())?;
-    let forms =
-        crate::datum::decode(&path, &bytes).and_then(|source| crate::datum::read_all(&source));
+    let forms = match crate::datum::decode(&path, &bytes) {
+        Ok(source) => mutator.read_source(&source)?,
+        Err(fault) => Err(fault),
+    };
     let forms = forms.map_err(|fault| {
         Failure::new(ErrorKind::Read, format!("{}: {}", fault.span, fault.message), &[])
     })?;

@@ -1,13 +1,13 @@
 //! Ends a compilation that has been interrupted, or that takes too much memory.
 //!
-//! A library cannot see its own allocations, so each pass estimates what it builds. The expander asks
-//! for the [`refusal`], and fails as it does for any error. Later passes cannot fail, so they
+//! A library cannot see its own allocations, so each pass estimates what it builds. The reader and the
+//! expander ask for the [`refusal`], and fail as they do for any error. Later passes cannot fail, so they
 //! [`tick`], which unwinds to [`stoppable`]. With `panic = "abort"` they run to their end.
 
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-use crate::datum::interruption;
+use super::interruption;
 
 /// A tick stands for at most a few microseconds of work.
 const TICKS_PER_LOOK: u32 = 256;
