@@ -10,11 +10,11 @@ use std::io;
 use std::os::fd::OwnedFd;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
-use std::task::Waker;
 use std::time::{Duration, Instant};
 
 use rustix::event::{EventfdFlags, PollFd, PollFlags, Timespec, eventfd, poll};
 
+use super::tasks::Inbox;
 use super::{Error, ErrorKind, Interrupter, Result};
 
 /// How long the tasks that have been woken get, before more are.
@@ -38,7 +38,7 @@ struct State {
     events: Option<Arc<OwnedFd>>,
     wants_events: bool,
     /// The tasks that an executor waits for, by their numbers.
-    sleepers: BTreeMap<u64, Waker>,
+    sleepers: BTreeMap<u64, Arc<Inbox>>,
     /// While it rings: when to wake more of them, and how many.
     insistence: Option<(Instant, usize)>,
     /// Ends the thread's wait. None until there is a thread.
@@ -60,7 +60,7 @@ impl State {
     }
 
     /// Gives the tasks to wake, since a waker may run any code and so must not run under the lock.
-    fn insist(&mut self, count: usize) -> Vec<Waker> {
+    fn insist(&mut self, count: usize) -> Vec<Arc<Inbox>> {
         let is_last = count >= self.sleepers.len();
         self.insistence = (!is_last).then(|| (Instant::now() + PATIENCE, 2 * count));
         self.sleepers.values().rev().take(count).cloned().collect()
@@ -108,13 +108,15 @@ impl Clock {
         self.reschedule(&mut state, has_news)
     }
 
-    /// Gives whether it is the only one, and new. The alarm must then be set again.
-    pub fn add_sleeper(&self, number: u64, waker: &Waker) -> bool {
-        let (waker, mut state) = (waker.clone(), self.state());
-        let (is_first, earlier) = (state.sleepers.is_empty(), state.sleepers.insert(number, waker));
-        drop(state);
-        drop(earlier);
-        is_first
+    /// Gives whether it is the only one. The alarm must then be set again.
+    pub fn add_sleeper(&self, number: u64, inbox: Arc<Inbox>) -> bool {
+        let mut state = self.state();
+        state.sleepers.insert(number, inbox);
+        state.sleepers.len() == 1
+    }
+
+    pub fn sleeper(&self, number: u64) -> Option<Arc<Inbox>> {
+        self.state().sleepers.get(&number).cloned()
     }
 
     /// If it may have been woken to answer, another is.
@@ -133,11 +135,11 @@ impl Clock {
 
     fn wake_one(&self) {
         let mut state = self.state();
-        let wakers = state.insist(1);
+        let sleepers = state.insist(1);
         // Without a thread, the one task that is woken must do.
         self.reschedule(&mut state, false).ok();
         drop(state);
-        wakers.into_iter().for_each(Waker::wake);
+        wake(sleepers);
     }
 
     pub fn is_ringing(&self) -> bool {
@@ -160,7 +162,7 @@ impl Clock {
         state.nudge();
         let sleepers = std::mem::take(&mut state.sleepers);
         drop(state);
-        sleepers.into_values().for_each(Waker::wake);
+        wake(sleepers.into_values());
     }
 
     /// A thread that will wake soon enough is left to do so. Most changes then cost no system call.
@@ -200,7 +202,7 @@ impl Clock {
             let is_due = state.alarm.take_if(|alarm| *alarm <= now).is_some();
             let rings = is_due || has_events && state.wants_events;
             state.wants_events &= !has_events;
-            let wakers = match state.insistence {
+            let sleepers = match state.insistence {
                 _ if rings && !self.is_ringing.swap(true, Ordering::SeqCst) => state.insist(1),
                 Some((when, count)) if when <= now => state.insist(count),
                 _ => Vec::new(),
@@ -209,10 +211,14 @@ impl Clock {
             let limit = state.next_look.map(|next| next.saturating_duration_since(now));
             let events = state.events.clone().filter(|_| state.wants_events);
             drop(state);
-            wakers.into_iter().for_each(Waker::wake);
+            wake(sleepers);
             has_events = wait(nudge, events.as_deref(), limit);
         }
     }
+}
+
+fn wake(sleepers: impl IntoIterator<Item = Arc<Inbox>>) {
+    sleepers.into_iter().for_each(|inbox| inbox.post(None));
 }
 
 /// Gives whether `events` is readable.

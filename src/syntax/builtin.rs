@@ -29,8 +29,8 @@ pub type Sources = &'static [File];
 
 pub struct Builtins {
     pub sources: Sources,
-    /// The exports of each library that has been asked for, if it exists.
-    loaded: FxHashMap<LibraryName, Option<NamespaceId>>,
+    /// The exports of each library that has been asked for.
+    loaded: FxHashMap<LibraryName, NamespaceId>,
     /// The variables that no unit has defined yet.
     pub deferred: FxHashMap<Global, Deferred>,
     /// The variables that the next unit must define, whether it uses them or not.
@@ -61,7 +61,7 @@ impl Builtins {
 
     /// Those of every library that has been loaded.
     pub fn exports(&self) -> impl Iterator<Item = NamespaceId> {
-        self.loaded.values().flatten().copied()
+        self.loaded.values().copied()
     }
 
     pub fn library_file(&self, name: &LibraryName) -> Option<&'static File> {
@@ -86,7 +86,7 @@ impl Expander {
     /// The exports of a built-in library, if there is one of that name.
     pub(super) fn builtin_library(&mut self, name: &LibraryName) -> Result<Option<NamespaceId>> {
         if let Some(&exports) = self.builtins.loaded.get(name) {
-            return Ok(exports);
+            return Ok(Some(exports));
         }
         let exports = self.builtins.library_file(name).map(|file| {
             let is_core = *name == LibraryName::core();
@@ -96,7 +96,7 @@ impl Expander {
             Ok(if is_core { namespace } else { exports })
         });
         let exports = exports.transpose()?;
-        self.builtins.loaded.insert(name.clone(), exports);
+        self.builtins.loaded.extend(exports.map(|exports| (name.clone(), exports)));
         Ok(exports)
     }
 

@@ -109,6 +109,7 @@ pub type Overwritten = Vec<(Origin, Option<Entry>)>;
 
 impl Namespaces {
     pub fn create(&mut self, role: Role) -> NamespaceId {
+        meter::charge(2 * size_of::<Namespace>());
         let id = self.free.pop().unwrap_or_else(|| {
             self.all.push(None);
             NamespaceId(self.all.len() - 1)

@@ -67,7 +67,9 @@ pub fn scheme(body: Body) -> Repeat {
 }
 
 pub fn lua(body: Body) -> Repeat {
-    let lua = mlua::Lua::new();
+    // By default each call makes a coroutine. With a pool it is as quick as mlua can be.
+    let options = mlua::LuaOptions::new().thread_pool_size(16);
+    let lua = mlua::Lua::new_with(mlua::StdLib::ALL_SAFE, options).unwrap();
     let function =
         lua.create_async_function(move |_, (a, b)| async move { Ok(add(a, b, body).await) });
     lua.globals().set("add", function.unwrap()).unwrap();

@@ -57,19 +57,19 @@ const ROWS: &[Row] = &[
     Row {
         operation: "Rust awaits Scheme",
         segue: || awaiting::scheme(Body::Adds),
-        peer_name: "mlua",
+        peer_name: "mlua, with a pool",
         peer: || awaiting::lua(Body::Adds),
     },
     Row {
         operation: "Rust awaits Scheme, which awaits a ready future",
         segue: || awaiting::scheme(Body::Awaits(0)),
-        peer_name: "mlua",
+        peer_name: "mlua, with a pool",
         peer: || awaiting::lua(Body::Awaits(0)),
     },
     Row {
         operation: "Rust awaits Scheme, which has to wait once",
         segue: || awaiting::scheme(Body::Awaits(1)),
-        peer_name: "mlua",
+        peer_name: "mlua, with a pool",
         peer: || awaiting::lua(Body::Awaits(1)),
     },
 ];

@@ -1,7 +1,7 @@
 //! Async host functions. `scheme/threads/futures.scm` is the other side.
 //!
-//! A future is first polled as its function is called. If that is not enough it is kept here, and is
-//! polled again between turns, where it may itself await a task.
+//! In a turn, a future is first polled as its function is called. If that is not enough it is kept
+//! here, and is polled again between turns, where it may itself await a task.
 
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -9,10 +9,12 @@ use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
 
+use smallvec::SmallVec;
+
 use super::Operation;
-use crate::engine::{Engine, Error, ErrorKind, IntoScheme, Pair, Parameters, Result, Value};
-use crate::runtime;
-use crate::runtime::host::{Action, Panic};
+use super::inbox::Numbers;
+use crate::engine::{Engine, Error, ErrorKind, IntoScheme, Parameters, Result, Value};
+use crate::runtime::host::{Action, Held, Panic};
 
 /// A future whose result can be given to Scheme.
 trait Job {
@@ -58,25 +60,40 @@ enum Entry {
     Waiting(Wait),
     /// It is being polled, or has ended and its thread has yet to hear.
     Taken,
-    /// Its thread has stopped waiting while it was being polled.
+    /// Its thread has stopped waiting meanwhile.
     Unwanted,
 }
 
+/// What a thread is woken with.
+pub enum Outcome {
+    Value(Value),
+    /// A procedure that gives several values, or raises.
+    Other(Value),
+}
+
+pub type Outcomes = SmallVec<[(usize, Outcome); 2]>;
+
 #[derive(Default)]
 pub struct Futures {
-    /// The newest, until Scheme has it kept.
-    fresh: Option<Wait>,
     entries: Vec<Entry>,
     free: Vec<usize>,
-    /// Those that have been polled for a turn that has yet to begin. Their numbers are not reused.
-    polling: Vec<usize>,
     /// Whether the first poll of a future is under way.
     pub is_starting: bool,
 }
 
 impl Futures {
-    fn next_number(&self) -> usize {
-        self.free.last().copied().unwrap_or(self.entries.len())
+    /// Every number is less than this.
+    pub fn capacity(&self) -> usize {
+        self.entries.len()
+    }
+
+    fn reserve(&mut self) -> usize {
+        let number = self.free.pop().unwrap_or_else(|| {
+            self.entries.push(Entry::Free);
+            self.entries.len() - 1
+        });
+        self.entries[number] = Entry::Taken;
+        number
     }
 
     fn take(&mut self, number: usize) -> Option<Wait> {
@@ -85,9 +102,33 @@ impl Futures {
         Some(wait)
     }
 
-    fn release(&mut self, number: usize) {
-        self.entries[number] = Entry::Free;
+    /// Gives the future back if it is no longer wanted. Its destructor may use the engine.
+    fn put_back(&mut self, number: usize, wait: Wait) -> Option<Wait> {
+        let Some(entry @ Entry::Taken) = self.entries.get_mut(number) else {
+            self.release(number);
+            return Some(wait);
+        };
+        *entry = Entry::Waiting(wait);
+        None
+    }
+
+    /// Frees a number that has been taken. Gives whether its thread still waits.
+    fn release(&mut self, number: usize) -> bool {
+        // A future may drop its engine, which empties this table.
+        let Some(entry) = self.entries.get_mut(number) else { return false };
         self.free.push(number);
+        matches!(std::mem::replace(entry, Entry::Free), Entry::Taken)
+    }
+
+    /// Gives the future to drop, unless whoever has taken it will.
+    fn give_up(&mut self, number: usize) -> Option<Wait> {
+        let wait = self.take(number);
+        match self.entries.get_mut(number)? {
+            _ if wait.is_some() => _ = self.release(number),
+            entry @ Entry::Taken => *entry = Entry::Unwanted,
+            _ => {}
+        }
+        wait
     }
 }
 
@@ -100,14 +141,14 @@ impl Engine {
     ///
     /// ```
     /// # use segue::{Engine, Value};
-    /// # tokio::runtime::Builder::new_current_thread().build()?.block_on(async {
+    /// # tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(async {
     /// let engine = Engine::new()?;
     /// let fetch = engine.async_function("fetch", |_, (id,): (i64,)| async move {
     ///     tokio::task::yield_now().await;
     ///     Ok(format!("user {id}"))
     /// })?;
     /// assert_eq!(engine.call_async::<String>(&fetch, (7,)).await?, "user 7");
-    /// # Ok::<(), segue::Error>(()) })
+    /// # Ok::<(), segue::Error>(()) }).unwrap();
     /// ```
     pub fn async_function<P: Parameters, R: IntoScheme, F: Future<Output = Result<R>> + 'static>(
         &self,
@@ -120,11 +161,7 @@ impl Engine {
             engine.lend(runtime, || {
                 let start = || Ok(Box::pin(body(engine, P::take(engine, arguments?)?)));
                 match catch_unwind(AssertUnwindSafe(start)) {
-                    Ok(Ok(job)) => {
-                        let wait = Wait { name: name.clone(), job, waker: Waker::noop().clone() };
-                        engine.set_fresh_future(Some(wait));
-                        Action::TailCall(engine.operation(Operation::Await).0.clone())
-                    }
+                    Ok(Ok(job)) => engine.begin_wait(name, job),
                     Ok(Err(error)) => engine.action_for(name, error),
                     Err(panic) => Action::Panic(panic),
                 }
@@ -137,7 +174,7 @@ impl Engine {
     /// ```
     /// let engine = segue::Engine::new()?;
     /// engine.define_async("answer", |_, ()| async { Ok(42) })?;
-    /// assert_eq!(engine.eval::<i64>("(join (fork answer))")?, 42);
+    /// assert_eq!(engine.call_async::<i64>(&engine.get("answer")?, ()).run()?, Some(42));
     /// # Ok::<(), segue::Error>(())
     /// ```
     pub fn define_async<P: Parameters, R: IntoScheme, F: Future<Output = Result<R>> + 'static>(
@@ -148,132 +185,101 @@ impl Engine {
         self.define(name, self.async_function(name, body)?)
     }
 
-    /// A future's destructor may use the engine, so none runs while the table is borrowed.
-    fn set_fresh_future(&self, wait: Option<Wait>) -> Option<Wait> {
-        std::mem::replace(&mut self.shared.threads.futures.borrow_mut().fresh, wait)
-    }
-
-    /// Drops a future that its thread was kept from waiting for.
-    pub(super) fn drop_fresh_future(&self) {
-        self.set_fresh_future(None);
-    }
-
-    /// `poll-future`, `keep-future` and `drop-future`.
-    pub(super) fn future_procedures(&self) -> Result<[Value; 3]> {
-        let poll = self.procedure("await", |engine, _, runtime| {
-            let whose = runtime.received().hold(0).as_immediate();
-            engine.lend(runtime, || {
-                let poll = || engine.poll_fresh_future(whose.and_then(runtime::Value::as_boolean));
-                catch_unwind(AssertUnwindSafe(poll)).unwrap_or_else(Action::Panic)
-            })
-        })?;
-        let keep = self.function("await", |engine, ()| {
-            let futures = &mut *engine.shared.threads.futures.borrow_mut();
-            let number = futures.free.pop().unwrap_or_else(|| {
-                futures.entries.push(Entry::Free);
-                futures.entries.len() - 1
-            });
-            futures.entries[number] = futures.fresh.take().map_or(Entry::Taken, Entry::Waiting);
-            Ok(number)
-        })?;
-        let drop = self.function("await", |engine, (number,): (usize,)| {
-            let mut futures = engine.shared.threads.futures.borrow_mut();
-            if matches!(futures.entries.get(number), None | Some(Entry::Free)) {
-                return Ok(());
+    fn begin_wait(&self, name: &Rc<str>, job: Pin<Box<dyn Job>>) -> Action {
+        let threads = &self.shared.threads;
+        let number = threads.futures.borrow_mut().reserve();
+        let mut guest = threads.guest.borrow_mut();
+        let inbox = guest.as_mut().map(|it| it.get_or_insert_with(|| threads.new_inbox()).clone());
+        drop(guest);
+        let is_in_turn = inbox.is_some();
+        let waker = inbox.unwrap_or_else(|| self.connection().common.clone()).waker(number);
+        let mut wait = Wait { name: name.clone(), job, waker };
+        if is_in_turn {
+            let was_starting =
+                std::mem::replace(&mut threads.futures.borrow_mut().is_starting, true);
+            let ending = wait.poll(self);
+            threads.futures.borrow_mut().is_starting = was_starting;
+            if let Some(ending) = ending {
+                threads.futures.borrow_mut().release(number);
+                return self.action_at(name, ending);
             }
-            let wait = futures.take(number);
-            if wait.is_none() && futures.polling.contains(&number) {
-                futures.entries[number] = Entry::Unwanted;
-            } else {
-                futures.release(number);
+        } else {
+            wait.waker.wake_by_ref();
+        }
+        let unwanted = threads.futures.borrow_mut().put_back(number, wait);
+        drop(unwanted);
+        Action::Wait(self.operation(Operation::WaitForFuture).0.clone(), number)
+    }
+
+    /// `adopt-future`, `drop-future` and `refuse-future`.
+    pub(super) fn future_procedures(&self) -> Result<[Value; 3]> {
+        let adopt = self.function("await", |engine, (number,): (usize,)| {
+            let waker = engine.connection().common.clone().waker(number);
+            let mut futures = engine.shared.threads.futures.borrow_mut();
+            if let Entry::Waiting(wait) = &mut futures.entries[number] {
+                wait.waker = waker.clone();
             }
             drop(futures);
+            waker.wake();
+            Ok(())
+        })?;
+        let drop = self.function("await", |engine, (number,): (usize,)| {
+            let wait = engine.shared.threads.futures.borrow_mut().give_up(number);
             drop(wait);
             Ok(())
         })?;
-        Ok([poll, keep, drop])
-    }
-
-    /// `is_guests` says whether the thread is of the task whose turn it is, unless it cannot wait.
-    fn poll_fresh_future(&self, is_guests: Option<bool>) -> Action {
-        let threads = &self.shared.threads;
-        let Some(mut wait) = self.set_fresh_future(None) else {
-            return self.action_for("await", Error::of(ErrorKind::Misuse, "there is no future"));
-        };
-        let Some(is_guests) = is_guests else {
+        let refuse = self.procedure("await", |engine, own_name, runtime| {
+            let number = runtime.received().hold(0).as_immediate().and_then(|it| it.as_fixnum());
+            let futures = engine.shared.threads.futures.borrow();
+            let name = match number.and_then(|number| futures.entries.get(number as usize)) {
+                Some(Entry::Waiting(wait)) => wait.name.clone(),
+                _ => own_name.clone(),
+            };
+            std::mem::drop(futures);
             let message = "only a task or a forked thread can call an async function";
-            return self.action_for(&wait.name, Error::of(ErrorKind::Misuse, message));
-        };
-        let inbox = threads.guest.borrow().clone().filter(|_| is_guests);
-        let inbox = inbox.unwrap_or_else(|| self.connection().common.clone());
-        let number = threads.futures.borrow().next_number();
-        wait.waker = inbox.clone().waker(number);
-        let was_starting = std::mem::replace(&mut threads.futures.borrow_mut().is_starting, true);
-        let ending = wait.poll(self);
-        threads.futures.borrow_mut().is_starting = was_starting;
-        if let Some(ending) = ending {
-            return self.action_at(&wait.name, ending);
-        }
-        // The poll may have called Scheme, and that may have dropped or kept other futures.
-        let now = threads.futures.borrow().next_number();
-        if now != number {
-            wait.waker = inbox.waker(now);
-            wait.waker.wake_by_ref();
-        }
-        self.set_fresh_future(Some(wait));
-        Action::TailCall(self.operation(Operation::WaitForFuture).0.clone())
+            engine.lend(runtime, || engine.action_for(&name, Error::of(ErrorKind::Misuse, message)))
+        })?;
+        Ok([adopt, drop, refuse])
     }
 
     fn action_at(&self, name: &str, ending: Ending) -> Action {
         self.conclude(name, || ending.unwrap_or_else(|panic| resume_unwind(panic)))
     }
 
-    /// Polls these futures. Gives the elements of the argument of `deliver!`.
-    pub(super) fn poll_futures(&self, numbers: Vec<usize>) -> Vec<Result<Value>> {
-        let futures = &self.shared.threads.futures;
-        let outer = futures.borrow().polling.len();
-        let poll = |number| {
-            let mut wait = futures.borrow_mut().take(number)?;
-            futures.borrow_mut().polling.push(number);
-            let ending = wait.poll(self);
-            let mut futures = futures.borrow_mut();
-            match (ending, futures.entries.get_mut(number)?) {
-                (None, entry @ Entry::Taken) => *entry = Entry::Waiting(wait),
-                (ending, _) => return Some((number, wait.name.clone(), ending?)),
-            }
-            None
-        };
-        let mut ended = Vec::from_iter(numbers.into_iter().filter_map(poll));
-        // A later poll may have run a turn, in which a thread stopped waiting for an earlier future.
-        let mut table = futures.borrow_mut();
-        let unwanted = Vec::from_iter(ended.extract_if(.., |(number, ..)| {
-            !matches!(table.entries.get(*number), Some(Entry::Taken))
-        }));
-        while table.polling.len() > outer
-            && let Some(number) = table.polling.pop()
-        {
-            if matches!(table.entries[number], Entry::Unwanted) {
-                table.release(number);
+    /// Polls these futures, and frees the numbers of those that have ended. So the turn that delivers
+    /// the outcomes must come next.
+    pub(super) fn poll_futures(&self, numbers: Numbers) -> Outcomes {
+        let (futures, mut outcomes) = (&self.shared.threads.futures, Outcomes::new());
+        for number in numbers {
+            let Some(mut wait) = futures.borrow_mut().take(number) else { continue };
+            match wait.poll(self) {
+                Some(ending) => outcomes.push((number, self.outcome(&wait.name, ending))),
+                None => {
+                    let unwanted = futures.borrow_mut().put_back(number, wait);
+                    drop(unwanted);
+                }
             }
         }
-        drop(table);
-        drop(unwanted);
-        ended.into_iter().map(|(number, name, ending)| self.outcome(number, name, ending)).collect()
+        // Not before, since a later poll may run a turn, in which a thread stops waiting.
+        outcomes.retain(|(number, _)| futures.borrow_mut().release(*number));
+        outcomes
     }
 
-    /// What `deliver!` takes for a future that has ended.
-    fn outcome(&self, number: usize, name: Rc<str>, ending: Ending) -> Result<Value> {
-        let is_single =
-            |value: &Value| self.with(|it| !it.open(&value.0).is_tuple()).unwrap_or(false);
+    fn outcome(&self, name: &str, ending: Ending) -> Outcome {
+        let is_single = |value: &Value| {
+            value.0.as_immediate().is_some()
+                || self.with(|runtime| !runtime.open(&value.0).is_tuple()).unwrap_or(false)
+        };
         match ending {
-            Ok(Ok(value)) if is_single(&value) => self.value((number, value)),
+            Ok(Ok(value)) if is_single(&value) => Outcome::Value(value),
             ending => {
                 let ending = Cell::new(Some(ending));
-                let finish = self.procedure(&name, move |engine, name, runtime| {
+                let finish = self.procedure(name, move |engine, name, runtime| {
                     let ending = ending.take().expect("a thread is woken once");
                     engine.lend(runtime, || engine.action_at(name, ending))
-                })?;
-                self.value(Pair(number, finish))
+                });
+                // If even that cannot be made, the thread fails as it calls what is no procedure.
+                Outcome::Other(finish.unwrap_or(Value(Held::UNSPECIFIED)))
             }
         }
     }

@@ -3,13 +3,17 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Wake, Waker};
 
+use smallvec::SmallVec;
+
 use crate::engine::clock::Clock;
+
+pub type Numbers = SmallVec<[usize; 2]>;
 
 pub struct Inbox(Mutex<Contents>);
 
 struct Contents {
     /// The numbers of the futures to poll.
-    futures: Vec<usize>,
+    futures: Numbers,
     /// One of the task's threads is ready.
     is_due: bool,
     recipient: Recipient,
@@ -44,7 +48,7 @@ impl Wake for Letter {
 
 impl Inbox {
     pub fn new(recipient: Recipient) -> Arc<Self> {
-        Arc::new(Self(Mutex::new(Contents { futures: Vec::new(), is_due: false, recipient })))
+        Arc::new(Self(Mutex::new(Contents { futures: Numbers::new(), is_due: false, recipient })))
     }
 
     fn contents(&self) -> MutexGuard<'_, Contents> {
@@ -83,17 +87,36 @@ impl Inbox {
     }
 
     /// Gives the futures to poll, and whether a thread is ready.
-    pub fn empty(&self) -> (Vec<usize>, bool) {
+    pub fn empty(&self) -> (Numbers, bool) {
         let mut contents = self.contents();
         (std::mem::take(&mut contents.futures), std::mem::take(&mut contents.is_due))
     }
 
-    /// What is there already goes to the new recipient too.
-    pub fn address_to(&self, recipient: Recipient) {
-        let earlier = std::mem::replace(&mut self.contents().recipient, recipient);
+    /// Has the next letter wake this, or wakes it now if there is one already.
+    pub fn wake_with(&self, waker: &Waker) {
+        let mut contents = self.contents();
+        if contents.is_due || !contents.futures.is_empty() {
+            drop(contents);
+            return waker.wake_by_ref();
+        }
+        let earlier =
+            std::mem::replace(&mut contents.recipient, Recipient::Executor(waker.clone()));
+        drop(contents);
         drop(earlier);
-        let (futures, is_due) = self.empty();
-        let letters = futures.into_iter().map(Some).chain(is_due.then_some(None));
-        letters.for_each(|letter| self.post(letter));
+    }
+
+    /// Sends on what is there, and all that comes.
+    pub fn forward_to(&self, common: &Arc<Self>) {
+        let forward = Recipient::Forward(common.clone());
+        let earlier = std::mem::replace(&mut self.contents().recipient, forward);
+        drop(earlier);
+        self.empty().0.into_iter().for_each(|future| common.post(Some(future)));
+    }
+
+    /// Whether nothing else refers to it. It is then as good as new.
+    pub fn recycle(self: &mut Arc<Self>) -> bool {
+        let fresh =
+            Contents { futures: Numbers::new(), is_due: false, recipient: Recipient::Nobody };
+        Arc::get_mut(self).map(|inbox| inbox.0 = Mutex::new(fresh)).is_some()
     }
 }

@@ -25,7 +25,7 @@ use std::time::{Duration, Instant};
 use failures::Failures;
 pub use failures::Origin;
 use futures::Futures;
-use inbox::Inbox;
+pub use inbox::Inbox;
 use rustc_hash::FxHashMap;
 pub use task::Task;
 use turns::Operation;
@@ -43,12 +43,13 @@ pub struct Threads {
     needs_repair: Cell<bool>,
     failures: Failures,
     futures: RefCell<Futures>,
-    /// The inboxes of the tasks that wait, by their numbers.
+    /// The inboxes of the tasks that wait with no executor, by their numbers. The clock has the others.
     inboxes: RefCell<FxHashMap<u64, Arc<Inbox>>>,
     tasks_made: Cell<u64>,
-    /// The inbox of the task whose turn it is, and that task's group once it has had to wait.
-    guest: RefCell<Option<Arc<Inbox>>>,
-    waiting_group: Cell<Option<Value>>,
+    /// None between turns.
+    guest: RefCell<Option<Guest>>,
+    /// That of a task that has ended, for the next to use.
+    spare_inbox: Cell<Option<Arc<Inbox>>>,
     /// The groups of tasks that were dropped while Scheme could not be called.
     abandoned: RefCell<Vec<(Value, Option<Duration>)>>,
     /// As the last call left things.
@@ -63,11 +64,20 @@ struct Connection {
     common: Arc<Inbox>,
 }
 
+/// The inbox of whoever has the turn. A task that never waits needs none.
+type Guest = Option<Arc<Inbox>>;
+
 #[derive(Clone, Copy, Default)]
 struct Outlook {
     is_busy: bool,
     alarm: Option<Instant>,
     waits_for_sockets: bool,
+}
+
+impl Outlook {
+    fn is_quiet(self) -> bool {
+        !self.is_busy && self.alarm.is_none() && !self.waits_for_sockets
+    }
 }
 
 /// How often a host with no executor is told to look at sockets.
@@ -90,6 +100,10 @@ impl Threads {
     pub fn close(&self) {
         self.failures.close();
         drop(self.futures.take());
+    }
+
+    fn new_inbox(&self) -> Arc<Inbox> {
+        self.spare_inbox.take().unwrap_or_else(|| Inbox::new(inbox::Recipient::Nobody))
     }
 
     fn next_run(&self, is_due: bool) -> Option<Instant> {

@@ -3,13 +3,13 @@
 use std::fmt;
 use std::marker::PhantomData;
 use std::pin::Pin;
-use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 use std::time::{Duration, Instant};
 
-use super::inbox::{Inbox, Recipient};
-use super::turns::{Operation, Turn};
-use crate::engine::{Arguments, Engine, Error, ErrorKind, FromScheme, Result, Value, convert};
+use super::Guest;
+use super::turns::{Request, Turn};
+use crate::engine::{Arguments, Engine, Error, ErrorKind, FromScheme, Result, Value};
+use crate::runtime::host::Held;
 
 /// A call of Scheme that may wait. See [`Engine::call_async`].
 ///
@@ -21,14 +21,16 @@ pub struct Task<T> {
     engine: Engine,
     number: u64,
     stage: Stage,
-    inbox: Arc<Inbox>,
+    inbox: Guest,
+    /// Where its inbox is listed: with the clock if it has an executor, and otherwise with the engine.
+    has_executor: Option<bool>,
     limit: Option<Duration>,
     result: PhantomData<fn() -> T>,
 }
 
 enum Stage {
-    /// With its procedure, and the list of arguments.
-    New(Result<[Value; 2]>),
+    /// With its procedure and arguments.
+    New(Result<(Value, Vec<Held>)>),
     /// With its group.
     Waiting(Value),
     Ended,
@@ -39,26 +41,27 @@ impl Engine {
     /// engine's thread. While it waits, it costs only its continuation.
     ///
     /// ```
-    /// # tokio::runtime::Builder::new_current_thread().build()?.block_on(async {
+    /// # tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(async {
     /// let engine = segue::Engine::new()?;
     /// let slow_square = engine.eval("(lambda (n) (sleep 0.01) (* n n))")?;
     /// let [a, b] = [3, 4].map(|n| engine.call_async::<i64>(&slow_square, (n,)));
     /// assert_eq!(tokio::try_join!(a, b)?, (9, 16));
-    /// # Ok::<(), segue::Error>(()) })
+    /// # Ok::<(), segue::Error>(()) }).unwrap();
     /// ```
     pub fn call_async<T: FromScheme>(
         &self,
         procedure: &Value,
         arguments: impl Arguments,
     ) -> Task<T> {
-        let call = self.check_own(procedure).and_then(|()| convert::list(arguments, self));
+        let call = self.check_own(procedure).and_then(|()| arguments.give(self));
         let made = &self.shared.threads.tasks_made;
         made.update(|count| count + 1);
         Task {
             engine: self.view(),
             number: made.get(),
-            stage: Stage::New(call.map(|arguments| [procedure.clone(), arguments])),
-            inbox: Inbox::new(Recipient::Nobody),
+            stage: Stage::New(call.map(|arguments| (procedure.clone(), arguments.into()))),
+            inbox: None,
+            has_executor: None,
             limit: None,
             result: PhantomData,
         }
@@ -108,71 +111,118 @@ impl<T> Task<T> {
     pub fn next_run(&self) -> Option<Instant> {
         match self.stage {
             Stage::New(_) => Some(Instant::now()),
-            Stage::Waiting(_) => self.engine.shared.threads.next_run(self.inbox.has_mail()),
+            Stage::Waiting(_) => {
+                let is_due = self.inbox.as_ref().is_some_and(|inbox| inbox.has_mail());
+                self.engine.shared.threads.next_run(is_due)
+            }
             Stage::Ended => None,
         }
     }
 
-    /// Gives it a turn. Without an executor, it cannot tell that there is nothing to do.
-    fn advance(&mut self, has_executor: bool) -> Result<Option<Value>> {
-        let engine = self.engine.view();
-        engine.prepare_turn()?;
-        let turn = match self.limit {
-            Some(limit) => engine.within(limit, || self.take_turn(has_executor)),
-            None => self.take_turn(has_executor),
-        };
-        match turn? {
-            Turn::Waiting(group) => {
-                engine.shared.threads.inboxes.borrow_mut().insert(self.number, self.inbox.clone());
-                self.stage = Stage::Waiting(group);
-                Ok(None)
-            }
-            Turn::Ended(result) => result.map(Some),
+    /// Gives it a turn, and its result if it has ended.
+    fn advance(&mut self, waker: Option<&Waker>) -> Result<Option<Value>> {
+        self.engine.prepare_turn()?;
+        let result = match self.limit {
+            Some(limit) => self.engine.view().within(limit, || self.take_turn(waker.is_some())),
+            None => self.take_turn(waker.is_some()),
+        }?;
+        if result.is_none() {
+            self.sleep(waker)?;
         }
+        Ok(result)
     }
 
-    /// The stage is `Ended` once the turn has begun, since a panic in it ends the task.
-    fn take_turn(&mut self, has_executor: bool) -> Result<Turn> {
-        let (engine, inbox) = (&self.engine, Some(&self.inbox));
-        let group = match &self.stage {
-            Stage::Waiting(group) => group.clone(),
-            _ => {
-                let Stage::New(call) = std::mem::replace(&mut self.stage, Stage::Ended) else {
-                    return Err(Error::of(ErrorKind::Misuse, "this task has ended"));
-                };
-                let [procedure, arguments] = call?;
-                return Ok(engine.turn(
-                    inbox,
-                    Operation::StartTask,
-                    (self.number, procedure, arguments),
-                ));
+    /// Without an executor, it cannot tell that there is nothing to do.
+    fn take_turn(&mut self, has_executor: bool) -> Result<Option<Value>> {
+        let engine = &self.engine;
+        // A panic in the turn leaves it ended.
+        let turn = match std::mem::replace(&mut self.stage, Stage::Ended) {
+            Stage::Ended => Err(Error::of(ErrorKind::Misuse, "this task has ended")),
+            Stage::New(call) => {
+                let (procedure, arguments) = &call?;
+                engine.turn(
+                    &mut self.inbox,
+                    &Request::Start { number: self.number, procedure, arguments },
+                )
+            }
+            Stage::Waiting(group) => {
+                let has_rung = engine.clock().answer();
+                let (mut futures, is_due) =
+                    self.inbox.as_ref().map(|it| it.empty()).unwrap_or_default();
+                if has_rung || !has_executor {
+                    futures.extend(engine.connection().common.empty().0);
+                }
+                let outcomes = engine.poll_futures(futures);
+                let wants_events = has_rung
+                    || !has_executor && engine.shared.threads.outlook.get().waits_for_sockets;
+                if has_executor && outcomes.is_empty() && !is_due && !has_rung {
+                    self.stage = Stage::Waiting(group);
+                    return Ok(None);
+                }
+                let request = Request::Run { group: Some(&group), outcomes, wants_events };
+                let turn = engine.turn(&mut self.inbox, &request);
+                if turn.as_ref().is_err_and(|error| error.kind() == ErrorKind::Exhausted) {
+                    // The turn may never have begun, so there may still be threads to stop.
+                    self.stage = Stage::Waiting(group);
+                }
+                turn
             }
         };
-        let (has_rung, (mut futures, is_due)) = (engine.clock().answer(), self.inbox.empty());
-        if has_rung || !has_executor {
-            futures.extend(engine.connection().common.empty().0);
+        Ok(match turn? {
+            Turn::Waiting(group) => {
+                self.stage = Stage::Waiting(group);
+                None
+            }
+            Turn::Ended(result) => Some(result),
+        })
+    }
+
+    fn sleep(&mut self, waker: Option<&Waker>) -> Result<()> {
+        let is_listed = self.has_executor == Some(waker.is_some());
+        if !is_listed {
+            self.unlist();
         }
-        let outcomes = engine.poll_futures(futures).into_iter().collect::<Result<Vec<_>>>()?;
-        if has_executor && outcomes.is_empty() && !is_due && !has_rung {
-            return Ok(Turn::Waiting(group));
+        let (threads, clock) = (&self.engine.shared.threads, self.engine.clock());
+        let inbox = self.inbox.get_or_insert_with(|| threads.new_inbox());
+        self.has_executor = Some(waker.is_some());
+        let Some(waker) = waker else {
+            threads.inboxes.borrow_mut().entry(self.number).or_insert_with(|| inbox.clone());
+            return Ok(());
+        };
+        if !is_listed
+            && clock.add_sleeper(self.number, inbox.clone())
+            && !threads.outlook.get().is_quiet()
+        {
+            self.engine.publish_outlook()?;
         }
-        let wants_events =
-            has_rung || !has_executor && engine.shared.threads.outlook.get().waits_for_sockets;
-        self.stage = Stage::Ended;
-        Ok(engine.turn(inbox, Operation::RunTurn, (group, outcomes, wants_events)))
+        if clock.is_ringing() {
+            waker.wake_by_ref()
+        } else {
+            inbox.wake_with(waker)
+        }
+        Ok(())
+    }
+
+    fn unlist(&mut self) {
+        match self.has_executor.take() {
+            Some(true) => self.engine.clock().remove_sleeper(self.number),
+            Some(false) => _ = self.engine.shared.threads.inboxes.borrow_mut().remove(&self.number),
+            None => {}
+        }
     }
 
     /// Stops what is left of it, now if Scheme can be called and otherwise at the next turn.
     fn end(&mut self) {
+        self.unlist();
         let (engine, threads) = (&self.engine, &self.engine.shared.threads);
-        let stage = std::mem::replace(&mut self.stage, Stage::Ended);
-        if threads.inboxes.borrow_mut().remove(&self.number).is_some() {
-            engine.clock().remove_sleeper(self.number);
+        if let Some(mut inbox) = self.inbox.take() {
+            if inbox.recycle() {
+                threads.spare_inbox.set(Some(inbox));
+            } else {
+                inbox.forward_to(&engine.connection().common);
+            }
         }
-        if Arc::strong_count(&self.inbox) > 1 {
-            self.inbox.address_to(Recipient::Forward(engine.connection().common.clone()));
-        }
-        if let Stage::Waiting(group) = stage {
+        if let Stage::Waiting(group) = std::mem::replace(&mut self.stage, Stage::Ended) {
             threads.abandoned.borrow_mut().push((group, self.limit));
         }
         engine.stop_abandoned_tasks();
@@ -200,28 +250,11 @@ impl<T: FromScheme> Task<T> {
     }
 
     fn step(&mut self, waker: Option<&Waker>) -> Result<Option<T>> {
-        let stepped = self.advance(waker.is_some()).and_then(|result| {
-            if let (None, Some(waker)) = (&result, waker) {
-                self.sleep(waker)?;
-            }
-            Ok(result)
-        });
+        let stepped = self.advance(waker);
         if !matches!(stepped, Ok(None)) {
             self.end();
         }
         stepped?.map(|value| self.engine.converted(value)).transpose()
-    }
-
-    fn sleep(&self, waker: &Waker) -> Result<()> {
-        let clock = self.engine.clock();
-        if clock.add_sleeper(self.number, waker) {
-            self.engine.publish_outlook()?;
-        }
-        self.inbox.address_to(Recipient::Executor(waker.clone()));
-        if clock.is_ringing() {
-            waker.wake_by_ref();
-        }
-        Ok(())
     }
 }
 

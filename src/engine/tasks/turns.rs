@@ -1,14 +1,16 @@
 //! The calls of `scheme/threads/tasks.scm`, and its calls back.
 
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::panic::resume_unwind;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::futures::{Outcome, Outcomes};
 use super::inbox::{Inbox, Recipient};
-use super::{Connection, Origin, Outlook, nested_turn};
+use super::{Connection, Guest, Origin, Outlook, nested_turn};
 use crate::engine::{Arguments, Engine, Error, ErrorKind, FromScheme, Result, Value};
-use crate::runtime;
-use crate::runtime::host::Hooks;
+use crate::layout::object::Kind;
+use crate::runtime::host::{Held, Hooks, Reply};
+use crate::runtime::{self, Runtime};
 
 /// In the order of what `connect-host` gives.
 #[derive(Clone, Copy)]
@@ -18,14 +20,29 @@ pub enum Operation {
     StopGroup,
     StopCommonGroup,
     Repair,
-    Await,
     WaitForFuture,
+    /// No procedure, but the record type of groups.
+    GroupType,
 }
 
-/// How a turn ended.
+pub enum Request<'a> {
+    Start {
+        number: u64,
+        procedure: &'a Value,
+        arguments: &'a [Held],
+    },
+    /// Without a group, the turn is no task's.
+    Run {
+        group: Option<&'a Value>,
+        outcomes: Outcomes,
+        wants_events: bool,
+    },
+}
+
+/// How a task's turn ended.
 pub enum Turn {
-    /// With the task's result, if the turn was a task's.
-    Ended(Result<Value>),
+    /// With its result.
+    Ended(Value),
     /// With the task's group.
     Waiting(Value),
 }
@@ -44,20 +61,15 @@ impl Engine {
         };
         let wake = self.function("wake-task", |engine, (number,): (u64,)| {
             let inbox = engine.shared.threads.inboxes.borrow().get(&number).cloned();
-            inbox.inspect(|inbox| inbox.post(None));
-            Ok(())
-        })?;
-        let waits = self.function("task-waits", |engine, (group,): (Value,)| {
-            engine.shared.threads.waiting_group.set(Some(group));
+            inbox.or_else(|| engine.clock().sleeper(number)).inspect(|inbox| inbox.post(None));
             Ok(())
         })?;
         let idle = self.function("report-idle", |engine, (is_busy, wait)| {
             engine.note_outlook(is_busy, &wait)
         })?;
-        let [poll, keep, drop] = self.future_procedures()?;
+        let [adopt, drop, refuse] = self.future_procedures()?;
         let connect = self.make(|runtime| Ok(runtime.globals.get(slot)))?;
-        let operations =
-            self.call_uninterrupted(&connect, (wake, waits, idle, poll, keep, drop))?;
+        let operations = self.call_uninterrupted(&connect, (wake, idle, adopt, drop, refuse))?;
         let common = Inbox::new(Recipient::Clock(self.clock().clone()));
         self.shared.threads.connection.get_or_init(|| Connection { operations, common });
         // An earlier call may have been terminated.
@@ -82,8 +94,7 @@ impl Engine {
         self.call_uninterrupted(self.operation(operation), arguments)
     }
 
-    /// Interrupts wait until the procedure releases them, or returns. What the call leaves for
-    /// [`Engine::catch_up_with_threads`] waits too.
+    /// What the call leaves for [`Engine::catch_up_with_threads`] waits too.
     fn call_uninterrupted<T: FromScheme>(
         &self,
         procedure: &Value,
@@ -146,6 +157,9 @@ impl Engine {
     /// If Scheme cannot be called now, they wait for the next turn. Stopping one may abandon more.
     pub(super) fn stop_abandoned_tasks(&self) {
         let abandoned = &self.shared.threads.abandoned;
+        if abandoned.borrow().is_empty() {
+            return;
+        }
         let next = || abandoned.borrow_mut().pop();
         while self.shared.runtime.is_idle()
             && !std::thread::panicking()
@@ -165,70 +179,111 @@ impl Engine {
 
     /// A turn of no task.
     pub(super) fn run_common_turn(&self) -> Result<()> {
-        let has_rung = self.clock().answer();
-        let outcomes = self.poll_futures(self.connection().common.empty().0);
-        let outcomes = outcomes.into_iter().collect::<Result<Vec<_>>>()?;
+        let (has_rung, common) = (self.clock().answer(), &self.connection().common);
+        let outcomes = self.poll_futures(common.empty().0);
         let wants_events = has_rung || self.shared.threads.outlook.get().waits_for_sockets;
-        match self.turn(None, Operation::RunTurn, (true, outcomes, wants_events)) {
-            Turn::Ended(Err(error)) => Err(error),
-            _ => Ok(()),
-        }
+        let request = Request::Run { group: None, outcomes, wants_events };
+        self.turn(&mut Some(common.clone()), &request).map(drop)
     }
 
-    /// `guest` is the inbox of the task whose turn it is.
-    pub(super) fn turn(
-        &self,
-        guest: Option<&Arc<Inbox>>,
-        operation: Operation,
-        arguments: impl Arguments,
-    ) -> Turn {
+    pub(super) fn turn(&self, guest: &mut Guest, request: &Request<'_>) -> Result<Turn> {
         let threads = &self.shared.threads;
-        threads.guest.replace(guest.cloned());
-        let ending = catch_unwind(AssertUnwindSafe(|| self.operate(operation, arguments)));
-        threads.guest.take();
-        let ending = ending.unwrap_or_else(|panic| {
-            self.repair(false).ok();
-            threads.waiting_group.take();
-            resume_unwind(panic)
-        });
-        let ending = ending.or_else(|error| self.after_failed_turn(error, guest));
-        self.drop_fresh_future();
-        let turn = threads.waiting_group.take().map_or(Turn::Ended(ending), Turn::Waiting);
+        threads.guest.replace(Some(guest.take()));
+        drop(self.shared.ledger.borrow_mut().uncaught.take());
+        let reply = self.with(|runtime| self.enter_turn(runtime, request));
+        *guest = threads.guest.take().flatten();
+        let turn = match reply? {
+            (Reply::Returned(group), true) => Ok(Turn::Waiting(Value(group))),
+            (Reply::Panicked(panic), _) => {
+                self.repair(false).ok();
+                resume_unwind(panic)
+            }
+            (reply, _) => match self.receive(reply) {
+                Ok(result) => Ok(Turn::Ended(result)),
+                Err(error) => self.after_failed_turn(error, guest, request),
+            },
+        };
         if threads.has_news() {
             self.catch_up_with_threads();
         }
         turn
     }
 
+    /// Also gives whether the reply is a group.
+    fn enter_turn(&self, runtime: &mut Runtime, request: &Request<'_>) -> (Reply, bool) {
+        let open = |runtime: &Runtime, value: &Held| runtime.open(value);
+        let (operation, arguments) = match request {
+            Request::Start { number, procedure, arguments } => {
+                let list = arguments.iter().rfold(runtime::Value::NULL, |rest, argument| {
+                    let argument = open(runtime, argument);
+                    runtime.heap.cons(argument, rest)
+                });
+                (
+                    Operation::StartTask,
+                    [(*number as usize).into(), open(runtime, &procedure.0), list],
+                )
+            }
+            Request::Run { group, outcomes, wants_events } => {
+                runtime.interrupts.hold();
+                let list =
+                    outcomes.iter().rfold(runtime::Value::NULL, |rest, (number, outcome)| {
+                        let (Outcome::Value(value) | Outcome::Other(value)) = outcome;
+                        let mut value = open(runtime, &value.0);
+                        if let Outcome::Value(_) = outcome {
+                            value = runtime.heap.cons(value, runtime::Value::NULL);
+                        }
+                        let entry = runtime.heap.cons((*number).into(), value);
+                        runtime.heap.cons(entry, rest)
+                    });
+                let task = group.map_or(runtime::Value::TRUE, |group| open(runtime, &group.0));
+                (Operation::RunTurn, [task, list, (*wants_events).into()])
+            }
+        };
+        let arguments = arguments.map(|argument| runtime.hold(argument));
+        let reply = runtime.call_for_host(&self.operation(operation).0, &arguments);
+        runtime.interrupts.release();
+        let is_group = |value: runtime::Value| {
+            let of_type = value.as_slots(Kind::Record).map(|fields| fields[0].get());
+            of_type.is_some_and(|it| it == open(runtime, &self.operation(Operation::GroupType).0))
+        };
+        let is_group = matches!(&reply, Reply::Returned(value) if is_group(open(runtime, value)));
+        (reply, is_group)
+    }
+
     /// If another's thread has cut the turn short, that is a failure of that thread, and no more.
     #[cold]
-    fn after_failed_turn(&self, error: Error, guest: Option<&Arc<Inbox>>) -> Result<Value> {
+    fn after_failed_turn(
+        &self,
+        error: Error,
+        guest: &mut Guest,
+        request: &Request<'_>,
+    ) -> Result<Turn> {
         let threads = &self.shared.threads;
         if !threads.needs_repair.get() {
             return Err(error);
         }
-        threads.waiting_group.take();
         let has_exited = matches!(error.kind(), ErrorKind::Exit(_));
-        let Some(origin) = self.repair(!has_exited)? else {
-            if has_exited && guest.is_some() {
+        let Some((origin, group)) = self.repair(!has_exited)? else {
+            if has_exited && !matches!(request, Request::Run { group: None, .. }) {
                 self.run_common_turn()?;
             }
             return Err(error);
         };
         threads.note_failure(error, origin);
-        guest.inspect(|inbox| inbox.post(None));
-        self.value(())
+        guest.get_or_insert_with(|| threads.new_inbox()).post(None);
+        Ok(Turn::Waiting(group))
     }
 
     /// See `repair!`.
-    pub(super) fn repair(&self, drops_task: bool) -> Result<Option<Origin>> {
+    pub(super) fn repair(&self, drops_task: bool) -> Result<Option<(Origin, Value)>> {
         self.shared.threads.needs_repair.set(false);
-        self.drop_fresh_future();
-        let culprit: Option<(Value,)> = self.operate(Operation::Repair, (drops_task,))?;
-        let origin = |(field,): (Value,)| {
+        let futures = self.shared.threads.futures.borrow().capacity();
+        let culprit: Option<(Value, Value)> =
+            self.operate(Operation::Repair, (drops_task, futures))?;
+        let explain = |(field, group): (Value, Value)| {
             let origin = self.with(|runtime| runtime.origin_of(runtime.open(&field.0)))?;
-            Ok(origin.as_ref().map_or(Origin::Call(None), Origin::from))
+            Ok((origin.as_ref().map_or(Origin::Call(None), Origin::from), group))
         };
-        culprit.map(origin).transpose()
+        culprit.map(explain).transpose()
     }
 }

@@ -28,7 +28,8 @@ impl Mutator {
 
     /// `value` as the text of an error, cut off if that is very long.
     pub fn message(&self, value: Value) -> String {
-        printer::abridged(self, value, Style::Display, MESSAGE_BYTES)
+        let most = if value.as_string().is_some() { MESSAGE_BYTES } else { MESSAGE_BYTES / 16 };
+        printer::abridged(self, value, Style::Display, most)
     }
 
     /// The start of `value` as `write` prints it, for a message.

@@ -67,8 +67,8 @@ pub enum Action {
     /// Raises an error object with this string as its message.
     Fail(ErrorKind, Held),
     Panic(Panic),
-    /// Calls a procedure of no arguments in the function's place.
-    TailCall(Held),
+    /// Calls the procedure with a number, in the function's place.
+    Wait(Held, usize),
     CallBack(Box<dyn HostFrame>, Callback),
 }
 
@@ -315,7 +315,10 @@ impl Runtime {
             }
             (_, Some(stop)) => return Err(stop.into()),
             (Action::Return(_), None) => unreachable!("`take_action` has returned it"),
-            (Action::TailCall(procedure), None) => (self.open(&procedure), vec![]),
+            (Action::Wait(procedure, number), None) => {
+                self.set_arguments(&[number.into()]);
+                return Ok(self.enter(self.open(&procedure)));
+            }
             (Action::Raise(object), None) => (self.hook(Hooks::RAISE), vec![self.open(&object)]),
             (Action::Fail(kind, message), None) => (
                 self.hooks.error,

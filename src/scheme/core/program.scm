@@ -13,7 +13,7 @@
   (set! owed-hiding #f)
   (with-mark program-tag #f
     (let ((value (%pack (call-with-continuation-prompt thunk))))
-      (if first-thread-hook (end-program (lambda () value)) value))))
+      (if (and first-thread-hook (settle-threads)) (%fail) value))))
 
 ;; The scheduler sets these hooks once there are threads, so other programs never compile its code.
 ;; Each hook takes a thunk. `first-thread-hook` unwinds the running thread, unless that is the
@@ -27,6 +27,18 @@
   (set! first-thread-hook in-first-thread)
   (set! recovery-hook recover))
 
+;; Set when a thread fails, and for a host that wants to know what its threads wait for.
+(define has-failures? #f)
+(define settling-hook #f)
+(define (note-failures!) (set! has-failures? #t))
+(define (set-settling-hook! thunk) (set! settling-hook thunk))
+
+;; Ends a program or a call from the host. Gives whether a thread of its own has failed unjoined.
+(define (settle-threads)
+  (out-of-line)
+  (when settling-hook (settling-hook))
+  (and has-failures? (let ((failed? (%settle-failures))) (set! has-failures? #f) failed?)))
+
 (define (through-hook hook thunk) (out-of-line) (if hook (hook thunk) (thunk)))
 
 ;; Runs the cleanups of the running thread and of the first thread. Then calls the thunk, or fails
@@ -36,7 +48,7 @@
   (through-hook first-thread-hook
                 (lambda ()
                   (unwind-to-tag program-tag find-mark
-                                 (lambda (payload) (if (%settle-failures) (%fail) (thunk)))))))
+                                 (lambda (payload) (if (settle-threads) (%fail) (thunk)))))))
 
 (define-syntax with-description
   (syntax-rules ()

@@ -1,61 +1,78 @@
 ;;; Waiting for a host's future. The host keeps the future under a number, and this keeps the thread.
 
-;; The host's procedures. The first two take the future that an async function has just made.
+;; The host's procedures:
 ;;
-;;   (poll-future whose)    gives its values if it is ready, or else calls `wait-for-future`.
-;;                          `whose` is #t in the task that has the turn, #f in any other thread, and
-;;                          () in a call from the host, which cannot wait
-;;   (keep-future)          gives its number
-;;   (drop-future number)   does nothing if there is none
-(define poll-future #f)
-(define keep-future #f)
+;;   (adopt-future number)   it has been polled for the task whose turn it is, but is not that task's
+;;   (drop-future number)    does nothing if there is none
+;;   (refuse-future number)  raises the error for a call from the host, which cannot wait
+(define adopt-future #f)
 (define drop-future #f)
+(define refuse-future #f)
 
-(define (connect-futures! poll keep drop)
-  (set! poll-future poll)
-  (set! keep-future keep)
+(define (connect-futures! adopt drop refuse)
+  (set! refuse-future refuse)
+  (set! adopt-future adopt)
   (set! drop-future drop))
 
 ;; The thread that waits for each future, or #f.
 (define awaiting (make-vector 16 #f))
 (define awaiters (make-queue))
 
-;; An async function calls this in its tail position.
-(define (await-host)
-  (let ((group (thread-group current-thread)))
-    (poll-future (if (eq? current-thread first-thread)
-                     '()
-                     (and (eq? group guest) (not (group-expiry group)))))))
+(define (awaiter number) (and (< number (vector-length awaiting)) (vector-ref awaiting number)))
 
-;; The thread is woken with its outcome: a list of one value, or else a procedure that gives several or
-;; raises.
-(define (wait-for-future)
-  (pause park-for-future #f)
+;; The number of a future whose thread has yet to wait for it, or was kept from that by an error.
+(define unparked #f)
+
+(define (drop-unparked!)
+  (seldom-called)
+  (let ((number unparked))
+    (set! unparked #f)
+    (drop-future number)))
+
+;; An async function calls this in its tail position. The thread is woken with a list of one value, or
+;; else with a procedure that gives several or raises.
+(define (wait-for-future number)
+  (when unparked (drop-unparked!))
+  (set! unparked number)
+  (when (eq? current-thread first-thread) (refuse-future number))
+  (pause park-for-future number)
   (let* ((thread current-thread) (outcome (thread-value thread)))
     (set-thread-value! thread (nothing))
     (if (pair? outcome) (car outcome) (outcome))))
 
-(define (park-for-future resume unused)
-  (if (thread-signal current-thread)
-      (stand-in! ready resume #f)
-      (let ((number (keep-future)))
-        (when (>= number (vector-length awaiting)) (set! awaiting (doubled awaiting)))
-        (vector-set! awaiting number current-thread)
-        (stand-in! awaiters resume (lambda () (vector-set! awaiting number #f) (drop-future number)))))
+(define (park-for-future resume number)
+  (let* ((thread current-thread) (group (thread-group thread)))
+    (define (give-up)
+      (when (eq? (awaiter number) thread)
+        (vector-set! awaiting number #f)
+        (drop-future number)))
+    (cond ((thread-signal thread) (drop-unparked!) (stand-in! ready resume #f))
+          (else
+           (when (and guest (or (not (eq? group guest)) (group-expiry group))) (adopt-future number))
+           (let grow ()
+             (when (>= number (vector-length awaiting))
+               (set! awaiting (doubled awaiting))
+               (grow)))
+           (set! unparked #f)
+           (vector-set! awaiting number thread)
+           (stand-in! awaiters resume give-up))))
   (run-next))
 
-;; Each element of `outcomes` is a pair of a future's number and its outcome.
+;; Each element of `outcomes` is a pair of a future's number, which is free again, and its outcome.
 (define (deliver! outcomes)
   (do ((outcomes outcomes (cdr outcomes))) ((null? outcomes))
-    (let ((thread (vector-ref awaiting (caar outcomes))))
-      (when thread (wake! thread (cdar outcomes))))))
+    (let ((thread (awaiter (caar outcomes))))
+      (when thread
+        (vector-set! awaiting (caar outcomes) #f)
+        (set-thread-wait! thread #t)
+        (wake! thread (cdar outcomes))))))
 
 ;; An interrupt can come between any two steps of keeping a future, or of dropping it.
-(define (drop-unwanted-futures!)
+(define (drop-unwanted-futures! count)
   (seldom-called)
-  (drop-future (vector-length awaiting))
-  (do ((number 0 (+ number 1))) ((= number (vector-length awaiting)))
-    (let ((thread (vector-ref awaiting number)))
+  (set! unparked #f)
+  (do ((number 0 (+ number 1))) ((= number count))
+    (let ((thread (awaiter number)))
       (unless (and thread (procedure? (thread-wait thread)))
-        (vector-set! awaiting number #f)
+        (when thread (vector-set! awaiting number #f))
         (drop-future number)))))

@@ -125,7 +125,7 @@
     (syntax-rules ()
       ((_ form ...)
        (with-hidden (find-mark program-tag) (%pack (with-mark handler-tag thread-failed form ...))))))
-  (unless first-thread-hook (set-hooks! in-first-thread))
+  (unless first-thread-hook (set-hooks!))
   ;; An entry of the REPL that was cut short may have left the first thread in a queue.
   (unless (eq? (thread-next first-thread) first-thread) (start-afresh!))
   (let judge ((value (scheduling (park resume-first x))))
@@ -142,7 +142,7 @@
           ((eq? current-thread first-thread) value)
           (else (judge (scheduling (end-thread! current-thread 'returned value) (run-next)))))))
 
-(define (set-hooks! in-first-thread)
+(define (set-hooks!)
   (seldom-called)
   (set-cleanup-hook! run-cleanup)
   (set-thread-hooks! in-first-thread recover))
@@ -186,7 +186,7 @@
 
 ;; If `task` is a group, the new thread is its leader, with this origin.
 (define (start-thread thunk task origin)
-  (let ((thread (make-thread ending?)) (bindings (current-bindings)))
+  (let ((thread (make-thread ending?)) (bindings (if task '() (current-bindings))))
     (pause (lambda (resume thread)
              (let ((group (or task (thread-group current-thread))))
                (set-thread-group! thread group)
@@ -258,4 +258,5 @@
   (define (note kind message irritants object)
     (%note-failure kind message irritants object
                    (thread-origin current-thread) (frames-of (failure-note failure))))
+  (note-failures!)
   (make-failure object (and (not (cancellation? object)) (with-description note object))))

@@ -12,22 +12,20 @@
 ;; The host's procedures:
 ;;
 ;;   (wake-task origin)            a task has a thread that is ready
-;;   (task-waits group)            the task whose turn this is has not ended
 ;;   (report-idle busy? jiffies)   whether any thread is ready, and how soon one will be: #t if only
 ;;                                 an event can say, #f if none waits for the outside world
 (define wake-task #f)
-(define task-waits #f)
 (define report-idle #f)
 
-;; Gives the procedures that the host calls, in the order of its `Operation`.
-(define (connect-host wake waits idle poll keep drop)
+;; Gives what the host needs, in the order of its `Operation`.
+(define (connect-host wake idle adopt drop refuse)
   (set! wake-task wake)
-  (set! task-waits waits)
   (set! report-idle idle)
-  (connect-futures! poll keep drop)
-  (set-hooks! (lambda (thunk) (in-first-thread (lambda () (tell-host!) (thunk)))))
+  (connect-futures! adopt drop refuse)
+  (set-hooks!)
+  (set-settling-hook! tell-host!)
   (set! turn-hook admit)
-  (vector start-task run-turn stop-group! stop-common-group! repair! await-host wait-for-future))
+  (vector start-task run-turn stop-group! stop-common-group! repair! wait-for-future group-type))
 
 ;;; Turns
 
@@ -37,19 +35,26 @@
 ;; Threads that only yield would otherwise never give the host its turn.
 (define most-rounds 64)
 
-;; These give the task's result, or call `task-waits`. Interrupts are held until they release them.
+;; These two give the task's result, or its group if it has not ended.
 (define (start-task origin procedure arguments)
   (let ((task (make-group)))
     (begin-hosting! task)
-    (%release-interrupts)
-    (start-thread (if (null? arguments) procedure (lambda () (apply procedure arguments))) task origin)
+    (start-thread (applying procedure arguments) task origin)
     (finish-turn most-rounds)))
 
+;; `apply` is a call of Rust, which would be a good part of a short task's time.
+(define (applying procedure arguments)
+  (cond ((null? arguments) procedure)
+        ((null? (cdr arguments)) (lambda () (procedure (car arguments))))
+        ((null? (cddr arguments)) (lambda () (procedure (car arguments) (cadr arguments))))
+        (else (lambda () (apply procedure arguments)))))
+
+;; The host holds interrupts back until the outcomes have been delivered.
 (define (run-turn task outcomes events?)
   (begin-hosting! task)
   (deliver! outcomes)
-  (drop-expired!)
-  (release! stopped-and-ready)
+  (when (queue-front stopped-groups) (drop-expired!))
+  (when (queue-front stopped-and-ready) (release! stopped-and-ready))
   (when (and (group? task) (held-if-any task)) (release! (held-if-any task)))
   (when events? (set! next-poll 0))
   (%release-interrupts)
@@ -69,9 +74,8 @@
          (has-ended? (and leader (symbol? (thread-resume leader)))))
     (when (and has-ended? (> (group-count task) 0) (not (group-expiry task))) (stop-group! task))
     (cond ((and (> rounds 0) (not (none-ready?))) (yield) (finish-turn (- rounds 1)))
-          (else (when (and leader (not has-ended?)) (task-waits task))
-                (set! guest #f)
-                (and has-ended? (%unpack (thread-value leader)))))))
+          (else (set! guest #f)
+                (if has-ended? (%unpack (thread-value leader)) task)))))
 
 ;; The `turn-hook`.
 (define (admit thread)
@@ -99,9 +103,10 @@
 (define has-told? #f)
 
 (define (tell-host!)
+  (when unparked (drop-unparked!))
   (let* ((busy? (or (not (none-ready?)) (and (queue-front stopped-and-ready) #t)))
          (alarm (earliest-alarm))
-         (expiry (next-expiry))
+         (expiry (and (queue-front stopped-groups) (next-expiry)))
          (deadline (if alarm (min (alarm-deadline alarm) (or expiry never)) expiry)))
     (when (or busy? deadline has-told?)
       (set! has-told? (or busy? deadline))
@@ -109,18 +114,16 @@
 
 ;; After a call from the host has ended at any step. With `drop?`, the task that was running loses
 ;; all its threads. If the turn was cut short by another group's thread, gives a list of that thread's
-;; origin, and the task whose turn it was goes on.
-(define (repair! drop?)
+;; origin and the task whose turn it was, which goes on.
+(define (repair! drop? futures)
   (seldom-called)
   (let ((task guest))
     (set! guest #f)
     (when (or task (not (eq? current-thread first-thread)) (not (eq? (thread-next first-thread) first-thread)))
       (start-afresh!)
-      (drop-unwanted-futures!))
+      (drop-unwanted-futures! futures))
     (let* ((culprit (and task cut-short)) (group (if culprit (thread-group culprit) task)))
       (set! cut-short #f)
       (when (and (group? group) (not (eq? group common-group)))
         (if drop? (drop-group! group) (stop-group! group)))
-      (and (not (eq? group task))
-           (begin (when (group? task) (task-waits task))
-                  (list (thread-origin culprit)))))))
+      (and (not (eq? group task)) (list (thread-origin culprit) task)))))
