@@ -66,9 +66,9 @@ pub fn scheme(body: Body) -> Repeat {
     })
 }
 
-pub fn lua(body: Body) -> Repeat {
-    // By default each call makes a coroutine. With a pool it is as quick as mlua can be.
-    let options = mlua::LuaOptions::new().thread_pool_size(16);
+/// By default mlua has no pool, and each call makes a coroutine.
+pub fn lua(body: Body, pool_size: usize) -> Repeat {
+    let options = mlua::LuaOptions::new().thread_pool_size(pool_size);
     let lua = mlua::Lua::new_with(mlua::StdLib::ALL_SAFE, options).unwrap();
     let function =
         lua.create_async_function(move |_, (a, b)| async move { Ok(add(a, b, body).await) });

@@ -57,20 +57,38 @@ const ROWS: &[Row] = &[
     Row {
         operation: "Rust awaits Scheme",
         segue: || awaiting::scheme(Body::Adds),
+        peer_name: "mlua",
+        peer: || awaiting::lua(Body::Adds, 0),
+    },
+    Row {
+        operation: "Rust awaits Scheme",
+        segue: || awaiting::scheme(Body::Adds),
         peer_name: "mlua, with a pool",
-        peer: || awaiting::lua(Body::Adds),
+        peer: || awaiting::lua(Body::Adds, 16),
+    },
+    Row {
+        operation: "Rust awaits Scheme, which awaits a ready future",
+        segue: || awaiting::scheme(Body::Awaits(0)),
+        peer_name: "mlua",
+        peer: || awaiting::lua(Body::Awaits(0), 0),
     },
     Row {
         operation: "Rust awaits Scheme, which awaits a ready future",
         segue: || awaiting::scheme(Body::Awaits(0)),
         peer_name: "mlua, with a pool",
-        peer: || awaiting::lua(Body::Awaits(0)),
+        peer: || awaiting::lua(Body::Awaits(0), 16),
+    },
+    Row {
+        operation: "Rust awaits Scheme, which has to wait once",
+        segue: || awaiting::scheme(Body::Awaits(1)),
+        peer_name: "mlua",
+        peer: || awaiting::lua(Body::Awaits(1), 0),
     },
     Row {
         operation: "Rust awaits Scheme, which has to wait once",
         segue: || awaiting::scheme(Body::Awaits(1)),
         peer_name: "mlua, with a pool",
-        peer: || awaiting::lua(Body::Awaits(1)),
+        peer: || awaiting::lua(Body::Awaits(1), 16),
     },
 ];
 

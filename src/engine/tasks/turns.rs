@@ -212,7 +212,7 @@ impl Engine {
     /// Also gives whether the reply is a group.
     fn enter_turn(&self, runtime: &mut Runtime, request: &Request<'_>) -> (Reply, bool) {
         let open = |runtime: &Runtime, value: &Held| runtime.open(value);
-        let (operation, arguments) = match request {
+        let (operation, [first, second, third]) = match request {
             Request::Start { number, procedure, arguments } => {
                 let list = arguments.iter().rfold(runtime::Value::NULL, |rest, argument| {
                     let argument = open(runtime, argument);
@@ -239,7 +239,7 @@ impl Engine {
                 (Operation::RunTurn, [task, list, (*wants_events).into()])
             }
         };
-        let arguments = arguments.map(|argument| runtime.hold(argument));
+        let arguments = [runtime.hold(first), runtime.hold(second), runtime.hold(third)];
         let reply = runtime.call_for_host(&self.operation(operation).0, &arguments);
         runtime.interrupts.release();
         let is_group = |value: runtime::Value| {
