@@ -46,7 +46,10 @@ fn define_game(engine: &Engine, position: &Rc<Cell<i64>>) -> Result<Value> {
         position.update(|x| x.saturating_add(steps.into()));
         Ok(())
     })?;
-    let say = engine.function("say", |_, (words,): (String,)| Ok(println!("  {words:?}")))?;
+    let say = engine.function("say", |_, (words,): (String,)| {
+        println!("  {words:?}");
+        Ok(())
+    })?;
     // A frame is a channel, and closing it wakes every thread that waits for it.
     let (wait, advance): (Value, Value) = engine.eval(
         "(let ((frame (make-channel)))

@@ -49,10 +49,11 @@ impl Service {
         let routes = engine.environment("(scheme base) (segue threads)")?;
         routes
             .define("find-user", engine.async_function("find-user", |_, (id,)| find_user(id))?)?;
-        routes.define(
-            "log",
-            engine.function("log", |_, (line,): (String,)| Ok(println!("log: {line}")))?,
-        )?;
+        let log = engine.function("log", |_, (line,): (String,)| {
+            println!("log: {line}");
+            Ok(())
+        })?;
+        routes.define("log", log)?;
         engine.call::<()>(&routes.compile("routes.scm", ROUTES)?, ())?;
         Ok(Self { engine, routes })
     }

@@ -94,6 +94,14 @@ struct EmbeddingManual;
 #[doc = include_str!("../docs/values.md")]
 struct ValuesManual;
 
+#[cfg(all(doctest, feature = "compiler"))]
+#[doc = include_str!("../docs/scripts.md")]
+struct ScriptsManual;
+
+#[cfg(all(doctest, feature = "compiler"))]
+#[doc = include_str!("../docs/tasks.md")]
+struct TasksManual;
+
 #[cfg(doctest)]
 #[doc = include_str!("../docs/native.md")]
 struct NativeManual;

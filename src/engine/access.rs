@@ -56,7 +56,7 @@ impl Engine {
         work: impl FnOnce(&mut Runtime) -> Result<T, Failure>,
     ) -> Result<T> {
         let (result, panic) = self.with(|runtime| {
-            let result = work(runtime).map_err(|failure| runtime.explain(failure));
+            let result = work(runtime).map_err(|failure| runtime.explain_to_host(failure));
             (result, runtime.calls.panic.take())
         })?;
         if let Some(panic) = panic {
@@ -80,10 +80,13 @@ impl Engine {
         build: impl Fn(&mut Mutator) -> Result<runtime::Value, Failure>,
     ) -> Result<Value> {
         self.attempt(|runtime| {
-            let value = build(runtime).or_else(|_| {
-                collect(runtime, true)?;
-                build(runtime)
-            })?;
+            let value = match build(runtime) {
+                Err(failure) if failure.wants_collection() => {
+                    collect(runtime, true)?;
+                    build(runtime)
+                }
+                built => built,
+            }?;
             let held = runtime.hold(value);
             collect_if_due(runtime).map(|()| Value(held))
         })

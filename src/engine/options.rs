@@ -32,7 +32,7 @@ impl Options {
         Self::default()
     }
 
-    /// Limits the live heap. The default is a quarter of the memory that the process may have.
+    /// Limits the live heap, code and the compiler. The default is a quarter of the memory that the process may have.
     ///
     /// ```
     /// # use segue::{Engine, ErrorKind, Options};

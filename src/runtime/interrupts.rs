@@ -30,7 +30,7 @@ pub(super) fn check_quit() -> Result<(), Failure> {
 /// Stops an engine's Scheme code. It may be used on any thread, or in a signal handler.
 ///
 /// If a host function is running, the request takes effect when that function returns. If no Scheme
-/// code is running, it takes effect in the next call.
+/// code is running, it takes effect in the next call. A [deadline](crate::Engine::within) never does.
 ///
 /// ```
 /// # use segue::{Engine, ErrorKind};

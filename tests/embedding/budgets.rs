@@ -45,7 +45,11 @@ fn a_deadline_that_passes_late_never_ends_a_later_call() {
         }
         assert_eq!(engine.call::<i64>(&count, (20_000,)).unwrap(), 20_000);
     }
-    engine.within(Duration::from_millis(1), || Ok(std::thread::sleep(SOON))).unwrap();
+    let outlast = || {
+        std::thread::sleep(SOON);
+        Ok(())
+    };
+    engine.within(Duration::from_millis(1), outlast).unwrap();
     assert_eq!(engine.call::<i64>(&count, (20_000,)).unwrap(), 20_000);
 }
 
@@ -65,6 +69,35 @@ fn the_earliest_deadline_counts_for_all_of_its_scope() {
         engine.eval::<usize>("(length (iota 100))")
     });
     assert_eq!(after_inner.unwrap(), 100);
+}
+
+#[test]
+fn a_script_cannot_catch_a_termination_that_the_compiler_has_noticed() {
+    let engine = engine();
+    let compile = |engine: &Engine, ()| {
+        engine.interrupter().terminate();
+        engine.eval::<()>(&bomb(18, 2000))
+    };
+    engine.define_function("compile", compile).unwrap();
+    assert_eq!(
+        show(&engine, "(guard (e (#t (let spin () (spin)))) (compile))"),
+        "error: terminated"
+    );
+    assert_eq!(show(&engine, "1"), "1");
+}
+
+#[test]
+fn filling_a_huge_vector_can_be_interrupted() {
+    let engine = Engine::new().unwrap();
+    engine.interrupter().interrupt();
+    let filled = engine.value(&vec![7; 3 << 20][..]);
+    assert_eq!(filled.unwrap_err().kind(), ErrorKind::Interrupted);
+    let again = "(let again () (make-vector 10000000 (list 1)) (again))";
+    assert_eq!(
+        engine.within(SOON, || engine.eval::<()>(again)).unwrap_err().kind(),
+        ErrorKind::TimedOut
+    );
+    engine.collect().unwrap();
 }
 
 #[test]

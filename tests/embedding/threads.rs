@@ -44,7 +44,11 @@ fn a_failure_goes_to_the_host_with_its_origin_and_fails_no_other_call() {
 fn the_failure_of_a_terminated_call_is_not_the_next_one_s() {
     let engine = engine();
     let (failures, interrupter) = (failures(&engine), engine.interrupter());
-    engine.define_function("stop", move |_, ()| Ok(interrupter.terminate())).unwrap();
+    let stop = move |_: &Engine, ()| {
+        interrupter.terminate();
+        Ok(())
+    };
+    engine.define_function("stop", stop).unwrap();
     let text = "(define t (fork raise 1)) (stop) (let spin () (spin))";
     assert_eq!(show(&engine, text), "error: terminated");
     assert_eq!(show(&engine, "2"), "2");

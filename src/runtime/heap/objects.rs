@@ -7,7 +7,10 @@ use crate::layout::WORD;
 use crate::layout::object::{CAR, CDR, CONTENTS, Kind};
 use crate::layout::word::PAIR_TAG;
 use crate::runtime::memory::Address;
-use crate::runtime::{Failure, Value};
+use crate::runtime::{Failure, Interrupter, Value};
+
+/// Filling this many elements takes a few milliseconds, most of it for fresh pages.
+const STRIDE: usize = 1 << 20;
 
 /// As `repeat_n`, but an object can be filled from it several elements at a time.
 pub fn copies<T: Copy>(element: T, count: usize) -> impl ExactSizeIterator<Item = T> {
@@ -194,8 +197,27 @@ impl Heap {
         unsafe {
             address.set(0, kind.header(length));
             let cells: &[Cell<T>] = address.plus(CONTENTS).cells(length);
-            cells.iter().zip(elements).for_each(|(cell, element)| cell.set(element));
+            if length <= STRIDE {
+                cells.iter().zip(elements).for_each(|(cell, element)| cell.set(element));
+            } else if let Err(interrupt) = self.fill_until_interrupted(cells, elements) {
+                // The collector will look inside it, and any words are a bytevector.
+                address.set(0, Kind::Bytevector.header((kind.words(length) - CONTENTS) * WORD));
+                return Err(interrupt);
+            }
             Ok(Value::pointer(address, kind.tag()))
         }
+    }
+
+    #[inline(never)]
+    fn fill_until_interrupted<T: Copy>(
+        &self,
+        cells: &[Cell<T>],
+        mut elements: impl Iterator<Item = T>,
+    ) -> Result<(), Failure> {
+        let interrupts = Interrupter::new(self.context.clone());
+        cells.chunks(STRIDE).try_for_each(|stride| {
+            stride.iter().zip(&mut elements).for_each(|(cell, element)| cell.set(element));
+            interrupts.take()
+        })
     }
 }

@@ -197,6 +197,16 @@ impl Runtime {
         within_room(|| self.call_for_host(procedure, arguments)).unwrap_or(Reply::NoRoom)
     }
 
+    /// As [`Mutator::explain`]. A script could catch the error of a host function, so a request to
+    /// terminate stands until that has returned.
+    pub fn explain_to_host(&self, failure: Failure) -> Result<Uncaught, Stop> {
+        self.explain(failure).inspect_err(|&stop| {
+            if stop == Stop::Terminated && self.calls.are_nested() {
+                self.interrupts.terminate();
+            }
+        })
+    }
+
     #[cold]
     fn reply_with(&mut self, failure: Failure) -> Reply {
         self.explain(failure).map(|error| Reply::Raised(Rc::new(error))).unwrap_or_else(|stop| {
