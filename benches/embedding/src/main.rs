@@ -1,8 +1,9 @@
 //! Times Segue as a library beside its peers, in one run. An argument selects the rows that contain
-//! it.
+//! it. The arguments `waiting`, `evals` and `reloads` measure memory instead.
 
 mod awaiting;
 mod calls;
+mod memory;
 mod switch;
 
 use std::time::Instant;
@@ -100,10 +101,19 @@ fn nanoseconds_each(repeat: &Repeat) -> f64 {
 
 fn main() {
     let wanted = std::env::args().nth(1).unwrap_or_default();
+    match wanted.as_str() {
+        "waiting" => memory::waiting(),
+        "evals" => memory::evals(),
+        "reloads" => memory::reloads(),
+        _ => time(&wanted),
+    }
+}
+
+fn time(wanted: &str) {
     println!("| Operation | Segue, ns | Peer | Peer, ns | Ratio |");
     println!("| --- | --- | --- | --- | --- |");
     for Row { operation, segue, peer_name, peer } in ROWS {
-        if !operation.contains(&wanted) {
+        if !operation.contains(wanted) {
             continue;
         }
         let (segue, peer) = (segue(), peer());
