@@ -10,6 +10,7 @@ use std::io;
 use std::os::fd::OwnedFd;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use rustix::event::{EventfdFlags, PollFd, PollFlags, Timespec, eventfd, poll};
@@ -45,6 +46,9 @@ struct State {
     nudge: Option<Arc<OwnedFd>>,
     /// When that wait ends anyway.
     next_look: Option<Instant>,
+    thread: Option<JoinHandle<()>>,
+    /// The thread is running wakers, which are the host's code.
+    is_waking: bool,
     is_closed: bool,
 }
 
@@ -156,12 +160,20 @@ impl Clock {
     }
 
     /// Ends the thread, and wakes the tasks so that they find their engine gone.
+    ///
+    /// It waits for the thread, since the host may unload this library next. But a waker on that thread
+    /// may have caused this call, or may be waiting for a lock that the caller holds. The thread is then
+    /// left to end by itself.
     pub fn close(&self) {
         let mut state = self.state();
         state.is_closed = true;
         state.nudge();
         let sleepers = std::mem::take(&mut state.sleepers);
+        let thread = state.thread.take().filter(|_| !state.is_waking);
         drop(state);
+        if let Some(thread) = thread {
+            thread.join().ok();
+        }
         wake(sleepers.into_values());
     }
 
@@ -173,19 +185,21 @@ impl Clock {
             return Ok(());
         }
         if state.nudge.is_none() {
-            state.nudge = Some(self.start().map_err(|cause| {
+            self.start(state).map_err(|cause| {
                 Error::of(ErrorKind::Exhausted, format!("cannot start a timer: {cause}"))
-            })?);
+            })?;
         }
         state.nudge();
         Ok(())
     }
 
-    fn start(&self) -> io::Result<Arc<OwnedFd>> {
+    fn start(&self, state: &mut State) -> io::Result<()> {
         let nudge = Arc::new(eventfd(0, EventfdFlags::CLOEXEC | EventfdFlags::NONBLOCK)?);
         let (clock, own) = (self.this.upgrade().expect("it is borrowed"), nudge.clone());
         let thread = std::thread::Builder::new().name("segue clock".into());
-        thread.spawn(move || clock.keep_time(&own)).map(|_| nudge)
+        state.thread = Some(thread.spawn(move || clock.keep_time(&own))?);
+        state.nudge = Some(nudge);
+        Ok(())
     }
 
     fn keep_time(&self, nudge: &OwnedFd) {
@@ -210,8 +224,12 @@ impl Clock {
             state.next_look = state.next_event();
             let limit = state.next_look.map(|next| next.saturating_duration_since(now));
             let events = state.events.clone().filter(|_| state.wants_events);
+            state.is_waking = !sleepers.is_empty();
             drop(state);
-            wake(sleepers);
+            if !sleepers.is_empty() {
+                wake(sleepers);
+                self.state().is_waking = false;
+            }
             has_events = wait(nudge, events.as_deref(), limit);
         }
     }
@@ -228,4 +246,43 @@ fn wait(nudge: &OwnedFd, events: Option<&OwnedFd>, limit: Option<Duration>) -> b
     poll(&mut sources, limit.and_then(|limit| Timespec::try_from(limit).ok()).as_ref()).ok();
     rustix::io::read(nudge, &mut [0; 8]).ok();
     sources.get(1).is_some_and(|events| !events.revents().is_empty())
+}
+
+#[cfg(all(test, feature = "compiler"))]
+mod tests {
+    use std::pin::pin;
+    use std::sync::mpsc::{Sender, channel};
+    use std::task::{Context, Wake, Waker};
+
+    use super::*;
+    use crate::engine::Engine;
+
+    #[test]
+    fn the_thread_ends_before_its_engine_does() {
+        let engine = Engine::new().unwrap();
+        engine.within(Duration::from_secs(9000), || Ok(())).unwrap();
+        let clock = Arc::downgrade(engine.clock());
+        drop(engine);
+        assert_eq!(clock.strong_count(), 0);
+    }
+
+    #[test]
+    fn a_waker_on_the_thread_may_close_it() {
+        struct Closer(Arc<Clock>, Sender<Option<String>>);
+
+        impl Wake for Closer {
+            fn wake(self: Arc<Self>) {
+                self.0.close();
+                self.1.send(std::thread::current().name().map(Into::into)).unwrap();
+            }
+        }
+
+        let (engine, (sender, closed)) = (Engine::new().unwrap(), channel());
+        let waker = Waker::from(Arc::new(Closer(engine.clock().clone(), sender)));
+        let task = pin!(engine.call_async::<()>(&engine.get("sleep").unwrap(), (9000,)));
+        assert!(task.poll(&mut Context::from_waker(&waker)).is_pending());
+        drop(waker);
+        engine.clock().set_alarm(Some(Instant::now()), None).unwrap();
+        assert_eq!(closed.recv().unwrap().as_deref(), Some("segue clock"));
+    }
 }
