@@ -5,8 +5,9 @@
  * This header is the same whichever Cargo features the library was built with:
  *
  *   always      segue_status_message, and the functions of marks and of segue_continuation
- *   `runtime`   the functions of engines, values and callers, but for those of the next line
- *   `compiler`  segue_engine_new, segue_eval and segue_load. It includes `runtime`.
+ *   `runtime`   the functions of engines, values, callers, tasks and pending calls, but for these:
+ *   `compiler`  segue_engine_new, segue_eval, segue_load, segue_compile, segue_define_library and
+ *               the functions of environments. It includes `runtime`.
  *
  * A function that can fail returns a segue_status. When it fails it has stored no result, and what
  * was the caller's still is, but for data with a destructor. A pointer must be valid, and may be null
@@ -14,9 +15,9 @@
  * SEGUE_NULL_ARGUMENT. Text is UTF-8, or the status is SEGUE_INVALID_TEXT, and it ends with a zero
  * unless it has a length. The library never reads through a `void *` that has no length.
  *
- * Engines, values and continuations belong to the thread that made them. On another, the status is
- * SEGUE_WRONG_THREAD. No function unwinds or jumps through its caller, but for segue_escape. Only
- * segue_interrupt and segue_terminate may be called from a signal handler.
+ * Engines, all that comes from them, and continuations belong to the thread that made them. On another,
+ * the status is SEGUE_WRONG_THREAD. No function unwinds or jumps through its caller, but for
+ * segue_escape. Only segue_interrupt and segue_terminate may be called from a signal handler.
  */
 
 #ifndef SEGUE_H
@@ -107,6 +108,10 @@ typedef enum {
      * A rule of this interface was broken.
      */
     SEGUE_MISUSE = 16,
+    /**
+     * The deadline has passed.
+     */
+    SEGUE_TIMED_OUT = 17,
 } segue_status;
 
 /**
@@ -209,6 +214,26 @@ typedef struct segue_continuation segue_continuation;
 typedef struct segue_engine segue_engine;
 
 /**
+ * The global variables and macros of one script. Free it before or after its engine. After, any other
+ * use is `SEGUE_MISUSE`. Its errors are its engine's.
+ */
+typedef struct segue_environment segue_environment;
+
+/**
+ * One call of a `segue_async`, for which a green thread waits. It may outlive its engine.
+ */
+typedef struct segue_pending segue_pending;
+
+/**
+ * A call of Scheme that may wait. It is a green thread and owns those that it forks, and they run only
+ * in `segue_task_run`. While it waits, it costs only its continuation.
+ *
+ * Free it before or after its engine. After, running it is `SEGUE_MISUSE`. Its errors are its
+ * engine's.
+ */
+typedef struct segue_task segue_task;
+
+/**
  * A handle on a Scheme value, which the collector keeps while the handle lives.
  *
  * One that is stored through a `segue_value **` is new: free it with `segue_value_free`, before or
@@ -219,6 +244,50 @@ typedef struct segue_engine segue_engine;
  * constant.
  */
 typedef struct segue_value segue_value;
+
+/**
+ * Stores up to `capacity` bytes, and returns how many: zero at the end, or negative if it fails.
+ */
+typedef ptrdiff_t (*segue_reader)(void *data, void *buffer, size_t capacity);
+
+/**
+ * Takes all the bytes, or returns false.
+ */
+typedef bool (*segue_writer)(void *data, const void *bytes, size_t length);
+
+/**
+ * Releases the host's data. It runs exactly once: after a collection finds the data unreachable,
+ * when it is withdrawn or replaced, when the engine is freed, or when the call that it was given to
+ * fails. It may free handles, but cannot use the engine.
+ */
+typedef void (*segue_destructor)(void *data);
+
+/**
+ * The standard streams of an engine. One that is null keeps its default. The callbacks run on the
+ * engine's thread, and cannot use the engine. If one fails, the script gets a file error.
+ */
+typedef struct {
+    /**
+     * Standard input. It is read ahead in blocks, and a deadline or an interrupt waits for a read.
+     */
+    segue_reader input;
+    /**
+     * Standard output. It is flushed whenever Scheme returns to the host or calls it.
+     */
+    segue_writer output;
+    /**
+     * Standard error. It is flushed after each operation.
+     */
+    segue_writer error;
+    /**
+     * Given to each callback.
+     */
+    void *data;
+    /**
+     * Releases `data`. It may be null.
+     */
+    segue_destructor destructor;
+} segue_streams;
 
 /**
  * The limits and rights of an engine. Zero gives the default of every field, so start from `{0}`
@@ -238,7 +307,8 @@ typedef struct {
      */
     const char *const *library_folders;
     /**
-     * Denies files, the network and environment variables. The standard streams and clocks remain.
+     * Denies files, the network and environment variables. The clocks, standard output and standard
+     * error remain. Standard input is empty, unless `streams` supplies one.
      */
     bool sandboxed;
     /**
@@ -246,17 +316,14 @@ typedef struct {
      */
     bool gc_stress;
     /**
+     * Replaces standard streams. It is copied.
+     */
+    const segue_streams *streams;
+    /**
      * For later versions. Must be zero.
      */
-    uint64_t reserved[8];
+    uint64_t reserved[7];
 } segue_options;
-
-/**
- * Releases the host's data. It runs exactly once: after a collection finds the data unreachable,
- * when it is withdrawn, when the engine is freed, or when the call that it was given to fails. It may
- * free handles, but cannot use the engine.
- */
-typedef void (*segue_destructor)(void *data);
 
 /**
  * A host function. Its arguments are lent until it returns.
@@ -284,6 +351,33 @@ typedef segue_status (*segue_suspendable)(segue_engine *engine,
                                           size_t count,
                                           segue_value *const *arguments,
                                           segue_value **result);
+
+/**
+ * A host function that completes later. Its arguments are lent until it returns. `pending` is the
+ * host's, to give to `segue_pending_complete` exactly once, now or later.
+ */
+typedef void (*segue_async)(segue_engine *engine,
+                            segue_pending *pending,
+                            void *data,
+                            size_t count,
+                            segue_value *const *arguments);
+
+/**
+ * Hears that nothing waits for a `segue_pending` any more. It may complete that, and free handles.
+ */
+typedef void (*segue_cancel_handler)(void *data);
+
+/**
+ * Hears that a green thread has failed. The failure is the engine's last error while it runs.
+ *
+ * `task` is the `segue_task_id` of the task that forked the thread or its oldest ancestor, or zero if
+ * another call did. `origin` says the same for people to read, such as `task 7` or
+ * `start at rules.scm:3:5`, and is lent until the handler returns.
+ */
+typedef void (*segue_failure_handler)(segue_engine *engine,
+                                      void *data,
+                                      uint64_t task,
+                                      const char *origin);
 
 /**
  * Names one call of `segue_let_ec`. It is a plain value: copy it freely, and never free it. No two
@@ -335,9 +429,10 @@ segue_status segue_engine_from_image(const void *bytes,
 
 /**
  * Frees an engine with its heap, stack and code. Its suspended host functions get `SEGUE_ESCAPING`,
- * and all destructors run. Its handles must still be freed. Null is allowed, and does nothing.
+ * its pending calls are cancelled, and all destructors run. Its handles, environments and tasks must
+ * still be freed, and its pending calls completed. Null is allowed, and does nothing.
  *
- * Fails with `SEGUE_MISUSE` inside one of its own host functions or destructors.
+ * Fails with `SEGUE_MISUSE` inside one of its own host functions, handlers or destructors.
  */
 segue_status segue_engine_free(segue_engine *engine);
 
@@ -347,6 +442,11 @@ segue_status segue_engine_free(segue_engine *engine);
  * Fails with `SEGUE_RAISED` if there is none.
  */
 segue_status segue_get(segue_engine *engine, const char *name, segue_value **result);
+
+/**
+ * As `segue_get`, but gives null if there is none. It is quick either way.
+ */
+segue_status segue_find(segue_engine *engine, const char *name, segue_value **result);
 
 /**
  * Defines a global variable, or one that an image leaves unbound.
@@ -360,8 +460,8 @@ segue_status segue_define(segue_engine *engine, const char *name, const segue_va
  * Inside a host function this is a barrier. An escape past it is `SEGUE_ESCAPING`, and goes on when
  * the function returns. A capture through it is a continuation violation.
  *
- * Fails with `SEGUE_RAISED`, `SEGUE_OUT_OF_MEMORY`, `SEGUE_INTERRUPTED`, `SEGUE_EXITED` or
- * `SEGUE_ESCAPING`.
+ * Fails with `SEGUE_RAISED`, `SEGUE_OUT_OF_MEMORY`, `SEGUE_INTERRUPTED`, `SEGUE_TIMED_OUT`,
+ * `SEGUE_EXITED` or `SEGUE_ESCAPING`.
  */
 segue_status segue_call(segue_engine *engine,
                         const segue_value *procedure,
@@ -398,14 +498,27 @@ segue_status segue_engine_new(const segue_options *options, segue_engine **engin
 
 /**
  * Compiles forms to machine code, runs them, and gives the value of the last. `result` may be null.
- * Their definitions and imports stay for later calls. Code is freed only with the engine, so
- * evaluate a procedure once and call it many times.
+ * Their definitions and imports stay for later calls. The code is freed once nothing can reach it.
+ * Compiling takes far longer than a `segue_call`.
  *
  * Fails with `SEGUE_SYNTAX_ERROR`, or as `segue_call` does.
  *
  * Needs the feature `compiler`.
  */
 segue_status segue_eval(segue_engine *engine, const char *text, segue_value **result);
+
+/**
+ * Compiles a script once, to a procedure of no arguments that does what `segue_eval` would. Errors and
+ * backtraces give it this name. The imports that it begins with are done now.
+ *
+ * Fails as `segue_eval` does.
+ *
+ * Needs the feature `compiler`.
+ */
+segue_status segue_compile(segue_engine *engine,
+                           const char *name,
+                           const char *text,
+                           segue_value **result);
 
 /**
  * As `segue_eval`, for a file. The host may load one into a sandbox.
@@ -444,6 +557,61 @@ segue_status segue_to_data(segue_engine *engine,
  * To lend a local variable, make data of its address, call Scheme, and withdraw it.
  */
 segue_status segue_withdraw_data(segue_engine *engine, const segue_value *value, const char *tag);
+
+/**
+ * Defines a library, with a name such as `"(game math)"`, that exports each of `values` under the
+ * matching one of `names`. It replaces any earlier library of that name.
+ *
+ * Needs the feature `compiler`.
+ */
+segue_status segue_define_library(segue_engine *engine,
+                                  const char *name,
+                                  size_t count,
+                                  const char *const *names,
+                                  segue_value *const *values);
+
+/**
+ * Makes an environment that has only the names of these import sets, such as
+ * `"(scheme base) (only (game math) twice)"`. Its code may `import` only the libraries that are named
+ * whole here. Granting `eval` or `load` grants all that the engine has.
+ *
+ * Fails with `SEGUE_SYNTAX_ERROR`, or as `segue_call` does.
+ *
+ * Needs the feature `compiler`, as all the functions of environments do.
+ */
+segue_status segue_environment_new(segue_engine *engine,
+                                   const char *imports,
+                                   segue_environment **environment);
+
+/**
+ * As `segue_define`.
+ */
+segue_status segue_environment_define(segue_environment *environment,
+                                      const char *name,
+                                      const segue_value *value);
+
+/**
+ * As `segue_find`.
+ */
+segue_status segue_environment_find(segue_environment *environment,
+                                    const char *name,
+                                    segue_value **result);
+
+/**
+ * As `segue_compile`. The script's definitions go into the environment.
+ */
+segue_status segue_environment_compile(segue_environment *environment,
+                                       const char *name,
+                                       const char *text,
+                                       segue_value **result);
+
+/**
+ * Frees an environment. Its variables last for as long as code that uses them does. Null is allowed,
+ * and does nothing.
+ *
+ * Fails with `SEGUE_MISUSE` from a callback that one of its own functions has led to.
+ */
+segue_status segue_environment_free(segue_environment *environment);
 
 /**
  * The status of the engine's last error, or `SEGUE_OK` if it has had none.
@@ -603,7 +771,7 @@ segue_status segue_make_string(segue_engine *engine,
                                segue_value **result);
 
 /**
- * As `segue_make_string`, for the symbol of that name. Symbols are freed only with the engine.
+ * As `segue_make_string`, for the symbol of that name.
  */
 segue_status segue_make_symbol(segue_engine *engine,
                                const char *name,
@@ -649,6 +817,38 @@ segue_status segue_make_values(segue_engine *engine,
                                size_t count,
                                segue_value *const *elements,
                                segue_value **result);
+
+/**
+ * As `segue_make_function`, for a function that completes later. Only the green thread that calls it
+ * waits. That must be a task or a forked thread: any other call is cancelled as soon as `function`
+ * returns, and raises an error.
+ */
+segue_status segue_make_async(segue_engine *engine,
+                              const char *name,
+                              int arity,
+                              segue_async function,
+                              void *data,
+                              segue_destructor destructor,
+                              segue_value **result);
+
+/**
+ * Completes a call, and frees `pending`. The thread goes on at the next run of its task, or of
+ * `segue_run_threads`. If nothing waits any more, this only frees it.
+ *
+ * `status` is a `segue_status`, and means what that of a `segue_function` does. With `SEGUE_OK` the
+ * result is `value`, which may be null. To raise an error:
+ * `segue_pending_complete(pending, segue_fail(engine, "no such item"), NULL)`.
+ */
+segue_status segue_pending_complete(segue_pending *pending, int status, const segue_value *value);
+
+/**
+ * Has `handler` called if the thread stops waiting before the call is completed: it is cancelled, or
+ * its task or its engine is freed. If it has stopped already, the handler is called now. `pending` must
+ * still be completed, to free it. This replaces any earlier handler, and null removes it.
+ */
+segue_status segue_pending_on_cancel(segue_pending *pending,
+                                     segue_cancel_handler handler,
+                                     void *data);
 
 /**
  * Tells the type of a value. Where another function would fail, it gives `SEGUE_TYPE_INVALID`.
@@ -746,6 +946,90 @@ segue_status segue_write(segue_engine *engine,
                          const segue_value *value,
                          const char **text,
                          size_t *length);
+
+/**
+ * Makes a task that will call a procedure. Nothing runs yet.
+ *
+ * `time_limit` is the seconds that each run may take, and the cleanups when it is freed, or
+ * `INFINITY`. Time spent waiting does not count. The engine's deadline applies too.
+ */
+segue_status segue_task_new(segue_engine *engine,
+                            const segue_value *procedure,
+                            size_t count,
+                            segue_value *const *arguments,
+                            double time_limit,
+                            segue_task **task);
+
+/**
+ * Runs the task's threads until none is ready. It never waits. Gives the procedure's value, or null
+ * if the task is waiting. Threads that only yield get 64 turns each.
+ *
+ * When the procedure returns or fails, the task has ended, and its other threads are stopped.
+ *
+ * Fails as `segue_call` does, and with `SEGUE_MISUSE` inside a host function or if the task has ended.
+ */
+segue_status segue_task_run(segue_task *task,
+                            segue_value **result);
+
+/**
+ * Gives the seconds until the task should be run, or `INFINITY` if it has ended or only the host or
+ * another task can wake it. This may be too early, but never too late. Ask again after Scheme has run,
+ * and after `segue_pending_complete`.
+ */
+segue_status segue_task_next_run(const segue_task *task,
+                                 double *seconds);
+
+/**
+ * What tells the task from its engine's others in a `segue_failure_handler`. It is zero only for null.
+ */
+uint64_t segue_task_id(const segue_task *task);
+
+/**
+ * Frees a task. If it is waiting, its threads are stopped: each runs its cleanups, and no handler.
+ * Inside a host function or a destructor, that is left to the next run of any task or of
+ * `segue_run_threads`. Once the engine is freed, no cleanup runs. Null is allowed, and does nothing.
+ *
+ * Fails with `SEGUE_MISUSE` while the task is running.
+ */
+segue_status segue_task_free(segue_task *task);
+
+/**
+ * Runs the green threads that belong to no task, until none is ready. It never waits. Threads that
+ * only yield get 64 turns each.
+ *
+ * Gives the seconds until it should be called again, or `INFINITY` if only the host can wake a
+ * thread. `seconds` may be null.
+ *
+ * Fails with `SEGUE_MISUSE` inside a host function.
+ */
+segue_status segue_run_threads(segue_engine *engine, double *seconds);
+
+/**
+ * Stops every green thread that belongs to no task. Each runs its cleanups, and no handler.
+ *
+ * Fails with `SEGUE_MISUSE` inside a host function.
+ */
+segue_status segue_cancel_threads(segue_engine *engine);
+
+/**
+ * Has `handler` called when a green thread fails, unless it is joined, or the call that forked it is
+ * still running and fails instead. The handler is called as Scheme returns to the host, and replaces
+ * any earlier one. Without one, the failure is written to standard error. `destructor` may be null.
+ */
+segue_status segue_on_thread_failure(segue_engine *engine,
+                                     segue_failure_handler handler,
+                                     void *data,
+                                     segue_destructor destructor);
+
+/**
+ * Sets the engine's deadline to `seconds` from now, in place of any earlier one. `INFINITY` clears it.
+ * Once it has passed, all Scheme code ends with `SEGUE_TIMED_OUT`, as by `segue_terminate`, until it
+ * is set again or cleared. The earlier deadline then has no effect on any call.
+ *
+ * Fails with `SEGUE_MISUSE` inside a callback, so that no script can lift its own deadline.
+ */
+segue_status segue_set_deadline(segue_engine *engine,
+                                double seconds);
 
 /**
  * Pushes a mark and runs `body(mark, argument)` inside it, until it returns, escapes or suspends.

@@ -3,6 +3,7 @@
 use std::ffi::c_char;
 
 use super::handle::{segue_value, store_if_wanted};
+use super::make::make;
 use super::{create, enter, pointers, segue_engine, segue_options};
 use crate::capi::status::segue_status;
 use crate::engine::Engine;
@@ -21,8 +22,8 @@ pub unsafe extern "C" fn segue_engine_new(
 }
 
 /// Compiles forms to machine code, runs them, and gives the value of the last. `result` may be null.
-/// Their definitions and imports stay for later calls. Code is freed only with the engine, so
-/// evaluate a procedure once and call it many times.
+/// Their definitions and imports stay for later calls. The code is freed once nothing can reach it.
+/// Compiling takes far longer than a `segue_call`.
 ///
 /// Fails with `SEGUE_SYNTAX_ERROR`, or as `segue_call` does.
 ///
@@ -38,6 +39,27 @@ pub unsafe extern "C" fn segue_eval(
         enter(engine, |engine| {
             store_if_wanted(result, engine.eval(pointers::text(text)?)?);
             Ok(())
+        })
+    }
+}
+
+/// Compiles a script once, to a procedure of no arguments that does what `segue_eval` would. Errors and
+/// backtraces give it this name. The imports that it begins with are done now.
+///
+/// Fails as `segue_eval` does.
+///
+/// Needs the feature `compiler`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn segue_compile(
+    engine: *mut segue_engine,
+    name: *const c_char,
+    text: *const c_char,
+    result: *mut *mut segue_value,
+) -> segue_status {
+    // SAFETY: the header's rules.
+    unsafe {
+        make(engine, result, |engine| {
+            Ok(engine.compile(pointers::text(name)?, pointers::text(text)?)?)
         })
     }
 }

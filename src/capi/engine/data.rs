@@ -14,8 +14,8 @@ use crate::capi::status::segue_status::{self, *};
 use crate::engine::{Engine, ErrorKind, Value};
 
 /// Releases the host's data. It runs exactly once: after a collection finds the data unreachable,
-/// when it is withdrawn, when the engine is freed, or when the call that it was given to fails. It may
-/// free handles, but cannot use the engine.
+/// when it is withdrawn or replaced, when the engine is freed, or when the call that it was given to
+/// fails. It may free handles, but cannot use the engine.
 pub type segue_destructor = Option<unsafe extern "C" fn(data: *mut c_void)>;
 
 pub(super) struct Owned {

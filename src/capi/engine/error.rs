@@ -10,6 +10,7 @@ use crate::capi::status::segue_status::{self, *};
 use crate::engine::{Error, ErrorKind};
 
 /// An error with the status that C gets for it.
+#[derive(Clone)]
 pub(super) struct Fault {
     pub(super) status: segue_status,
     pub(super) error: Error,
@@ -51,6 +52,18 @@ impl From<Error> for Fault {
     }
 }
 
+/// What to raise when the host fails with this status, which may be any integer.
+pub(super) fn error_for(code: c_int, last_error: Option<Fault>) -> Error {
+    let Some(status) = segue_status::from_code(code) else {
+        return Error::new(format!("failed with the status {code}"));
+    };
+    last_error.filter(|it| it.status == status).unwrap_or_else(|| status.into()).error
+}
+
+pub(super) fn for_c(text: String) -> CString {
+    CString::new(text.replace('\0', "\\x0;")).expect("it has no zero")
+}
+
 struct Report {
     fault: Fault,
     message: CString,
@@ -77,13 +90,23 @@ impl LastError {
     }
 
     pub(super) fn keep(&self, fault: Fault) -> segue_status {
-        let for_c =
-            |text: String| CString::new(text.replace('\0', "\\x0;")).expect("it has no zero");
         let Fault { status, ref error } = fault;
         let message = for_c(error.to_string());
         let backtrace = for_c(error.backtrace().iter().map(|call| format!("{call}\n")).collect());
         self.0.replace(Some(Box::new(Report { fault, message, backtrace })));
         status
+    }
+
+    /// Makes this the last error only while `body` runs.
+    pub(super) fn showing(&self, fault: Fault, body: impl FnOnce()) {
+        let earlier = self.0.take();
+        self.keep(fault);
+        body();
+        self.0.replace(earlier);
+    }
+
+    pub(super) fn peek(&self) -> Option<Fault> {
+        self.0.borrow().as_ref().map(|report| report.fault.clone())
     }
 
     pub(super) fn take(&self) -> Option<Fault> {

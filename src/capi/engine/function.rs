@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use std::ptr;
 
 use super::data::{Owned, segue_destructor};
-use super::error::Fault;
+use super::error::{Fault, error_for};
 use super::handle::{self, Lent, segue_value, store_if_wanted, value_of, values_of};
 use super::make::make;
 use super::{enter, own, pointers, segue_engine};
@@ -51,8 +51,8 @@ pub struct segue_caller<'call> {
     caller: &'call Caller<'call>,
 }
 
-/// What the two kinds of function share.
-struct Closure {
+/// What all kinds of function share.
+pub(super) struct Closure {
     owner: *mut segue_engine,
     /// None for any number.
     arity: Option<usize>,
@@ -62,7 +62,7 @@ struct Closure {
 impl Closure {
     /// # Safety
     /// The pointers are as the header says.
-    unsafe fn new(
+    pub(super) unsafe fn new(
         owner: *mut segue_engine,
         arity: c_int,
         data: *mut c_void,
@@ -72,18 +72,26 @@ impl Closure {
         Self { owner, arity: arity.try_into().ok(), data: unsafe { Owned::new(data, destructor) } }
     }
 
+    pub(super) fn data(&self) -> *mut c_void {
+        self.data.pointer()
+    }
+
+    /// Fails if there are too many arguments, or too few.
+    pub(super) fn lend(&self, arguments: Vec<segue_value>) -> Result<Lent, Error> {
+        match self.arity {
+            Some(arity) if arity != arguments.len() => {
+                Err(Error::wrong_count(arity, arguments.len()))
+            }
+            _ => Ok(Lent::new(arguments)),
+        }
+    }
+
     fn plain(self, engine: &Engine, name: &str, function: segue_function) -> Result<Value, Fault> {
         let function = function.ok_or(SEGUE_NULL_ARGUMENT)?;
         Ok(engine.function(name, move |engine, arguments| {
             // SAFETY: the function gets what its type promises.
             self.run(engine, arguments, |arguments, result| unsafe {
-                function(
-                    self.owner,
-                    self.data.pointer(),
-                    arguments.len(),
-                    arguments.as_ptr(),
-                    result,
-                )
+                function(self.owner, self.data(), arguments.len(), arguments.as_ptr(), result)
             })
         })?)
     }
@@ -97,7 +105,7 @@ impl Closure {
     ) -> Result<Value, Fault> {
         let function = function.ok_or(SEGUE_NULL_ARGUMENT)?;
         Ok(engine.suspendable_with_stack(name, stack_bytes, move |caller, arguments| {
-            let (engine, data) = (self.owner, self.data.pointer());
+            let (engine, data) = (self.owner, self.data());
             let mut handle = segue_caller { engine, caller };
             // SAFETY: the function gets what its type promises.
             self.run(caller.engine(), arguments, |arguments, result| unsafe {
@@ -112,28 +120,17 @@ impl Closure {
         arguments: Vec<segue_value>,
         call: impl FnOnce(&[*mut segue_value], *mut *mut segue_value) -> MaybeUninit<segue_status>,
     ) -> Result<Value, Error> {
-        if let Some(arity) = self.arity.filter(|&arity| arity != arguments.len()) {
-            return Err(Error::wrong_count(arity, arguments.len()));
-        }
-        let (arguments, mut result) = (Lent::new(arguments), ptr::null_mut());
+        let (arguments, mut result) = (self.lend(arguments)?, ptr::null_mut());
         let status = call(arguments.pointers(), &raw mut result);
         // SAFETY: C returned some integer, and gave up its result. The owner outlives its functions.
         let (code, result, last_error) = unsafe {
             let result = (!result.is_null()).then(|| handle::take(result));
             (status.as_ptr().cast::<c_int>().read(), result, (*self.owner).last_error.take())
         };
-        let fault = match segue_status::from_code(code) {
-            Some(SEGUE_OK) => match result {
-                Some(Ok(value)) => return Ok(value),
-                Some(Err(fault)) => fault,
-                None => return engine.value(()),
-            },
-            Some(status) => {
-                last_error.filter(|it| it.status == status).unwrap_or_else(|| status.into())
-            }
-            None => return Err(Error::new(format!("failed with the status {code}"))),
-        };
-        Err(fault.error)
+        if code != SEGUE_OK as c_int {
+            return Err(error_for(code, last_error));
+        }
+        result.map_or_else(|| engine.value(()), |result| result.map_err(|fault| fault.error))
     }
 }
 

@@ -111,6 +111,19 @@ pub(super) unsafe fn store_if_wanted(result: *mut *mut segue_value, value: Value
     }
 }
 
+/// Checks `result` before `find` runs, so that no value is lost.
+///
+/// # Safety
+/// `result` is null or writable.
+pub(super) unsafe fn store_or_null(
+    result: *mut *mut segue_value,
+    find: impl FnOnce() -> Result<Option<Value>, Fault>,
+) -> Result<(), Fault> {
+    // SAFETY: the caller's promise.
+    unsafe { required(result)?.write(find()?.map_or(std::ptr::null_mut(), segue_value::give)) };
+    Ok(())
+}
+
 /// The value of a host function's result, whose handle is freed unless it is lent.
 ///
 /// # Safety

@@ -83,7 +83,7 @@ pub unsafe extern "C" fn segue_make_string(
     unsafe { make(engine, result, |_| Ok(pointers::counted_text(text, length)?)) }
 }
 
-/// As `segue_make_string`, for the symbol of that name. Symbols are freed only with the engine.
+/// As `segue_make_string`, for the symbol of that name.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn segue_make_symbol(
     engine: *mut segue_engine,

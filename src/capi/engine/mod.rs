@@ -5,7 +5,10 @@
 //! | `mod`, `compile` | Making an engine, and running code in it. |
 //! | `handle`, `make`, `read` | Values: their handles, constructors and accessors. |
 //! | `copies` | What the accessors lend. |
-//! | `function`, `data` | What the host gives to Scheme. |
+//! | `function`, `pending`, `data`, `streams` | What the host gives to Scheme. |
+//! | `environment` | Host libraries, and the environments of scripts. |
+//! | `threads`, `task`, `time` | Green threads, calls that may wait, and deadlines. |
+//! | `owner` | The way back to an engine from what may outlive it. |
 //! | `error` | The last error. |
 //! | `pointers` | What C passes, checked. |
 //!
@@ -15,12 +18,20 @@
 mod compile;
 mod copies;
 mod data;
+#[cfg(feature = "compiler")]
+mod environment;
 mod error;
 mod function;
 mod handle;
 mod make;
+mod owner;
+mod pending;
 mod pointers;
 mod read;
+mod streams;
+mod task;
+mod threads;
+mod time;
 
 use std::cell::RefCell;
 use std::ffi::{c_char, c_void};
@@ -31,7 +42,8 @@ use super::status::segue_status::{self, *};
 use crate::engine::{Engine, Interrupter, Options, Value};
 use copies::Account;
 use error::{Fault, LastError};
-use handle::{segue_value, store_if_wanted, value_of, values_of};
+use handle::{segue_value, store_if_wanted, store_or_null, value_of, values_of};
+use streams::segue_streams;
 
 /// A Scheme world of its own: a heap, a stack, and code. A process may have any number. Each belongs
 /// to the thread that made it, and stays usable after an error.
@@ -42,6 +54,8 @@ pub struct segue_engine {
     interrupter: Interrupter,
     last_error: LastError,
     copies: Rc<Account>,
+    /// Each [`owner::Owner`] watches this.
+    life: Rc<()>,
 }
 
 /// The limits and rights of an engine. Zero gives the default of every field, so start from `{0}`
@@ -54,13 +68,18 @@ pub struct segue_options {
     pub max_stack: usize,
     /// The folders in which `import` looks for `.sld` files, and then a null. They are copied.
     pub library_folders: *const *const c_char,
-    /// Denies files, the network and environment variables. The standard streams and clocks remain.
+    /// Denies files, the network and environment variables. The clocks, standard output and standard
+    /// error remain. Standard input is empty, unless `streams` supplies one.
     pub sandboxed: bool,
     /// Collects very often and poisons what was freed, for tests.
     pub gc_stress: bool,
+    /// Replaces standard streams. It is copied.
+    pub streams: *const segue_streams,
     /// For later versions. Must be zero.
-    pub reserved: [u64; 8],
+    pub reserved: [u64; 7],
 }
+
+const _: () = assert!(size_of::<segue_options>() == 96, "compiled callers rely on this size");
 
 impl segue_engine {
     /// Runs the body of a C function, and keeps its error.
@@ -101,14 +120,16 @@ unsafe fn create(
 ) -> segue_status {
     // SAFETY: the caller's promise.
     let build = || unsafe {
+        let options = options.as_ref().map_or(Ok(Options::new()), |it| it.convert())?;
         let destination = required(engine)?;
-        let engine = start(options.as_ref().map_or(Ok(Options::new()), |it| it.convert())?)?;
+        let engine = start(options)?;
         destination.write(Box::into_raw(Box::new(segue_engine {
             thread: Thread::current(),
             interrupter: engine.interrupter(),
             copies: Account::new(engine.max_memory()?),
             engine: Some(engine).into(),
             last_error: LastError::default(),
+            life: Rc::default(),
         })));
         Ok(())
     };
@@ -117,12 +138,15 @@ unsafe fn create(
 
 impl segue_options {
     /// # Safety
-    /// `library_folders` is as its comment says.
+    /// `library_folders` and `streams` are as their comments say.
     unsafe fn convert(&self) -> Result<Options, Fault> {
-        if self.reserved != [0; 8] {
+        // This comes first, so that the destructor of the streams runs whatever fails.
+        // SAFETY: the caller's promise.
+        let options = unsafe { self.streams.as_ref().map_or_else(Options::new, |it| it.options()) };
+        if self.reserved != [0; 7] {
             return Err(Fault::misuse("an option is set that this version does not know"));
         }
-        let mut options = Options::new().sandboxed(self.sandboxed).gc_stress(self.gc_stress);
+        let mut options = options.sandboxed(self.sandboxed).gc_stress(self.gc_stress);
         if self.max_memory != 0 {
             options = options.max_memory(self.max_memory);
         }
@@ -164,9 +188,10 @@ pub unsafe extern "C" fn segue_engine_from_image(
 }
 
 /// Frees an engine with its heap, stack and code. Its suspended host functions get `SEGUE_ESCAPING`,
-/// and all destructors run. Its handles must still be freed. Null is allowed, and does nothing.
+/// its pending calls are cancelled, and all destructors run. Its handles, environments and tasks must
+/// still be freed, and its pending calls completed. Null is allowed, and does nothing.
 ///
-/// Fails with `SEGUE_MISUSE` inside one of its own host functions or destructors.
+/// Fails with `SEGUE_MISUSE` inside one of its own host functions, handlers or destructors.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn segue_engine_free(engine: *mut segue_engine) -> segue_status {
     if engine.is_null() {
@@ -199,6 +224,19 @@ pub unsafe extern "C" fn segue_get(
     unsafe { make::make(engine, result, |engine| Ok(engine.get::<Value>(pointers::text(name)?)?)) }
 }
 
+/// As `segue_get`, but gives null if there is none. It is quick either way.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn segue_find(
+    engine: *mut segue_engine,
+    name: *const c_char,
+    result: *mut *mut segue_value,
+) -> segue_status {
+    // SAFETY: the header's rules.
+    unsafe {
+        enter(engine, |engine| store_or_null(result, || Ok(engine.find(pointers::text(name)?)?)))
+    }
+}
+
 /// Defines a global variable, or one that an image leaves unbound.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn segue_define(
@@ -216,8 +254,8 @@ pub unsafe extern "C" fn segue_define(
 /// Inside a host function this is a barrier. An escape past it is `SEGUE_ESCAPING`, and goes on when
 /// the function returns. A capture through it is a continuation violation.
 ///
-/// Fails with `SEGUE_RAISED`, `SEGUE_OUT_OF_MEMORY`, `SEGUE_INTERRUPTED`, `SEGUE_EXITED` or
-/// `SEGUE_ESCAPING`.
+/// Fails with `SEGUE_RAISED`, `SEGUE_OUT_OF_MEMORY`, `SEGUE_INTERRUPTED`, `SEGUE_TIMED_OUT`,
+/// `SEGUE_EXITED` or `SEGUE_ESCAPING`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn segue_call(
     engine: *mut segue_engine,
