@@ -153,9 +153,12 @@ fn a_cleanup_that_waits_goes_on_in_the_turns_of_others_until_it_expires() {
         assert_eq!(shown(&engine, "(channel-get done) (yield) log").await, "(closed)");
     });
     assert_eq!(alive(), 1);
+    let reported = failures(&engine);
     while let Some(next) = engine.run_threads().unwrap() {
         std::thread::sleep(next.saturating_duration_since(std::time::Instant::now()));
     }
+    let late = "in a thread that was never joined: its cleanup did not end within three seconds";
+    assert_eq!(reported(), [(late.into(), Origin::Task(1))]);
     assert_eq!(alive(), 0);
 }
 
@@ -407,4 +410,18 @@ fn a_hundred_thousand_calls_wait_at_once() {
             assert!(matches!(poll_once(&mut pin!(task)), Poll::Ready(Ok(sum)) if sum == n + 1));
         }
     });
+}
+
+#[test]
+fn a_stopped_task_s_cleanup_keeps_its_own_time_limit() {
+    let engine = engine();
+    let reported = failures(&engine);
+    engine.eval::<()>("(define go (make-channel))").unwrap();
+    let body =
+        "(fork (lambda () (unwind-protect (sleep 60) (channel-get go) (let spin () (spin)))))";
+    let mut limited = task(&engine, body).time_limit(Duration::from_millis(500));
+    assert!(limited.run().unwrap().is_some());
+    let unlimited = shown(&engine, "(channel-put! go 1) (sleep 0.01) 'done");
+    assert_eq!(block_on(unlimited), "done");
+    assert_eq!(Vec::from_iter(reported().into_iter().map(|it| it.1)), [Origin::Task(limited.id())]);
 }

@@ -1,12 +1,12 @@
 //! The failures of green threads that no call from the host answers for.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::fmt;
 use std::rc::Rc;
 
 use super::Threads;
-use crate::engine::{Engine, Error, Frame};
+use crate::engine::{Engine, Error, ErrorKind, Frame};
 use crate::runtime;
 
 /// What began a green thread, or its oldest ancestor. See [`Engine::on_thread_failure`].
@@ -44,9 +44,17 @@ impl fmt::Display for Origin {
 
 type Handler = Rc<dyn Fn(&Engine, Error, Origin)>;
 
+/// How much the failures of one call may take while they wait for it to return.
+const MOST_BYTES: usize = 4 << 20;
+/// About what one takes besides its message.
+const FAILURE_BYTES: usize = 1024;
+
 #[derive(Default)]
 pub struct Failures {
     waiting: RefCell<VecDeque<(Error, Origin)>>,
+    bytes: Cell<usize>,
+    /// How many there was no room for, and the origin of the last.
+    left_out: Cell<Option<(usize, Origin)>>,
     handler: RefCell<Option<Handler>>,
 }
 
@@ -59,7 +67,13 @@ impl Failures {
 impl Threads {
     /// The handler is called later, since Scheme code or the collector is running now.
     pub fn note_failure(&self, error: Error, origin: Origin) {
-        self.failures.waiting.borrow_mut().push_back((error, origin));
+        let Failures { waiting, bytes, left_out, .. } = &self.failures;
+        if bytes.get() < MOST_BYTES {
+            bytes.update(|bytes| bytes + FAILURE_BYTES + error.to_string().len());
+            waiting.borrow_mut().push_back((error, origin));
+        } else {
+            left_out.set(Some((left_out.take().map_or(1, |(count, _)| count + 1), origin)));
+        }
         self.has_news.set(true);
     }
 }
@@ -86,7 +100,11 @@ impl Engine {
     }
 
     pub(super) fn deliver_failures(&self) {
-        let Failures { waiting, handler } = &self.shared.threads.failures;
+        let Failures { waiting, bytes, left_out, handler } = &self.shared.threads.failures;
+        bytes.set(0);
+        waiting.borrow_mut().extend(left_out.take().map(|(count, origin)| {
+            (Error::of(ErrorKind::Exhausted, format!("more threads failed: {count}")), origin)
+        }));
         let next = || waiting.borrow_mut().pop_front();
         while let Some((error, origin)) = next() {
             let handler = handler.borrow().clone();

@@ -9,8 +9,10 @@
 //! | `futures` | Async host functions, and the futures that threads wait for. |
 //! | `inbox` | How a waker reaches a task, from any thread. |
 //! | `turns` | The calls of `scheme/threads/tasks.scm`, and its calls back. |
+//! | `cleanups` | The turns of threads that have been stopped. |
 //! | `failures` | Where the failure of a thread goes. |
 
+mod cleanups;
 mod failures;
 mod futures;
 mod inbox;
@@ -22,6 +24,7 @@ use std::os::fd::OwnedFd;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use cleanups::Cleanups;
 use failures::Failures;
 pub use failures::Origin;
 use futures::Futures;
@@ -50,8 +53,7 @@ pub struct Threads {
     guest: RefCell<Option<Guest>>,
     /// That of a task that has ended, for the next to use.
     spare_inbox: Cell<Option<Arc<Inbox>>>,
-    /// The groups of tasks that were dropped while Scheme could not be called.
-    abandoned: RefCell<Vec<(Value, Option<Duration>)>>,
+    cleanups: Cleanups,
     /// As the last call left things.
     outlook: Cell<Outlook>,
     events: OnceCell<Arc<OwnedFd>>,
@@ -110,7 +112,7 @@ impl Threads {
         let Outlook { is_busy, alarm, waits_for_sockets } = self.outlook.get();
         let has_mail = self.connection.get().is_some_and(|it| it.common.has_mail());
         let now = Instant::now();
-        let at_once = is_due || is_busy || has_mail || !self.abandoned.borrow().is_empty();
+        let at_once = is_due || is_busy || has_mail || self.cleanups.are_due();
         let sockets = waits_for_sockets.then(|| now + SOCKET_INTERVAL);
         [at_once.then_some(now), alarm, sockets].into_iter().flatten().min()
     }
@@ -134,6 +136,7 @@ impl Engine {
     pub fn run_threads(&self) -> Result<Option<Instant>> {
         self.prepare_turn()?;
         self.run_common_turn()?;
+        self.run_cleanups();
         Ok(self.shared.threads.next_run(false))
     }
 
@@ -151,7 +154,9 @@ impl Engine {
     pub fn cancel_threads(&self) -> Result<()> {
         self.prepare_turn()?;
         self.operate::<()>(Operation::StopCommonGroup, ())?;
-        self.run_common_turn()
+        self.run_common_turn()?;
+        self.run_cleanups();
+        Ok(())
     }
 
     /// Sees to what a call has left, once no Scheme code is running.

@@ -6,8 +6,9 @@ use std::pin::Pin;
 use std::task::{Context, Poll, Waker};
 use std::time::{Duration, Instant};
 
-use super::Guest;
+use super::cleanups::Stopped;
 use super::turns::{Request, Turn};
+use super::{Guest, Origin};
 use crate::engine::{Arguments, Engine, Error, ErrorKind, FromScheme, Result, Value};
 use crate::runtime::host::Held;
 
@@ -69,7 +70,7 @@ impl Engine {
 }
 
 impl<T> Task<T> {
-    /// Limits the time of each poll or run, and that of the cleanups when it is dropped, as
+    /// Limits the time of each poll or run, and of each turn of its cleanups, as
     /// [`Engine::within`] does. Time spent waiting does not count.
     ///
     /// ```
@@ -142,7 +143,12 @@ impl<T> Task<T> {
                 let (procedure, arguments) = &call?;
                 engine.turn(
                     &mut self.inbox,
-                    &Request::Start { number: self.number, procedure, arguments },
+                    &Request::Start {
+                        number: self.number,
+                        procedure,
+                        arguments,
+                        limit: self.limit,
+                    },
                 )
             }
             Stage::Waiting(group) => {
@@ -223,9 +229,10 @@ impl<T> Task<T> {
             }
         }
         if let Stage::Waiting(group) = std::mem::replace(&mut self.stage, Stage::Ended) {
-            threads.abandoned.borrow_mut().push((group, self.limit));
+            let (limit, origin) = (self.limit, Origin::Task(self.number));
+            threads.cleanups.abandoned.borrow_mut().push(Stopped { group, limit, origin });
         }
-        engine.stop_abandoned_tasks();
+        engine.run_cleanups();
     }
 }
 
@@ -251,8 +258,9 @@ impl<T: FromScheme> Task<T> {
 
     fn step(&mut self, waker: Option<&Waker>) -> Result<Option<T>> {
         let stepped = self.advance(waker);
-        if !matches!(stepped, Ok(None)) {
-            self.end();
+        match stepped {
+            Ok(None) => self.engine.run_cleanups(),
+            _ => self.end(),
         }
         stepped?.map(|value| self.engine.converted(value)).transpose()
     }

@@ -12,6 +12,9 @@ use crate::layout::object::Kind;
 use crate::runtime::host::{Held, Hooks, Reply};
 use crate::runtime::{self, Runtime};
 
+/// In microseconds, this is still a fixnum.
+const LONGEST_LIMIT: Duration = Duration::from_secs(u32::MAX as u64);
+
 /// In the order of what `connect-host` gives.
 #[derive(Clone, Copy)]
 pub enum Operation {
@@ -30,6 +33,7 @@ pub enum Request<'a> {
         number: u64,
         procedure: &'a Value,
         arguments: &'a [Held],
+        limit: Option<Duration>,
     },
     /// Without a group, the turn is no task's.
     Run {
@@ -69,7 +73,8 @@ impl Engine {
         })?;
         let [adopt, drop, refuse] = self.future_procedures()?;
         let connect = self.make(|runtime| Ok(runtime.globals.get(slot)))?;
-        let operations = self.call_uninterrupted(&connect, (wake, idle, adopt, drop, refuse))?;
+        let procedures = (wake, self.wake_stopped_procedure()?, idle, adopt, drop, refuse);
+        let operations = self.call_uninterrupted(&connect, procedures)?;
         let common = Inbox::new(Recipient::Clock(self.clock().clone()));
         self.shared.threads.connection.get_or_init(|| Connection { operations, common });
         // An earlier call may have been terminated.
@@ -141,7 +146,7 @@ impl Engine {
         self.clock().set_alarm(alarm, events.cloned())
     }
 
-    /// Fails unless a turn can be run now. Stops the tasks that could not be when they were dropped.
+    /// Fails unless a turn can be run now. Runs the cleanups that are due.
     pub(super) fn prepare_turn(&self) -> Result<()> {
         if !self.shared.runtime.is_idle() {
             return self.with(|_| ()).and(Err(nested_turn()));
@@ -150,39 +155,20 @@ impl Engine {
         if self.shared.threads.has_news() {
             self.catch_up_with_threads();
         }
-        self.stop_abandoned_tasks();
+        self.run_cleanups();
         Ok(())
     }
 
-    /// If Scheme cannot be called now, they wait for the next turn. Stopping one may abandon more.
-    pub(super) fn stop_abandoned_tasks(&self) {
-        let abandoned = &self.shared.threads.abandoned;
-        if abandoned.borrow().is_empty() {
-            return;
-        }
-        let next = || abandoned.borrow_mut().pop();
-        while self.shared.runtime.is_idle()
-            && !std::thread::panicking()
-            && let Some((group, limit)) = next()
-        {
-            let stop = || {
-                self.operate::<()>(Operation::StopGroup, (&group,))?;
-                self.run_common_turn()
-            };
-            // Nobody is left to tell. What the cleanups themselves do wrong goes to the handler.
-            limit.map_or_else(stop, |limit| self.within(limit, stop)).ok();
-        }
-        if !abandoned.borrow().is_empty() {
-            self.clock().ring();
-        }
+    pub(super) fn run_common_turn(&self) -> Result<()> {
+        self.run_unowned_turn(None)
     }
 
-    /// A turn of no task.
-    pub(super) fn run_common_turn(&self) -> Result<()> {
+    /// A turn of no running task: that of a stopped group, or with none that of the common one.
+    pub(super) fn run_unowned_turn(&self, group: Option<&Value>) -> Result<()> {
         let (has_rung, common) = (self.clock().answer(), &self.connection().common);
         let outcomes = self.poll_futures(common.empty().0);
         let wants_events = has_rung || self.shared.threads.outlook.get().waits_for_sockets;
-        let request = Request::Run { group: None, outcomes, wants_events };
+        let request = Request::Run { group, outcomes, wants_events };
         self.turn(&mut Some(common.clone()), &request).map(drop)
     }
 
@@ -212,15 +198,19 @@ impl Engine {
     /// Also gives whether the reply is a group.
     fn enter_turn(&self, runtime: &mut Runtime, request: &Request<'_>) -> (Reply, bool) {
         let open = |runtime: &Runtime, value: &Held| runtime.open(value);
-        let (operation, [first, second, third]) = match request {
-            Request::Start { number, procedure, arguments } => {
+        let (operation, arguments) = match request {
+            Request::Start { number, procedure, arguments, limit } => {
                 let list = arguments.iter().rfold(runtime::Value::NULL, |rest, argument| {
                     let argument = open(runtime, argument);
                     runtime.heap.cons(argument, rest)
                 });
+                let limit = limit.map_or(runtime::Value::FALSE, |limit| {
+                    (limit.min(LONGEST_LIMIT).as_micros() as usize).into()
+                });
+                let (number, procedure) = ((*number as usize).into(), open(runtime, &procedure.0));
                 (
                     Operation::StartTask,
-                    [(*number as usize).into(), open(runtime, &procedure.0), list],
+                    &[number, procedure, list, limit].map(|it| runtime.hold(it))[..],
                 )
             }
             Request::Run { group, outcomes, wants_events } => {
@@ -236,11 +226,13 @@ impl Engine {
                         runtime.heap.cons(entry, rest)
                     });
                 let task = group.map_or(runtime::Value::TRUE, |group| open(runtime, &group.0));
-                (Operation::RunTurn, [task, list, (*wants_events).into()])
+                (
+                    Operation::RunTurn,
+                    &[task, list, (*wants_events).into()].map(|it| runtime.hold(it))[..],
+                )
             }
         };
-        let arguments = [runtime.hold(first), runtime.hold(second), runtime.hold(third)];
-        let reply = runtime.call_for_host(&self.operation(operation).0, &arguments);
+        let reply = runtime.call_for_host(&self.operation(operation).0, arguments);
         runtime.interrupts.release();
         let is_group = |value: runtime::Value| {
             let of_type = value.as_slots(Kind::Record).map(|fields| fields[0].get());
@@ -280,10 +272,12 @@ impl Engine {
         let futures = self.shared.threads.futures.borrow().capacity();
         let culprit: Option<(Value, Value)> =
             self.operate(Operation::Repair, (drops_task, futures))?;
-        let explain = |(field, group): (Value, Value)| {
-            let origin = self.with(|runtime| runtime.origin_of(runtime.open(&field.0)))?;
-            Ok((origin.as_ref().map_or(Origin::Call(None), Origin::from), group))
-        };
-        culprit.map(explain).transpose()
+        culprit.map(|(field, group)| Ok((self.origin_of(&field)?, group))).transpose()
+    }
+
+    /// What the field `origin` of a thread stands for.
+    pub(super) fn origin_of(&self, field: &Value) -> Result<Origin> {
+        let origin = self.with(|runtime| runtime.origin_of(runtime.open(&field.0)))?;
+        Ok(origin.as_ref().map_or(Origin::Call(None), Origin::from))
     }
 }

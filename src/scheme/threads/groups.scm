@@ -5,6 +5,7 @@
 
 ;; count          how many of its threads have not ended, apart from its leader
 ;; leader         the thread that a task began with, or #f
+;; limit          the host's time limit for each of its turns, in microseconds, or #f
 ;; expiry         #f, or once its threads have been told to stop, when those that remain are dropped
 ;; members        a queue of the badges of the threads that it keeps track of. See `cleanups.scm`
 ;; last-standing  a queue of the threads that wait for `count` to reach zero
@@ -19,11 +20,12 @@
   (2 group-expiry set-group-expiry!)
   (3 members-if-any set-members!)
   (4 last-standing-if-any set-last-standing!)
-  (5 held-if-any set-held!))
+  (5 held-if-any set-held!)
+  (6 group-limit))
 
-(define (make-group) (%record group-type 0 #f #f #f #f #f))
+(define (make-group limit) (%record group-type 0 #f #f #f #f #f limit))
 
-(define common-group (make-group))
+(define common-group (make-group #f))
 
 (define-syntax define-queue-field
   (syntax-rules ()

@@ -21,7 +21,8 @@
     ((raised) (let ((failure (thread-value thread)))
                 (%dismiss-failure (failure-note failure))
                 (raise (failure-object failure))))
-    (else (unless (thread-joiners thread) (set-thread-joiners! thread (make-queue)))
+    (else (when turn-hook (stop-if-cancelled! thread))
+          (unless (thread-joiners thread) (set-thread-joiners! thread (make-queue)))
           (wait-in (thread-joiners thread))
           (join thread))))
 

@@ -75,8 +75,21 @@
        (set-lifted! '())))))
 
 (define (park-in resume queue)
+  (when turn-hook (shed-cancelled! queue))
   (stand-in! queue resume #t)
   (run-next))
+
+;; Nothing can find an untracked thread when a host stops its group. So it is stopped when another
+;; joins it, or comes to wait behind it.
+(define (stop-if-cancelled! thread)
+  (and (not (thread-badge thread))
+       (group-expiry (thread-group thread))
+       (waiting? thread)
+       (begin (stop! thread) #t)))
+
+(define (shed-cancelled! queue)
+  (out-of-line)
+  (when (stop-if-cancelled! (thread-previous queue)) (shed-cancelled! queue)))
 
 (define (wait-in queue) (pause park-in queue))
 
@@ -138,7 +151,7 @@
                     (take-over! object)
                     (resume-watching!)
                     (raise object))
-                   (else (judge (scheduling (end-thread! current-thread 'raised (noted value)) (run-next)))))))
+                   (else (judge (scheduling (end-thread! current-thread 'raised (noted current-thread value)) (run-next)))))))
           ((eq? current-thread first-thread) value)
           (else (judge (scheduling (end-thread! current-thread 'returned value) (run-next)))))))
 
@@ -252,11 +265,11 @@
 
 ;; Tells the runtime of the failure, and gives a failure that holds the runtime's note in place of
 ;; the slices. The runtime will report the failure, unless `join` dismisses the note first.
-(define (noted failure)
+(define (noted thread failure)
   (out-of-line)
   (define object (failure-object failure))
   (define (note kind message irritants object)
     (%note-failure kind message irritants object
-                   (thread-origin current-thread) (frames-of (failure-note failure))))
+                   (thread-origin thread) (frames-of (failure-note failure))))
   (note-failures!)
   (make-failure object (and (not (cancellation? object)) (with-description note object))))

@@ -1,14 +1,10 @@
 ;;; Stopping the threads of one group, while the others go on.
 ;;;
 ;;; Each runs its cleanups, as at the end of a program (see `ending.scm`). Nobody waits for that, so
-;;; those cleanups go on in any turn, and what remains of them after `patience` is dropped.
+;;; those cleanups go on in later turns, and what remains of them after `patience` is dropped.
 
 ;; A dummy for each stopped group that had members, oldest first. Its `value` is the group.
 (define stopped-groups (make-queue))
-
-;; Their threads that are ready. They wait here for a turn, since a call from the host could not go
-;; on if one of them had to be terminated on top of it.
-(define stopped-and-ready (make-queue))
 
 (define (stop-group! group)
   (seldom-called)
@@ -24,11 +20,11 @@
         (for-each-member stop-after-cleanup! group)))))
 
 ;; The common group tracks only the threads that have cleanups. Those that wait for the outside world
-;; are found here. Any other is stopped if it ever gets a turn.
+;; are found here. Any other is stopped when it is next come upon: see `stop-if-cancelled!`.
 (define (stop-common-group!)
   (seldom-called)
   (let ((group common-group))
-    (set! common-group (make-group))
+    (set! common-group (make-group #f))
     (set-thread-group! first-thread common-group)
     (set-thread-group! watcher common-group)
     (stop-group! group)
@@ -40,8 +36,7 @@
 
 (define (admit-stopped thread group)
   (seldom-called)
-  (cond ((not guest) (set-aside thread stopped-and-ready))
-        ((> (current-jiffy) (group-expiry group)) (drop-thread! thread) (run-next))
+  (cond ((> (current-jiffy) (group-expiry group)) (drop-late-thread! thread) (run-next))
         (else (run-while-ending thread))))
 
 ;; Ends a thread that is not running, and runs none of its cleanups.
@@ -50,6 +45,13 @@
     (give-back! thread)
     (after-waiting thread)
     (end-thread! thread 'raised (make-failure (cancellation) #f))))
+
+;; The host hears of a cleanup that is lost to `patience`.
+(define (drop-late-thread! thread)
+  (when (and (thread? (thread-badge thread)) (> (group-expiry (thread-group thread)) 0))
+    (let ((error (make-error-object 'general "its cleanup did not end within three seconds" '())))
+      (noted thread (make-failure error '()))))
+  (drop-thread! thread))
 
 (define (drop-group! group)
   (seldom-called)
@@ -68,6 +70,7 @@
   (let ((expiry (next-expiry)))
     (when (and expiry (<= expiry (current-jiffy)))
       (let ((dummy (queue-front stopped-groups)))
+        (for-each-member drop-late-thread! (thread-value dummy))
         (drop-group! (thread-value dummy))
         (unlink! dummy))
       (drop-expired!))))

@@ -7,19 +7,23 @@
 ;;;   a thread of        runs in
 ;;;   the common group   any turn, and any call from the host that waits
 ;;;   a task             that task's turns
-;;;   a stopped group    any turn, until the group expires
+;;;   a stopped group    turns of its own, under its own time limit, until the group expires
 
 ;; The host's procedures:
 ;;
 ;;   (wake-task origin)            a task has a thread that is ready
+;;   (wake-stopped group limit origin)
+;;                                 so has a stopped group
 ;;   (report-idle busy? jiffies)   whether any thread is ready, and how soon one will be: #t if only
 ;;                                 an event can say, #f if none waits for the outside world
 (define wake-task #f)
+(define wake-stopped #f)
 (define report-idle #f)
 
 ;; Gives what the host needs, in the order of its `Operation`.
-(define (connect-host wake idle adopt drop refuse)
+(define (connect-host wake stopped idle adopt drop refuse)
   (set! wake-task wake)
+  (set! wake-stopped stopped)
   (set! report-idle idle)
   (connect-futures! adopt drop refuse)
   (set-hooks!)
@@ -29,18 +33,18 @@
 
 ;;; Turns
 
-;; The group of the task whose turn it is, #t in a turn of no task, or #f outside any turn.
+;; The group whose turn it is, #t in a turn of the common group, or #f outside any turn.
 (define guest #f)
 
 ;; Threads that only yield would otherwise never give the host its turn.
 (define most-rounds 64)
 
-;; These two give the task's result, or its group if it has not ended.
-(define (start-task origin procedure arguments)
-  (let ((task (make-group)))
+;; These two give the task's result, or its group if it has not ended, or had before this turn.
+(define (start-task origin procedure arguments limit)
+  (let ((task (make-group limit)))
     (begin-hosting! task)
     (start-thread (applying procedure arguments) task origin)
-    (finish-turn most-rounds)))
+    (finish-turn (group-leader task) most-rounds)))
 
 ;; `apply` is a call of Rust, which would be a good part of a short task's time.
 (define (applying procedure arguments)
@@ -54,12 +58,11 @@
   (begin-hosting! task)
   (deliver! outcomes)
   (when (queue-front stopped-groups) (drop-expired!))
-  (when (queue-front stopped-and-ready) (release! stopped-and-ready))
   (when (and (group? task) (held-if-any task)) (release! (held-if-any task)))
   (when events? (set! next-poll 0))
   (%release-interrupts)
   (unless (eq? (thread-next ready) ready) (yield))
-  (finish-turn most-rounds))
+  (finish-turn (and (group? task) (not (group-expiry task)) (group-leader task)) most-rounds))
 
 (define (begin-hosting! task)
   (set! guest task)
@@ -68,29 +71,29 @@
 (define (group? object) (%record? object group-type))
 
 ;; A task is like a program: when its leader ends, its other threads are stopped.
-(define (finish-turn rounds)
+(define (finish-turn leader rounds)
   (let* ((task guest)
-         (leader (and (group? task) (group-leader task)))
          (has-ended? (and leader (symbol? (thread-resume leader)))))
     (when (and has-ended? (> (group-count task) 0) (not (group-expiry task))) (stop-group! task))
-    (cond ((and (> rounds 0) (not (none-ready?))) (yield) (finish-turn (- rounds 1)))
+    (cond ((and (> rounds 0) (not (none-ready?))) (yield) (finish-turn leader (- rounds 1)))
           (else (set! guest #f)
                 (if has-ended? (%unpack (thread-value leader)) task)))))
 
 ;; The `turn-hook`.
 (define (admit thread)
   (let ((group (thread-group thread)))
-    (cond ((group-expiry group) (admit-stopped thread group))
-          ((or (eq? group guest) (eq? group common-group))
-           (if (thread-signal thread) (run-signalled thread) (run thread)))
-          (else (let ((held (group-held group)))
-                  (unless (queue-front held) (wake-task (thread-origin thread)))
-                  (set-aside thread held))))))
+    (cond ((not (or (eq? group guest) (eq? group common-group))) (set-aside thread group))
+          ((group-expiry group) (admit-stopped thread group))
+          ((thread-signal thread) (run-signalled thread))
+          (else (run thread)))))
 
-(define (set-aside thread queue)
-  (bypass! thread)
-  (enqueue! queue thread)
-  (run-next))
+(define (set-aside thread group)
+  (let ((held (group-held group)) (origin (thread-origin thread)))
+    (unless (queue-front held)
+      (if (group-expiry group) (wake-stopped group (group-limit group) origin) (wake-task origin)))
+    (bypass! thread)
+    (enqueue! held thread)
+    (run-next)))
 
 (define (release! queue)
   (let ((thread (queue-front queue)))
@@ -104,7 +107,7 @@
 
 (define (tell-host!)
   (when unparked (drop-unparked!))
-  (let* ((busy? (or (not (none-ready?)) (and (queue-front stopped-and-ready) #t)))
+  (let* ((busy? (not (none-ready?)))
          (alarm (earliest-alarm))
          (expiry (and (queue-front stopped-groups) (next-expiry)))
          (deadline (if alarm (min (alarm-deadline alarm) (or expiry never)) expiry)))
