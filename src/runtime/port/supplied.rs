@@ -4,7 +4,6 @@ use std::fmt;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::thread::{self, ThreadId};
 
 /// Where one is missing, the process's own serves.
 #[derive(Clone, Debug, Default)]
@@ -22,7 +21,7 @@ pub struct Supplied<T: ?Sized>(Arc<Turns<T>>);
 
 struct Turns<T: ?Sized> {
     /// The thread that is inside the stream.
-    user: Mutex<Option<ThreadId>>,
+    user: Mutex<Option<usize>>,
     stream: Mutex<T>,
 }
 
@@ -38,6 +37,12 @@ impl SuppliedOutput {
     }
 }
 
+/// `thread::current` would allocate a handle that a C program's main thread never frees.
+fn this_thread() -> usize {
+    thread_local!(static PLACE: u8 = const { 0 });
+    PLACE.with(|place| std::ptr::from_ref(place).addr())
+}
+
 fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -45,7 +50,7 @@ fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 impl<T: ?Sized> Supplied<T> {
     /// A panic becomes an error, since the runtime may be in the middle of anything.
     pub(super) fn with<R>(&self, action: impl FnOnce(&mut T) -> io::Result<R>) -> io::Result<R> {
-        let (Turns { user, stream }, this_thread) = (&*self.0, Some(thread::current().id()));
+        let (Turns { user, stream }, this_thread) = (&*self.0, Some(this_thread()));
         // The stream has called another engine that shares it, and would wait for itself.
         if *lock(user) == this_thread {
             return Err(io::Error::other("the host's stream is already in use"));
