@@ -120,7 +120,9 @@ impl Image {
         const SITE: usize = 128;
         const PROCEDURE: usize = 128;
         const SLOT: usize = 64;
+        let names = self.procedures.iter().flat_map(|procedure| &procedure.name);
         TABLES
+            + names.map(|name| name.as_str().len()).sum::<usize>()
             + self.code.len()
             + SITE * self.sites.len()
             + PROCEDURE * self.procedures.len()

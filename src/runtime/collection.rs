@@ -56,6 +56,7 @@ impl Runtime {
             hooks,
             roots: held,
             host,
+            failed_threads,
             mortal_images,
             program,
             positions,
@@ -64,6 +65,7 @@ impl Runtime {
         let mut all_roots = |tracer: &mut Tracer<'_>| {
             if tracer.is_marking() {
                 tracer.count_outside(host.forget_unreachable(globals, mortal_images.freed));
+                tracer.count_outside(failed_threads.bytes_to_count());
             }
             roots(tracer);
             stack.trace(tracer);

@@ -208,7 +208,9 @@ impl Mutator {
     pub fn note_failure(&mut self, arguments: &[Value], backtrace: Backtrace) -> Value {
         let origin = self.origin_of(arguments[4]);
         let error = Uncaught { origin, ..self.describe(arguments, backtrace) };
-        self.heap.resource(self.failed_threads.note(error))
+        let note = self.failed_threads.note(error);
+        self.heap.add_outside(note.bytes());
+        self.heap.resource(note)
     }
 
     /// Reports the failed threads that are left, and gives whether any failure since the last call is

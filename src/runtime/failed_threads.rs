@@ -55,6 +55,8 @@ impl Mutator {
 pub struct Note {
     /// None once it has been reported or dismissed.
     report: Cell<Option<Uncaught>>,
+    /// About what the report takes, or 0 without one.
+    bytes: Cell<usize>,
     /// The tally that counts this failure, until the note is dismissed.
     tally: Cell<Option<Tally>>,
 }
@@ -70,11 +72,19 @@ pub struct FailedThreads {
     tally: RefCell<(u64, Tally)>,
     /// The number of the current call from the host.
     pub call: Cell<u64>,
+    /// The size of the notes that survived the last major collection. None during one.
+    surviving_bytes: Cell<Option<usize>>,
 }
 
 impl FailedThreads {
     pub fn new(host: Rc<dyn Host>) -> Self {
-        Self { host, unreported: RefCell::default(), tally: RefCell::default(), call: 0.into() }
+        let (unreported, tally, call, surviving_bytes) = Default::default();
+        Self { host, unreported, tally, call, surviving_bytes }
+    }
+
+    /// What a major collection counts for the notes, before it knows which of them are dead.
+    pub fn bytes_to_count(&self) -> usize {
+        self.surviving_bytes.take().unwrap_or(0).min(total_bytes(&self.unreported.borrow()))
     }
 
     pub fn report_all(&self) {
@@ -113,7 +123,8 @@ impl FailedThreads {
         }
         let tally = (!error.is_unrelated).then(|| tally.1.clone());
         tally.iter().for_each(|tally| tally.update(|count| count + 1));
-        let note = Rc::new(Note { report: Some(error).into(), tally: tally.into() });
+        let bytes = (error.message.len() + size_of_val(&error.backtrace.calls[..])).into();
+        let note = Rc::new(Note { report: Some(error).into(), bytes, tally: tally.into() });
         self.unreported.borrow_mut().push(note.clone());
         note
     }
@@ -123,6 +134,7 @@ impl FailedThreads {
         let mut unreported = self.unreported.borrow_mut();
         let collected =
             Vec::from_iter(unreported.extract_if(.., |note| Rc::strong_count(note) == 1));
+        self.surviving_bytes.update(|bytes| bytes.or_else(|| Some(total_bytes(&unreported))));
         drop(unreported);
         if !collected.is_empty() {
             ports.catch_up_stdout();
@@ -142,9 +154,18 @@ impl FailedThreads {
     }
 }
 
+fn total_bytes(notes: &[Rc<Note>]) -> usize {
+    notes.iter().map(|note| note.bytes()).sum()
+}
+
 impl Note {
+    pub fn bytes(&self) -> usize {
+        self.bytes.get()
+    }
+
     pub fn dismiss(&self) {
         self.report.take();
+        self.bytes.set(0);
         if let Some(tally) = self.tally.take() {
             tally.update(|count| count - 1);
         }

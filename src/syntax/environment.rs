@@ -49,6 +49,11 @@ impl Environments {
         self.by_imports.clear();
     }
 
+    /// About what the text of their imports takes.
+    pub fn bytes(&self) -> usize {
+        self.by_imports.keys().flatten().map(|text| size_of::<String>() + text.len()).sum()
+    }
+
     pub fn has_dropped_any(&self) -> bool {
         self.all.iter().any(|each| each.strong_count() == 0)
     }

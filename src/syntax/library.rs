@@ -120,6 +120,12 @@ impl Libraries {
         self.defined.iter().flat_map(|library| [library.namespace, library.exports]).collect()
     }
 
+    /// About what their names take.
+    pub fn bytes(&self) -> usize {
+        let parts = self.defined.iter().flat_map(|library| library.name.0.iter());
+        parts.map(|part| size_of::<Library>() + part.as_str().len()).sum()
+    }
+
     /// Returns whether the library with this namespace came from a file, and is now forgotten.
     pub fn forget_file(&mut self, namespace: NamespaceId) -> bool {
         let is_it = |library: &Library| library.namespace == namespace && library.is_from_file;

@@ -108,6 +108,7 @@ impl Expander {
         }
         search.finish();
         let Search { namespaces: reached, renamed, mut kept, .. } = search;
+        kept.bytes += self.libraries.bytes() + self.environments.bytes();
 
         let is_reached =
             |name: &_| matches!(name, Identifier::Written(_)) || renamed.contains(name);
@@ -126,7 +127,9 @@ impl Expander {
                     namespace.names.get(name),
                     Some(Entry::Defined(Binding::Global(global))) if global == cell
                 );
-                is_reached(name) && (is_defined || is_used(cell))
+                let is_kept = is_reached(name) && (is_defined || is_used(cell));
+                kept.bytes += if is_kept && !is_defined { name_bytes(name) } else { 0 };
+                is_kept
             });
         }
         let is_kept = |each: &Unfinished| reached.contains(&each.namespace);

@@ -116,20 +116,30 @@ fn the_limit_on_memory_covers_the_compiler_and_what_it_keeps() {
         + &")".repeat(3000);
     let name = "(string->symbol (string-append \"n\" (number->string i)))";
     let forever = |form: &str| format!("(do ((i 0 (+ i 1))) (#f) (eval `{form}))");
+    let keeping = |form: &str| {
+        format!(
+            "(define text (make-string 50000 #\\a)) (define long (string->symbol text))
+             (do ((i 0 (+ i 1)) (kept '() (cons {form} kept))) ((= i 400) (length kept)))"
+        )
+    };
     for text in [
         bomb(18, 20),
         closures,
         "(define-syntax d (syntax-rules () ((_ x ...) (d x ... x ...)))) (d 1)".into(),
         "(eval (let dag ((n 40)) (if (= n 0) 1 (let ((d (dag (- n 1)))) (list 'cons d d)))))"
             .into(),
+        keeping(&format!("(eval `(define-library (,{name} ,long)))")),
+        keeping(&format!("(eval `(define-syntax ,{name} (syntax-rules () ((_) ,text))))")),
+        keeping("(eval `(let ((,long (lambda (x) (car x)))) (cons ,long ,long)))"),
+        keeping(&format!("(environment `(only (rename (scheme base) (car ,long) (cdr ,{name}))))")),
         forever(&format!("(define (,{name}) ,@(make-list 200 '(display 1)))")),
         forever(&format!(
             "(define-syntax ,{name} (syntax-rules () ((_) ,(make-string 9999 #\\a))))"
         )),
     ] {
         let engine = limited(2 << 20);
-        let error = engine.eval::<()>(&text).unwrap_err();
-        assert_eq!(error.kind(), ErrorKind::Exhausted, "{}: {error}", &text[..30]);
+        let error = engine.eval::<()>(&text).expect_err(&text);
+        assert_eq!(error.kind(), ErrorKind::Exhausted, "{text:.300}: {error}");
         assert_eq!(show(&engine, "(+ 1 2)"), "3");
     }
 }

@@ -111,3 +111,14 @@ fn an_environment_may_outlive_its_engine() {
     let environment = engine().environment("(scheme base)").unwrap();
     assert_eq!(refusal(environment.eval("1")), "the engine has been dropped");
 }
+
+#[test]
+fn a_sandboxed_script_cannot_close_the_standard_ports() {
+    let engine = segue::Engine::with_options(segue::Options::new().sandboxed(true)).unwrap();
+    let ports = "(list (current-input-port) (current-output-port) (current-error-port))";
+    let script = engine.environment("(scheme base)").unwrap();
+    script.eval::<()>(&format!("(for-each close-port {ports})")).unwrap();
+    let open =
+        format!("(map (lambda (p) (or (input-port-open? p) (output-port-open? p))) {ports})");
+    assert_eq!(engine.eval::<Vec<bool>>(&open).unwrap(), [true; 3]);
+}

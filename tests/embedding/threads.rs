@@ -113,3 +113,41 @@ fn threads_cannot_be_run_inside_a_host_function() {
     engine.define_function("refused?", kind).unwrap();
     assert_eq!(show(&engine, "(refused?)"), "#t");
 }
+
+#[test]
+fn a_cancelled_thread_that_waits_for_a_channel_can_be_joined_and_is_freed() {
+    let engine = Engine::with_options(segue::Options::new().max_memory(4 << 20)).unwrap();
+    engine.eval::<()>("(define c (make-channel)) (define t (fork channel-get c))").unwrap();
+    engine.cancel_threads().unwrap();
+    let join = engine.eval("(lambda () (guard (e (#t (cancellation? e))) (join t)))").unwrap();
+    let mut joining = engine.call_async::<bool>(&join, ());
+    assert!((0..3).find_map(|_| joining.run().unwrap()).unwrap());
+    let start = "(lambda () (let ((state (make-vector 10000))) (fork (lambda () (channel-get c) state)) 1))";
+    let start = engine.eval(start).unwrap();
+    for _ in 0..500 {
+        engine.call::<i64>(&start, ()).unwrap();
+        engine.cancel_threads().unwrap();
+    }
+}
+
+#[test]
+fn too_many_failures_in_one_call_are_counted_and_not_kept() {
+    let engine = engine();
+    let reported = failures(&engine);
+    let text = "(define s (make-string 60000)) (do ((i 0 (+ i 1))) ((= i 500)) (fork error s))";
+    assert!(engine.eval::<()>(text).is_err());
+    let mut reports = reported();
+    let left_out = reports.pop().unwrap().0;
+    assert!(reports.len() < 100);
+    assert_eq!(left_out, format!("more threads failed: {}", 499 - reports.len()));
+}
+
+#[test]
+fn the_failures_of_threads_that_can_still_be_joined_count_against_the_limit() {
+    let engine = Engine::with_options(segue::Options::new().max_memory(2 << 20)).unwrap();
+    let _reported = failures(&engine);
+    let text = "(define s (make-string 50000)) (define kept '())
+                (do ((i 0 (+ i 1))) ((= i 1000)) (set! kept (cons (fork error s) kept)))";
+    assert!(engine.eval::<()>(text).is_err());
+    assert!(engine.eval::<i64>("(length kept)").unwrap() < 400);
+}

@@ -26,8 +26,20 @@ impl Mutator {
         let cycle_entries = cycle_entries(self, value).into_iter().collect();
         let (labels, room) = (FxHashMap::default(), self.room_to_compile());
         let (labels_used, bytes, is_quoted) = Default::default();
-        Quoter { mutator: self, span, cycle_entries, labels, labels_used, bytes, room, is_quoted }
-            .datum(value, 0)
+        let mut quoter = Quoter {
+            mutator: self,
+            span,
+            cycle_entries,
+            labels,
+            labels_used,
+            bytes,
+            room,
+            is_quoted,
+        };
+        let datum = quoter.datum(value, 0)?;
+        // The compiler may keep its names and strings. The next major collection finds out.
+        quoter.mutator.heap.add_outside(quoter.bytes);
+        Ok(datum)
     }
 
     /// A constant that is this very object.

@@ -97,6 +97,10 @@ impl<'memory> Input<'memory> {
         self.source.as_ref().map(|source| source.name.as_str())
     }
 
+    pub(super) fn is_standard(&self) -> bool {
+        self.source.as_ref().is_some_and(|source| matches!(source.stream, Origin::Standard(_)))
+    }
+
     pub(super) fn connection(&self) -> Option<&Rc<Connection>> {
         let Origin::Socket(connection) = &self.source.as_ref()?.stream else { return None };
         Some(connection)

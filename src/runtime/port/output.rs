@@ -60,6 +60,10 @@ impl Output {
         Some((&mut file.buffer, &mut file.filled))
     }
 
+    pub(super) fn is_standard(&self) -> bool {
+        matches!(self.0, Sink::Standard(_) | Sink::Error(..))
+    }
+
     pub(super) fn connection(&self) -> Option<&Rc<Connection>> {
         if let Sink::Socket(Some(outbox)) = &self.0 { Some(&outbox.connection) } else { None }
     }

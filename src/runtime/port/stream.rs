@@ -94,6 +94,14 @@ impl Stream {
         Some(result)
     }
 
+    /// Whether it is standard input, output or error.
+    pub fn is_standard(&self) -> bool {
+        match &self.direction {
+            Direction::Input(input) => input.borrow().is_standard(),
+            Direction::Output(output) => output.borrow().is_standard(),
+        }
+    }
+
     /// It is closed even if this fails, unless it must wait and try again.
     pub fn close(&self) -> Result<(), Failure> {
         self.with_input(|input| std::mem::take(input).close());

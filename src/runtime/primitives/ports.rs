@@ -84,6 +84,8 @@ fn is_open(mutator: &Mutator, value: Value, for_input: bool) -> Outcome {
 fn close(mutator: &Mutator, value: Value, what: &str, suits: fn(State) -> bool) -> Outcome {
     match mutator.heap.port(value).filter(|port| suits(port.state())) {
         Some(Port::Memory(port)) => port.close(),
+        // All the scripts of an engine share these.
+        Some(Port::Stream(stream)) if mutator.limits.sandboxed && stream.is_standard() => {}
         Some(Port::Stream(stream)) => stream.close()?,
         None => return Err(Failure::expected(what, value)),
     }
