@@ -10,7 +10,7 @@ use std::time::Instant;
 
 use awaiting::Body;
 
-const OPERATIONS: u64 = 2_000_000;
+const OPERATIONS: u64 = 500_000;
 const ROUNDS: usize = 15;
 
 /// Does an operation as often as it is told.

@@ -198,7 +198,8 @@ impl Engine {
     /// Also gives whether the reply is a group.
     fn enter_turn(&self, runtime: &mut Runtime, request: &Request<'_>) -> (Reply, bool) {
         let open = |runtime: &Runtime, value: &Held| runtime.open(value);
-        let (operation, arguments) = match request {
+        // A call from the host is much slower with more than three arguments.
+        let (operation, [first, second, third]) = match request {
             Request::Start { number, procedure, arguments, limit } => {
                 let list = arguments.iter().rfold(runtime::Value::NULL, |rest, argument| {
                     let argument = open(runtime, argument);
@@ -208,10 +209,7 @@ impl Engine {
                     (limit.min(LONGEST_LIMIT).as_micros() as usize).into()
                 });
                 let (number, procedure) = ((*number as usize).into(), open(runtime, &procedure.0));
-                (
-                    Operation::StartTask,
-                    &[number, procedure, list, limit].map(|it| runtime.hold(it))[..],
-                )
+                (Operation::StartTask, [number, procedure, runtime.heap.cons(limit, list)])
             }
             Request::Run { group, outcomes, wants_events } => {
                 runtime.interrupts.hold();
@@ -226,13 +224,11 @@ impl Engine {
                         runtime.heap.cons(entry, rest)
                     });
                 let task = group.map_or(runtime::Value::TRUE, |group| open(runtime, &group.0));
-                (
-                    Operation::RunTurn,
-                    &[task, list, (*wants_events).into()].map(|it| runtime.hold(it))[..],
-                )
+                (Operation::RunTurn, [task, list, (*wants_events).into()])
             }
         };
-        let reply = runtime.call_for_host(&self.operation(operation).0, arguments);
+        let arguments = [runtime.hold(first), runtime.hold(second), runtime.hold(third)];
+        let reply = runtime.call_for_host(&self.operation(operation).0, &arguments);
         runtime.interrupts.release();
         let is_group = |value: runtime::Value| {
             let of_type = value.as_slots(Kind::Record).map(|fields| fields[0].get());

@@ -40,10 +40,10 @@
 (define most-rounds 64)
 
 ;; These two give the task's result, or its group if it has not ended, or had before this turn.
-(define (start-task origin procedure arguments limit)
-  (let ((task (make-group limit)))
+(define (start-task origin procedure limit-and-arguments)
+  (let ((task (make-group (car limit-and-arguments))))
     (begin-hosting! task)
-    (start-thread (applying procedure arguments) task origin)
+    (start-thread (applying procedure (cdr limit-and-arguments)) task origin)
     (finish-turn (group-leader task) most-rounds)))
 
 ;; `apply` is a call of Rust, which would be a good part of a short task's time.
