@@ -96,7 +96,7 @@ impl Runtime {
 
     /// Fails if so much is alive that no call may start, unless the host has since let go of some.
     #[inline]
-    pub(super) fn check_fullness(&mut self) -> Result<(), Failure> {
+    pub fn check_fullness(&mut self) -> Result<(), Failure> {
         if self.heap.fullness == Fullness::Choked {
             // SAFETY: this runs before a call from the host, which keeps its values as `Held`s.
             unsafe { self.collect(true, |_| {}) }.ok();

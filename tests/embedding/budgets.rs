@@ -178,3 +178,20 @@ fn calls_that_each_run_out_do_not_add_up() {
     engine.define("kept", false).unwrap();
     assert_eq!(show(&engine, "(length (iota 100000))"), "100000");
 }
+
+#[test]
+fn a_turn_that_a_full_heap_refuses_loses_no_result_of_a_future() {
+    let engine = limited(1 << 20);
+    engine.define_async("answer", |_, ()| async { Ok(42) }).unwrap();
+    let text = "(define kept '()) (define heard #f) (fork (lambda () (set! heard (answer))))
+                (define (grow) (set! kept (cons (make-vector 125) kept)) (grow))";
+    engine.eval::<()>(text).unwrap();
+    let [grow, cheap] = ["grow", "list"].map(|name| engine.get(name).unwrap());
+    while engine.call::<()>(&cheap, ()).is_ok() {
+        engine.call::<()>(&grow, ()).unwrap_err();
+    }
+    assert_eq!(engine.run_threads().unwrap_err().kind(), ErrorKind::Exhausted);
+    engine.define("kept", false).unwrap();
+    engine.run_threads().unwrap();
+    assert_eq!(engine.get::<i64>("heard").unwrap(), 42);
+}

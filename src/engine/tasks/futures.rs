@@ -250,6 +250,11 @@ impl Engine {
     /// the outcomes must come next.
     pub(super) fn poll_futures(&self, numbers: Numbers) -> Outcomes {
         let (futures, mut outcomes) = (&self.shared.threads.futures, Outcomes::new());
+        // A full heap would refuse that turn, and the outcomes would be lost.
+        if !numbers.is_empty() && self.with(|it| it.check_fullness().is_err()).unwrap_or(false) {
+            numbers.into_iter().for_each(|number| self.connection().common.post(Some(number)));
+            return outcomes;
+        }
         for number in numbers {
             let Some(mut wait) = futures.borrow_mut().take(number) else { continue };
             match wait.poll(self) {

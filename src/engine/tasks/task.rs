@@ -86,7 +86,7 @@ impl<T> Task<T> {
         self
     }
 
-    /// What tells it from the engine's other tasks in an [`Origin`](super::Origin).
+    /// What tells it from the engine's other tasks in an [`Origin`].
     ///
     /// ```
     /// let engine = segue::Engine::new()?;
