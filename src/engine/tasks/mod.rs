@@ -135,7 +135,7 @@ impl Engine {
     /// ```
     pub fn run_threads(&self) -> Result<Option<Instant>> {
         self.prepare_turn()?;
-        self.run_common_turn()?;
+        self.run_unowned_turn(None)?;
         self.run_cleanups();
         Ok(self.shared.threads.next_run(false))
     }
@@ -154,7 +154,7 @@ impl Engine {
     pub fn cancel_threads(&self) -> Result<()> {
         self.prepare_turn()?;
         self.operate::<()>(Operation::StopCommonGroup, ())?;
-        self.run_common_turn()?;
+        self.run_unowned_turn(None)?;
         self.run_cleanups();
         Ok(())
     }

@@ -159,10 +159,6 @@ impl Engine {
         Ok(())
     }
 
-    pub(super) fn run_common_turn(&self) -> Result<()> {
-        self.run_unowned_turn(None)
-    }
-
     /// A turn of no running task: that of a stopped group, or with none that of the common one.
     pub(super) fn run_unowned_turn(&self, group: Option<&Value>) -> Result<()> {
         let (has_rung, common) = (self.clock().answer(), &self.connection().common);
@@ -253,7 +249,7 @@ impl Engine {
         let has_exited = matches!(error.kind(), ErrorKind::Exit(_));
         let Some((origin, group)) = self.repair(!has_exited)? else {
             if has_exited && !matches!(request, Request::Run { group: None, .. }) {
-                self.run_common_turn()?;
+                self.run_unowned_turn(None)?;
             }
             return Err(error);
         };
