@@ -102,10 +102,11 @@ fn libraries() -> Result<String, Box<dyn std::error::Error>> {
         }
         let name = path.strip_prefix(FOLDER)?.display().to_string();
         let text = fs::read_to_string(&path).map_err(|error| format!("{FOLDER}{name}: {error}"))?;
-        let datum::index::File { path, text, forms, assigned } =
+        let datum::index::File { path, text, forms, assigned, is_pausable } =
             indexer::index(name.leak(), text.leak()).map_err(|error| format!("{FOLDER}{error}"))?;
         files.push(format!(
-            "File {{ path: {path:?}, text: {text:?}, forms: &{forms:?}, assigned: &{assigned:?} }}"
+            "File {{ path: {path:?}, text: {text:?}, forms: &{forms:?}, assigned: &{assigned:?}, \
+             is_pausable: {is_pausable} }}"
         ));
     }
     Ok(format!("pub static SOURCES: [File; {}] = [\n{}\n];\n", files.len(), files.join(",\n")))

@@ -185,6 +185,13 @@ routine collect
 routine grow_stack
         ask     SERVICE_GROW_STACK
 
+routine poll
+        ask     SERVICE_POLL
+
+routine note_pause
+        probe   PROBE_PAUSE
+        return
+
 routine wrapper
         ldur    x6, [x6, #WRAPPER_PROCEDURE]
         ldur    x30, [x6, #PROCEDURE_CODE]
@@ -320,6 +327,7 @@ routine call_merged
 // (%call-marked tag payload frames thunk)
 routine call_marked
         unless_stack_room 1f
+.Lpush_mark:                                    // a pending pause would fail the check again
         push_mark x0, x1, x2
 #if CALL_AND_RET || TRACED
         mov     x6, x3
@@ -329,7 +337,7 @@ routine call_marked
 #else
         tail_call x3, 0
 #endif
-1:      ask     SERVICE_NEW_SEGMENT, segue_call_marked
+1:      ask     SERVICE_NEW_SEGMENT, .Lpush_mark
 
 // ---- Copying frames back
 
@@ -439,6 +447,7 @@ routine extend
         ldur    x1, [x6, #SLICE_FRAMES]
         cbz     x1, 3f
         unless_stack_room 2f
+.Lpush_slice:
         ldur    x2, [x6, #SLICE_TAG]
         ldur    x3, [x6, #SLICE_PAYLOAD]
         cmp     x3, #MERGEABLE
@@ -449,7 +458,7 @@ routine extend
         restore
         returns_at DWARF_SP, 0
 1:      ask     SERVICE_PACK_VALUES, .Lextend_with_tuple
-2:      ask     SERVICE_NEW_SEGMENT, segue_extend
+2:      ask     SERVICE_NEW_SEGMENT, .Lpush_slice
 3:      if_bundle .Lextend_bundle
         probe   PROBE_EXTEND
         return
@@ -470,6 +479,7 @@ routine extend
         if_takes_several x30, segue_extend
 .Lextend_bundle:                                // or a slice whose frame will refuse the values
         unless_stack_room 2f
+.Lpush_bundle:
         ldur    x1, [x6, #SLICE_FRAMES]
         ldur    x2, [x6, #SLICE_TAG]
         ldur    x3, [x6, #SLICE_PAYLOAD]
@@ -479,7 +489,7 @@ routine extend
 3:      return
 4:      unless_tuple 3b
         b       segue_return_values
-2:      ask     SERVICE_NEW_SEGMENT, .Lextend_bundle
+2:      ask     SERVICE_NEW_SEGMENT, .Lpush_bundle
 
 // In: x16 = the code to run above a mark that has just been pushed.
 routine enter_mark
@@ -625,6 +635,8 @@ routine jump
         cmp     x17, #1
         b.ne    2f
 #if !TRACED
+        ldr     x10, [x19, #CONTEXT_INTERRUPT]
+        cbnz    w10, 1f
         ldp     x10, x11, [x21, #MARK_TAG]
         ldur    x2, [x6, #SLICE_TAG]
         ldur    x3, [x6, #SLICE_PAYLOAD]

@@ -184,6 +184,13 @@ routine collect
 routine grow_stack
         ask     SERVICE_GROW_STACK
 
+routine poll
+        ask     SERVICE_POLL
+
+routine note_pause
+        probe   PROBE_PAUSE
+        return
+
 routine wrapper
         mov     rbx, [rbx + WRAPPER_PROCEDURE]
         jmp     [rbx + PROCEDURE_CODE]
@@ -306,6 +313,7 @@ routine call_merged
 routine call_marked
         cmp     rsp, [r14 + CONTEXT_STACK_LIMIT]
         jb      1f
+.Lpush_mark:                                    // a pending pause would fail the check again
         push_mark rdi, rsi, rcx
 #if CALL_AND_RET || TRACED
         mov     rbx, r8
@@ -315,7 +323,7 @@ routine call_marked
 #else
         tail_call r8, 0
 #endif
-1:      ask     SERVICE_NEW_SEGMENT, segue_call_marked
+1:      ask     SERVICE_NEW_SEGMENT, .Lpush_mark
 
 // ---- Copying frames back
 
@@ -427,6 +435,7 @@ routine extend
         jz      3f
         cmp     rsp, [r14 + CONTEXT_STACK_LIMIT]
         jb      2f
+.Lpush_slice:
         cmp     qword ptr [rbx + SLICE_PAYLOAD], MERGEABLE
         je      9f
 4:      push_mark [rbx+SLICE_TAG], [rbx+SLICE_PAYLOAD], rsi
@@ -435,7 +444,7 @@ routine extend
         restore
         returns_at DWARF_SP, 0
 1:      ask     SERVICE_PACK_VALUES, .Lextend_with_tuple
-2:      ask     SERVICE_NEW_SEGMENT, segue_extend
+2:      ask     SERVICE_NEW_SEGMENT, .Lpush_slice
 3:      cmp     qword ptr [rbx + SLICE_TAG], BUNDLE_TAG         // which may have frames further down
         je      .Lextend_bundle
         probe   PROBE_EXTEND
@@ -464,13 +473,14 @@ routine extend
 .Lextend_bundle:                                // or a slice whose frame will refuse the values
         cmp     rsp, [r14 + CONTEXT_STACK_LIMIT]
         jb      2f
+.Lpush_bundle:
         push_mark [rbx+SLICE_TAG], [rbx+SLICE_PAYLOAD], [rbx+SLICE_FRAMES]
         probe   PROBE_EXTEND
         if_object 4f
 3:      return
 4:      unless_tuple 3b
         jmp     segue_return_values
-2:      ask     SERVICE_NEW_SEGMENT, .Lextend_bundle
+2:      ask     SERVICE_NEW_SEGMENT, .Lpush_bundle
 
 // Runs the code at rdx above a mark that has just been pushed. The default strategy only jumps.
 routine enter_mark
@@ -640,11 +650,14 @@ routine snapshot
         jmp     [rbx + PROCEDURE_CODE]
 1:      ask     SERVICE_FREEZE, segue_snapshot
 
-// The code of a jump, in rbx. A trace always takes the detour, which shows each step.
+// The code of a jump, in rbx. A trace always takes the detour, which shows each step. So does
+// a pending interrupt or pause, since a loop of jumps may have no other poll.
 routine jump
         cmp     eax, 1
         jne     2f
 #if !TRACED
+        cmp     dword ptr [r14 + CONTEXT_INTERRUPT], 0
+        jne     1f
         mov     rdx, [rbx + SLICE_PAYLOAD]
         cmp     rdx, [r13 + MARK_PAYLOAD]
         jne     1f

@@ -198,6 +198,9 @@ pub struct Running {
     /// Collect very often, and poison what was freed
     #[arg(long)]
     gc_stress: bool,
+    /// Pause the program at every few polls, as preemption might
+    #[arg(long)]
+    pause_stress: bool,
     /// How much of a continuation to copy back to the stack at a time
     #[arg(long, value_name = "WHAT", value_enum, default_value_t = CopyBack::Frame)]
     copy_back: CopyBack,
@@ -252,6 +255,7 @@ impl Running {
             max_stack: self.max_stack.map_or(options.limits.max_stack, |size| size.0),
             segment_size: self.segment_size,
             gc_stress: self.gc_stress,
+            pause_stress: self.pause_stress,
             strategy: Strategy {
                 call_and_ret: self.calls == Calls::Ret,
                 copy_all: self.copy_back == CopyBack::All,

@@ -5,12 +5,15 @@
 //!            `HEAP_SLACK` bytes.
 //! Interrupt: the stack check doubles as the poll. A path without one polls if it could be part
 //!            of a cycle, at a backward jump or a tail call.
+//! Pause:     as for an interrupt, but only a check at a call that allows a pause counts. Such a
+//!            check returns, so each has a slow path of its own.
 
 use super::graph::{
     Action, Block, BlockId, Call, Callee, Exit, Graph, Instruction, Operand, ProcedureId, Test,
 };
 use super::order;
 use crate::datum::Site;
+use crate::ir::{CallSite, Pausing};
 use crate::layout::WORD;
 use crate::layout::context::{HEAP_SLACK, Routine};
 use crate::layout::word::TAG_BITS;
@@ -20,6 +23,23 @@ use crate::layout::word::TAG_BITS;
 struct Assured {
     stack: bool,
     heap_bytes: usize,
+    /// A pause could have come.
+    pause: bool,
+    /// It could have since the last call too. A continuation can return from that again and again.
+    recent_pause: bool,
+}
+
+impl Assured {
+    const AT_LOOP: Self = Self { stack: true, heap_bytes: 0, pause: true, recent_pause: false };
+
+    fn and(self, other: Self) -> Self {
+        Self {
+            stack: self.stack && other.stack,
+            heap_bytes: self.heap_bytes.min(other.heap_bytes),
+            pause: self.pause && other.pause,
+            recent_pause: self.recent_pause && other.recent_pause,
+        }
+    }
 }
 
 /// Decides which direct tail calls must poll, so that every cycle of them has one that does.
@@ -56,7 +76,7 @@ pub fn insert(graph: &mut Graph, tail_calls: &mut TailCalls, site: Option<&Site>
             graph.blocks[id].successors().into_iter().filter(|&next| position[next] <= position[id])
         {
             debug_assert!(matches!(graph.blocks[id].exit, Exit::Jump(_)), "only jumps poll");
-            on_entry[next] = Some(Assured { stack: true, heap_bytes: 0 });
+            on_entry[next] = Some(Assured::AT_LOOP);
         }
     }
     let (mut loop_site, mut interrupted) = (None, None);
@@ -70,13 +90,32 @@ pub fn insert(graph: &mut Graph, tail_calls: &mut TailCalls, site: Option<&Site>
         let mut cursor =
             Cursor { graph, block: id, assured: on_entry[id].unwrap_or_default(), site };
         cursor.instructions();
-        let has_stack = cursor.assured.stack;
+        let Assured { stack: has_stack, pause, recent_pause, .. } = cursor.assured;
         match cursor.graph.blocks[cursor.block].exit {
             Exit::Jump(header) if position[header] <= position[id] => {
+                let pausing = cursor.graph.blocks[header].pausing;
                 if on_entry[header].is_some_and(|assumed| assumed.stack) && !has_stack {
                     cursor.check_stack(0, site);
+                    if pausing == Pausing::Allowed {
+                        cursor.offer_pause(site);
+                    }
                 } else {
-                    cursor.poll(&mut interrupted);
+                    match pausing {
+                        Pausing::Never => cursor.poll(&mut interrupted),
+                        Pausing::Allowed => cursor.offer_pause(site),
+                        Pausing::InCallee => {}
+                    }
+                }
+            }
+            Exit::TailCall(ref call) if call.pausing() == Pausing::Allowed => {
+                let (callee, call_site) = (call.callee, call.site.clone());
+                match callee {
+                    Callee::Marked { .. } if !has_stack => {
+                        cursor.check_for_call(call_site.as_ref())
+                    }
+                    Callee::Direct(..) | Callee::Marked { .. } if pause => {}
+                    _ if recent_pause => {}
+                    _ => cursor.offer_pause(site),
                 }
             }
             Exit::TailCall(_) if has_stack => {}
@@ -91,9 +130,7 @@ pub fn insert(graph: &mut Graph, tail_calls: &mut TailCalls, site: Option<&Site>
         }
         let assured = cursor.assured;
         for next in successors.into_iter().filter(|&next| position[next] > position[id]) {
-            let before = on_entry[next].unwrap_or(assured);
-            let heap_bytes = before.heap_bytes.min(assured.heap_bytes);
-            on_entry[next] = Some(Assured { stack: before.stack && assured.stack, heap_bytes });
+            on_entry[next] = Some(on_entry[next].map_or(assured, |before| before.and(assured)));
         }
     }
 }
@@ -146,14 +183,35 @@ impl Cursor<'_> {
                     call.callee,
                     Callee::Routine(Routine::Primitive | Routine::Misapplied)
                 );
-                if !is_rust && !self.assured.stack {
-                    self.check_stack(0, call.site.as_deref());
+                if !is_rust {
+                    self.check_for_call(call.site.as_ref());
+                    self.assured.recent_pause = false;
                 }
                 self.assured.heap_bytes = 0;
             }
             _ => {}
         }
         self.graph.blocks[self.block].instructions.push(instruction);
+    }
+
+    fn check_for_call(&mut self, site: Option<&CallSite>) {
+        let position = site.map(|site| &site.position);
+        let may_pause = site.is_some_and(|site| site.pausing == Pausing::Allowed);
+        match (self.assured.stack, may_pause) {
+            (false, false) => self.check_stack(0, position),
+            (false, true) => {
+                self.check(Test::StackRoom(0), Routine::Poll, 0, position);
+                self.assured =
+                    Assured { stack: true, heap_bytes: 0, pause: true, recent_pause: true };
+            }
+            (true, true) if !self.assured.pause => self.offer_pause(position),
+            (true, _) => {}
+        }
+    }
+
+    fn offer_pause(&mut self, site: Option<&Site>) {
+        self.check(Test::NoRequest { with_pauses: true }, Routine::Poll, 0, site);
+        self.assured = Assured { heap_bytes: 0, pause: true, recent_pause: true, ..self.assured };
     }
 
     fn check_stack(&mut self, bytes: usize, site: Option<&Site>) {
@@ -164,7 +222,7 @@ impl Cursor<'_> {
     /// `GrowStack` raises the interrupt and does not come back, so polls share the block that calls it.
     fn poll(&mut self, interrupted: &mut Option<BlockId>) {
         let no = *interrupted.get_or_insert_with(|| self.calling(Routine::GrowStack, 0, self.site));
-        self.require(Test::NoInterrupt, no);
+        self.require(Test::NoRequest { with_pauses: false }, no);
     }
 
     fn check(&mut self, test: Test, remedy: Routine, bytes: usize, site: Option<&Site>) {

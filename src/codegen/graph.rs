@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use crate::datum::Site;
 use crate::datum::meter;
-use crate::ir::{CallSite, Primitive};
+use crate::ir::{CallSite, Pausing, Primitive};
 use crate::layout::context::Routine;
 use crate::layout::object::Kind;
 use crate::primitive::inlining::Rounding;
@@ -180,7 +180,10 @@ pub enum Test {
     StackRoom(u32),
     /// There is room for this many bytes beyond the slack.
     HeapRoom(u32),
-    NoInterrupt,
+    /// No interrupt is pending, and perhaps no pause either.
+    NoRequest {
+        with_pauses: bool,
+    },
 }
 
 impl Test {
@@ -227,6 +230,10 @@ impl Call {
     pub fn new(callee: Callee, passes_closure: bool, site: Option<&CallSite>) -> Self {
         let (site, spent_cells) = (site.cloned(), Box::default());
         Self { callee, passes_closure, takes_several: false, site, spent_cells }
+    }
+
+    pub fn pausing(&self) -> Pausing {
+        self.site.as_ref().map_or(Pausing::Never, |site| site.pausing)
     }
 }
 
@@ -311,6 +318,8 @@ pub struct Block {
     pub unlikely: bool,
     /// The loop that it begins, for errors that its checks raise at top level.
     pub site: Option<Site>,
+    /// What the jumps back to it allow.
+    pub pausing: Pausing,
 }
 
 impl Block {

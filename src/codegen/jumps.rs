@@ -62,7 +62,7 @@ fn target(step: &mut Step) -> Option<&mut Label> {
 /// the header; jump to the slow path", so that a turn of the loop runs only one jump.
 fn poll_last(kept: &mut [Step]) {
     if let [.., Step::Branch { test, when: when @ false, target, .. }, Step::Jump(header)] = kept
-        && matches!(test, Test::NoInterrupt | Test::StackRoom(_))
+        && matches!(test, Test::NoRequest { .. } | Test::StackRoom(_))
     {
         *when = true;
         std::mem::swap(target, header);

@@ -16,6 +16,7 @@ pub const FEATURES: &[&str] = &[
     "srfi-69",
     "srfi-132",
     "srfi-151",
+    "srfi-157",
     "srfi-158",
     "posix",
     std::env::consts::FAMILY,

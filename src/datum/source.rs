@@ -11,6 +11,9 @@ pub struct Source {
     pub text: String,
     /// Part of Segue's own libraries. Errors point past these, at the user's code.
     pub builtin: bool,
+    /// A computation may be paused at its calls. That is false of the libraries that hold the address
+    /// of a mark, or have structures of their own.
+    pub is_pausable: bool,
     /// How many lines of the same stream came before this text.
     lines_before: usize,
     line_starts: OnceCell<Vec<u32>>,
@@ -27,19 +30,17 @@ impl Source {
         text: impl Into<String>,
         lines_before: usize,
     ) -> Rc<Self> {
-        Self::create(name.into(), text.into(), false, lines_before)
+        Rc::new(Self::create(name.into(), text.into(), lines_before))
     }
 
-    pub fn builtin(
-        name: impl Into<String>,
-        text: impl Into<String>,
-        lines_before: usize,
-    ) -> Rc<Self> {
-        Self::create(name.into(), text.into(), true, lines_before)
+    pub fn builtin(name: &str, text: &str, lines_before: usize, is_pausable: bool) -> Rc<Self> {
+        let source = Self::create(name.into(), text.into(), lines_before);
+        Rc::new(Self { builtin: true, is_pausable, ..source })
     }
 
-    fn create(name: String, text: String, builtin: bool, lines_before: usize) -> Rc<Self> {
-        Rc::new(Self { name, text, builtin, lines_before, line_starts: OnceCell::new() })
+    fn create(name: String, text: String, lines_before: usize) -> Self {
+        let line_starts = OnceCell::new();
+        Self { name, text, builtin: false, is_pausable: true, lines_before, line_starts }
     }
 
     fn line_starts(&self) -> &[u32] {
@@ -77,7 +78,7 @@ pub struct Span {
 impl Span {
     /// For what has no place in any file.
     pub fn nowhere() -> Self {
-        Self { source: Source::builtin("", "", 0), start: 0, end: 0 }
+        Self { source: Source::builtin("", "", 0, false), start: 0, end: 0 }
     }
 
     /// Whether `inner` lies within this span, and is not all of it.

@@ -58,6 +58,9 @@ impl Compiler {
         if options.limits.sandboxed {
             expander.files = Files::Denied;
         }
+        if options.limits.pause_stress {
+            expander.require(SCHEDULER, "pause-stress");
+        }
         let run_entry = expander.require(CORE, "run-entry");
         Self {
             optimizations,

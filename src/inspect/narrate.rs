@@ -54,6 +54,7 @@ pub fn sentence(event: &Event, cells: &[Cell]) -> String {
             format!("Copied {copied} back to the stack, and returned {value} there.")
         }
         Kind::Return => format!("Returned {value} through {mark}, and popped it."),
+        Kind::Pause => format!("Paused at a poll, since the time of its {value} is up."),
         Kind::Overflow => {
             format!("Ran out of room, and began segment {}, carrying {copied}.", after.segments)
         }

@@ -125,11 +125,12 @@ impl Continuation {
     /// is #f and so only joins frames.
     pub fn merged(self, heap: &mut Heap, tag: Value, payload: Value, frames: Frames) -> Self {
         let top = self.mark.get(MarkField::Tag);
-        let serves = top == tag || (tag == Value::FALSE && top != Value::TRUE);
-        if serves && self.frames.pop().is_none() {
-            Self { frames, ..self }
-        } else {
-            self.marked(heap, tag, payload, frames)
+        match self.frames.pop() {
+            None if tag == Value::FALSE && top != Value::TRUE => Self { frames, ..self },
+            None if top == tag => {
+                self.mark.replaced(heap, Contents { tag, payload, frames: frames.0 })
+            }
+            _ => self.marked(heap, tag, payload, frames),
         }
     }
 

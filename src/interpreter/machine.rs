@@ -122,6 +122,14 @@ impl<'a> Machine<'a> {
                 environment.pop_into(1 + arguments, &mut self.arguments);
                 State::Apply(self.arguments.remove(0))
             }
+            Node::Poll(call) => {
+                let Some(hook) = self.runtime.take_pause() else {
+                    return State::Evaluate(call, environment);
+                };
+                *frames = frames.push(&mut self.runtime.heap, node, environment);
+                self.arguments.clear();
+                State::Apply(hook)
+            }
         }
     }
 
@@ -134,8 +142,10 @@ impl<'a> Machine<'a> {
             return State::Return(value);
         };
         self.continuation.frames = older;
-        let Node::After(_, sequel) = self.program.borrow().nodes[node] else {
-            return State::Return(value);
+        let sequel = match self.program.borrow().nodes[node] {
+            Node::After(_, sequel) => sequel,
+            Node::Poll(call) => Sequel::Discard(call),
+            _ => return State::Return(value),
         };
         self.follow(sequel, value, environment)
     }

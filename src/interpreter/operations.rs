@@ -17,6 +17,7 @@ pub enum Operation {
     Unpack,
     TopMark,
     ReadMark(MarkField),
+    MarkInTail,
     SetMarkCache,
     CallMarked,
     CallMerged,
@@ -27,6 +28,7 @@ pub enum Operation {
     Escape,
     ReturnInto,
     Replace,
+    Poll,
     Backtrace,
     Report,
     NoteFailure,
@@ -45,6 +47,9 @@ impl Operation {
                 Stack::MarkPayload => Self::ReadMark(MarkField::Payload),
                 Stack::MarkPrevious => Self::ReadMark(MarkField::Previous),
                 Stack::MarkCache => Self::ReadMark(MarkField::Cache),
+                Stack::InTailOfMark => Self::MarkInTail,
+                Stack::Poll | Stack::IsInterrupted => Self::Poll,
+                Stack::NotePause => Self::Values,
                 Stack::CallMarked => Self::CallMarked,
                 Stack::CallMerged => Self::CallMerged,
                 Stack::Suspend => Self::Suspend,
@@ -93,6 +98,11 @@ impl Machine<'_> {
             (Operation::Unpack, &[packed]) => State::return_packed(packed),
             (Operation::TopMark, []) => State::Return(here.mark.0),
             (Operation::ReadMark(field), &[mark]) => State::Return(Mark(mark).get(field)),
+            (Operation::MarkInTail, &[mark]) => {
+                State::Return(Frames(Mark(mark).get(MarkField::Frames)).pop().is_none().into())
+            }
+            // Every call that could have a `%poll` before it polls by itself.
+            (Operation::Poll, []) => State::Return(Value::FALSE),
             (Operation::SetMarkCache, &[mark, value]) => {
                 heap.store(Mark(mark).slot(MarkField::Cache), value);
                 State::Return(Value::UNSPECIFIED)

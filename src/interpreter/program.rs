@@ -29,6 +29,8 @@ pub enum Node {
     /// The procedure and its arguments are the newest values. A call with a site keeps a frame,
     /// which only backtraces need; one without is a tail call.
     Call { arguments: usize, site: Option<Site> },
+    /// Calls the pause hook if that is due, and then evaluates the node.
+    Poll(NodeId),
 }
 
 #[derive(Clone, Copy)]

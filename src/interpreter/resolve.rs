@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::environment::Environment;
 use super::program::{Clause, Node, NodeId, Program, Sequel};
-use crate::datum::{Datum, Site};
-use crate::ir::{Constant, Effect, Expr, Global, Item, Lambda, Unit, Variable};
+use crate::datum::Datum;
+use crate::ir::{CallSite, Constant, Effect, Expr, Global, Item, Lambda, Pausing, Unit, Variable};
 use crate::runtime::{Failure, Mutator, Value};
 
 type Resolved = Result<NodeId, Failure>;
@@ -268,12 +268,15 @@ impl<'a> Resolver<'a> {
         &mut self,
         callee: &'a Expr,
         operands: &'a [Expr],
-        site: &Site,
+        site: &CallSite,
         tail: bool,
     ) -> Resolved {
         let nodes = self.operands([callee].into_iter().chain(operands))?;
-        let site = (!tail || self.keeps_frame(callee, operands.len())).then(|| site.clone());
+        let polls = site.pausing == Pausing::Allowed && !callee.is_plain_primitive();
+        let site =
+            (!tail || self.keeps_frame(callee, operands.len())).then(|| site.position.clone());
         let call = self.program.add_node(Node::Call { arguments: operands.len(), site });
+        let call = if polls { self.program.add_node(Node::Poll(call)) } else { call };
         Ok(self.chain(nodes, Sequel::Push, call))
     }
 

@@ -46,6 +46,11 @@ core! {
     CurrentErrorPort           "current-error-port"             OnlyLooks,
     CallCc                     "call-with-current-continuation" KeptWhole,
     CallWithPassiveMark        "call-with-passive-mark"         Ordinary,
+    CallWithBinding            "call-with-binding"              Ordinary,
+    // Only a program that reaches the first can tell where a mark was set, and only one that
+    // reaches the second is ever paused.
+    MarkKeyType                "mark-key-type"                  Ordinary,
+    PausesMatter               "pauses-matter"                  Ordinary,
     // `scheme/core/operators.scm`
     CallWithEscape             "call-with-escape"               Ordinary,
     EscapeWith                 "escape-with"                    NeverReturns,

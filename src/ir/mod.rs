@@ -22,7 +22,7 @@ mod values;
 mod variable;
 mod verify;
 
-pub use call_site::CallSite;
+pub use call_site::{CallSite, Pausing};
 pub use control::{ClauseKind, EscapeTag, Handle, HandlerClause, LetEscape};
 pub use loops::Loops;
 pub use optimizations::{Optimization, Optimizations};

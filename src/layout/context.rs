@@ -64,7 +64,7 @@ context! {
     stack_limit,
     /// An allocation pointer above this needs a collection.
     heap_limit,
-    /// Its low byte is not zero while an interrupt is pending.
+    /// Its low byte is not zero while an interrupt is pending, and its low half while a pause is too.
     interrupt,
     nursery,
     /// `word::FLONUM_BIAS`, which is too long for an instruction of x86-64.
@@ -110,6 +110,12 @@ impl Context {
     #[inline]
     pub fn is_interrupted(&self) -> bool {
         self.interrupt.get() as u8 != 0
+    }
+
+    /// Whether an interrupt or a pause is pending.
+    #[inline]
+    pub fn has_request(&self) -> bool {
+        self.interrupt.get() as u32 != 0
     }
 }
 
@@ -158,6 +164,8 @@ numbered! {
         ReturnInto,
         Replace,
         GrowStack,
+        Poll,
+        NotePause,
         Collect,
         Remember,
         GatherRest,
@@ -193,6 +201,7 @@ numbered! {
         ReturnValues,
         Collect,
         GrowStack,
+        Poll,
         NewSegment,
         LeaveSegment,
         FindSegment,
@@ -217,5 +226,6 @@ numbered! {
         Underflow,
         Returning,
         Return,
+        Pause,
     }
 }

@@ -11,10 +11,12 @@
 //! Takes:  a unit whose clauses the specialiser has unfolded.
 //! Sound:  such code can reach the marks only by raising, and whatever raises first pushes the mark
 //!         that `owed-hiding` asks for. Nothing is captured meanwhile, so the place stays valid.
+//!         A pause would capture, so where there may be one, such code calls only primitives.
 //! Cost:   one walk, and a few of each clause.
 
 use std::rc::Rc;
 
+use super::Optimizer;
 use super::library::Library;
 use super::safe_callees::{Hazard, SafeCallees};
 use crate::datum::{Shape, Symbol};
@@ -34,7 +36,7 @@ struct Hiding<'a> {
     library: &'a Library,
 }
 
-pub fn run(unit: &mut Unit, library: &Library) {
+pub fn run(unit: &mut Unit, state: &Optimizer) {
     let mut has_hiding = vec![false; unit.body.len()];
     for (item, found) in unit.body.iter().zip(&mut has_hiding) {
         item.expr().walk(&mut |expr| *found |= owed_by(expr).is_some());
@@ -42,7 +44,11 @@ pub fn run(unit: &mut Unit, library: &Library) {
     if !has_hiding.contains(&true) {
         return;
     }
-    let blind = &SafeCallees::of(unit, Hazard::SeeingMarks);
+    let library = &state.library;
+    let blind = &match state.may_pause(unit) {
+        true => SafeCallees::without_procedures(Hazard::SeeingMarks),
+        false => SafeCallees::of(unit, Hazard::SeeingMarks),
+    };
     for (item, _) in unit.body.iter_mut().zip(has_hiding).filter(|&(_, found)| found) {
         item.expr_mut().rewrite(&mut |expr| {
             let (Some(owed), Expr::Call(.., site)) = (owed_by(expr), &*expr) else { return };

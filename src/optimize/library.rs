@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::{CallSite, Constant, Core, Expr, Global, Item, Linkage, Primitive};
+use crate::ir::{CallSite, Constant, Core, Expr, Global, Item, Linkage, Primitive, Unit};
 
 #[derive(Default)]
 pub struct Library {
@@ -69,6 +69,11 @@ impl Library {
     /// A unit's support holds all that [`Expr::may_need`] lists for its nodes.
     pub fn core(&self, core: Core) -> &Global {
         self.core.get(&core).unwrap_or_else(|| panic!("`{}` was not reached", core.name()))
+    }
+
+    /// Whether this unit, an earlier one or a later one may use the definition.
+    pub fn may_be_used(&self, core: Core, unit: &Unit) -> bool {
+        unit.last_entries.is_none() || self.core.contains_key(&core)
     }
 
     pub fn call(&self, core: Core, operands: Vec<Expr>, site: &CallSite) -> Expr {

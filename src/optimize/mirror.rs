@@ -7,10 +7,12 @@
 //!
 //! Takes:  a unit in which `unshared` has marked the variables that need no box.
 //! Sound:  every assignment still writes the box, so an exception handler finds it current. No
-//!         other code runs and then comes back into the loop, so the mirror is never stale.
+//!         other code runs and then comes back into the loop, so the mirror is never stale. The
+//!         exception is a pause, so a loop that allows one polls by itself, and reads the box again.
 //! Cost:   a few walks of each loop, in items that have a box.
 
-use crate::ir::{Effect, Expr, Loops, Unit, Variable};
+use super::pauses;
+use crate::ir::{Effect, Expr, Loops, Primitive, Unit, Variable};
 
 /// More would only push each other out of the registers.
 const MOST_MIRRORS: usize = 4;
@@ -27,8 +29,12 @@ pub fn run(unit: &mut Unit) {
             if matches!(expr, Expr::Fix(bindings, _) if loops.is_loop(&bindings[0].0))
                 && runs_alone(expr, true, &loops)
             {
-                for variable in candidates(expr, &loops).iter().take(MOST_MIRRORS) {
-                    mirror(variable, expr);
+                let candidates = candidates(expr, &loops);
+                if !candidates.is_empty() {
+                    in_frame(expr, &loops, &mut |inner| show_polls(inner, &loops));
+                }
+                for variable in candidates.iter().take(MOST_MIRRORS) {
+                    mirror(variable, expr, &loops);
                 }
             }
         });
@@ -71,6 +77,7 @@ fn runs_alone(expr: &Expr, is_tail: bool, loops: &Loops) -> bool {
 
 fn is_silent(callee: &Expr) -> bool {
     match callee {
+        Expr::Primitive(Primitive::Poll) => true,
         Expr::Primitive(primitive) => primitive.effect() <= Effect::Mutates,
         _ => callee.never_returns(),
     }
@@ -94,7 +101,24 @@ fn candidates(looping: &Expr, loops: &Loops) -> Vec<Variable> {
     read
 }
 
-fn mirror(boxed: &Variable, looping: &mut Expr) {
+/// If `expr` is a loop that may be paused between two turns, has it call `%poll` for that.
+fn show_polls(expr: &mut Expr, loops: &Loops) {
+    let Expr::Fix(bindings, _) = expr else { return };
+    let names: Vec<_> = bindings.iter().map(|(name, _)| name.clone()).collect();
+    for (index, name) in names.iter().enumerate().filter(|(_, name)| loops.is_loop(name)) {
+        if let (Some(site), Expr::Fix(bindings, _)) =
+            (pauses::take_over_polls(expr, name), &mut *expr)
+        {
+            let poll = Expr::primitive_call(Primitive::Poll, Vec::new(), site.position.clone());
+            pauses::begin_with_test(&mut bindings[index].1, &site, |test, body| {
+                let poll = Expr::If(test, pauses::seldom(poll, &site), Box::new(Expr::UNSPECIFIED));
+                Expr::sequence(vec![poll], body)
+            });
+        }
+    }
+}
+
+fn mirror(boxed: &Variable, looping: &mut Expr, loops: &Loops) {
     let mirror = Variable::new(boxed.name().clone());
     mirror.mark_assigned();
     mirror.mark_unshared();
@@ -106,5 +130,21 @@ fn mirror(boxed: &Variable, looping: &mut Expr) {
         }
         _ => {}
     });
+    in_frame(looping, loops, &mut |expr| {
+        if let Some((Primitive::Poll, _)) = expr.as_primitive_call() {
+            let read = Expr::SetLocal(mirror.clone(), Box::new(Expr::Local(boxed.clone())));
+            *expr = Expr::sequence(vec![expr.take()], read);
+        }
+    });
     *looping = Expr::Let(vec![(mirror, Expr::Local(boxed.clone()))], Box::new(looping.take()));
+}
+
+/// As [`Expr::rewrite`], for the nodes that run in the same frame as `expr`.
+fn in_frame(expr: &mut Expr, loops: &Loops, change: &mut impl FnMut(&mut Expr)) {
+    match expr {
+        Expr::Lambda(_) => {}
+        Expr::Fix(bindings, body) if !loops.are_loops(bindings) => in_frame(body, loops, change),
+        _ => expr.for_each_child_mut(|child| in_frame(child, loops, change)),
+    }
+    change(expr);
 }

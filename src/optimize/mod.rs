@@ -13,6 +13,7 @@ mod library;
 mod literals;
 mod lower_control;
 mod mirror;
+mod pauses;
 mod procedures;
 mod prune;
 mod reads;
@@ -26,7 +27,7 @@ use library::Library;
 use literals::Literals;
 
 use crate::datum::{Diagnostic, Span};
-use crate::ir::{self, Global, Optimization, Optimizations, Unit};
+use crate::ir::{self, Core, Global, Optimization, Optimizations, Unit};
 
 /// Something to tell the programmer about a place in the program.
 pub type Note = (NoteKind, Diagnostic);
@@ -63,13 +64,18 @@ const PIPELINE: &[Pass] = &[
     ("clauses", Some(Optimization::Clauses), clauses::run),
     ("keep frames", Some(Optimization::Specialize), keep_frames::run),
     ("specialize", Some(Optimization::Specialize), specialize::run),
+    ("pauses", None, |unit, state| {
+        if state.may_pause(unit) {
+            pauses::run(unit)
+        }
+    }),
     ("directions", None, |unit, _| directions::erase(unit)),
-    ("reads", Some(Optimization::Reads), |unit, _| reads::run(unit)),
+    ("reads", Some(Optimization::Reads), |unit, state| reads::run(unit, state.may_pause(unit))),
     ("tidy", Some(Optimization::Tidy), |unit, state| tidy::run(unit, &state.library)),
     ("joins", Some(Optimization::Joins), |unit, _| joins::run(unit)),
     ("escapes", Some(Optimization::Escapes), escapes::run),
     ("lower control", None, |unit, state| lower_control::run(unit, &state.library)),
-    ("hiding", Some(Optimization::Hiding), |unit, state| hiding::run(unit, &state.library)),
+    ("hiding", Some(Optimization::Hiding), |unit, state| hiding::run(unit, state)),
     ("prune", Some(Optimization::Tidy), |unit, _| prune::run(unit)),
     ("unshared", Some(Optimization::Unshared), |unit, _| unshared::run(unit)),
     ("mirror", Some(Optimization::Mirror), |unit, _| mirror::run(unit)),
@@ -120,6 +126,10 @@ impl Optimizer {
         let bytes = self.library.keep_only(globals);
         self.literals.forget_dropped();
         bytes
+    }
+
+    fn may_pause(&self, unit: &Unit) -> bool {
+        self.library.may_be_used(Core::PausesMatter, unit)
     }
 
     /// Segue's own libraries need no comment.

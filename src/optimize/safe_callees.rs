@@ -5,7 +5,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::procedures::{Name, for_each_named};
-use crate::ir::{Core, Effect, Expr, Lambda, Loops, Part, Primitive, Unit, Variable};
+use crate::ir::{Core, Effect, Expr, Lambda, LetEscape, Loops, Part, Primitive, Unit, Variable};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Hazard {
@@ -15,6 +15,9 @@ pub enum Hazard {
     Capturing,
     /// Looking at a mark, or letting other code run, except by raising.
     SeeingMarks,
+    /// Setting or reading the continuation marks of the call's own frame, which only a chain of tail
+    /// calls can do.
+    TouchingFrame,
 }
 
 pub struct SafeCallees {
@@ -37,6 +40,7 @@ impl Hazard {
             (Self::SeeingMarks, &Expr::Primitive(primitive)) => {
                 primitive.effect() <= Effect::Mutates && primitive != Primitive::TopMark
             }
+            (Self::TouchingFrame, _) => callee.never_returns() || callee.is_plain_primitive(),
             (Self::SeeingMarks, _) => callee.as_core().is_some_and(Core::only_raises),
         };
         if is_safe {
@@ -49,6 +53,7 @@ impl Hazard {
     /// Judges each call that running `expr` makes itself.
     fn for_each_verdict(self, expr: &Expr, visit: &mut impl FnMut(Verdict)) {
         match expr {
+            _ if self == Self::TouchingFrame => self.for_each_tail_verdict(expr, visit),
             _ if expr.pushes_mark() => visit(Verdict::Maybe),
             Expr::Lambda(_) => {}
             Expr::Fix(_, body) => self.for_each_verdict(body, visit),
@@ -62,6 +67,32 @@ impl Hazard {
             }
         }
     }
+
+    /// The body of an `abort`, and a handler's clause, are tail calls of the form that they leave.
+    fn for_each_tail_verdict(self, expr: &Expr, visit: &mut impl FnMut(Verdict)) {
+        match expr {
+            Expr::If(_, yes, no) => {
+                [yes, no].into_iter().for_each(|arm| self.for_each_tail_verdict(arm, visit))
+            }
+            Expr::Sequence(_, last) | Expr::Let(_, last) | Expr::Fix(_, last) => {
+                self.for_each_tail_verdict(last, visit)
+            }
+            Expr::Call(callee, ..) => visit(self.judge(callee)),
+            Expr::LetEscape(form, _) if only_escapes(form) => {}
+            _ if expr.pushes_mark() => visit(Verdict::Maybe),
+            _ => {}
+        }
+    }
+}
+
+fn only_escapes(form: &LetEscape) -> bool {
+    let (k, mut other_uses) = (form.variable(), 0);
+    form.clause().body.walk(&mut |expr| match (expr, expr.as_core_call()) {
+        (_, Some((Core::EscapeWith, [target, _], _))) if target.is_local(k) => other_uses -= 1,
+        (Expr::Call(callee, ..), _) if callee.is_local(k) => other_uses -= 1,
+        _ => other_uses += isize::from(expr.is_local(k)),
+    });
+    other_uses == 0
 }
 
 /// Finds the uses of `call/cc` whose continuation is only called, in its own frame.

@@ -164,6 +164,10 @@ pub enum Predicate {
     Record,
     /// Is a procedure whose code is this trampoline.
     Code(Routine),
+    /// No frame lies between this mark and the one before.
+    MarkInTail,
+    /// Takes no operand.
+    Interrupted,
 }
 
 impl Primitive {

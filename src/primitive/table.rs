@@ -41,6 +41,7 @@ primitives! {
         MarkPayload  "%mark-payload"    (1)     None    Nothing, inline Access::Mark(MARK_PAYLOAD);
         MarkPrevious "%mark-previous"   (1)     None    Nothing, inline Access::Mark(MARK_PREVIOUS);
         MarkCache    "%mark-cache"      (1)     None    Nothing, inline Access::Mark(MARK_CACHE);
+        InTailOfMark "%mark-in-tail?"   (1)     None    Nothing, inline Predicate::MarkInTail;
         CallMarked   "%call-marked"     (4)     Control Nothing, routine CallMarked;
         CallMerged   "%call-merged"     (4)     Control Nothing, routine CallMerged;
         Suspend      "%suspend"         (2)     Control Nothing, routine Suspend;
@@ -51,6 +52,12 @@ primitives! {
         ReturnInto   "%return-into"     (3)     Control Nothing, routine ReturnInto;
         Replace      "%replace"         (6)     Control Nothing, routine Replace;
         ReturnToHost "%return-to-host"  (1..=2) Control Nothing, routine ReturnToHost;
+        // (%poll) raises an interrupt that is pending, or calls the pause hook if that is due.
+        Poll         "%poll"            (0)     Control Nothing, routine Poll;
+        // Whether `%poll` has anything to do. Its effect keeps it in its place.
+        IsInterrupted "%interrupted?"   (0)     Raises  Nothing, inline Predicate::Interrupted;
+        // (%note-pause x) gives x, and is an event of a trace.
+        NotePause    "%note-pause"      (1)     Control Nothing, routine NotePause;
     }
 
     /// The objects that continuations are made of. `layout::stack` has their fields.
@@ -527,6 +534,8 @@ primitives! {
         CurrentSecond           "current-second"            (0)     Writes  Nothing;
         CurrentJiffy            "current-jiffy"             (0)     Writes  Nothing;
         JiffiesPerSecond        "jiffies-per-second"        (0)     None    Nothing;
+        // (%pause-within microseconds hook) has the hook called by then. See `runtime/timer.rs`.
+        PauseWithin             "%pause-within"             (2)     Writes  Nothing;
         // (%await-events microseconds), or with #f no limit, lists the reactor's events.
         AwaitEvents             "%await-events"             (1)     Writes  Nothing;
         RandomBytevector        "random-bytevector"         (1)     Writes  Nothing;

@@ -8,16 +8,18 @@ use super::memory::SharedContext;
 use super::{ErrorKind, Failure, Stop};
 use crate::datum::interruption;
 
-// The bits of `Context::interrupt`. Compiled code polls the low byte, and cannot resume after a
-// poll that finds a request. So while `HELD` is set, requests gather in the next byte up, where no
-// poll sees them, until `release` makes them again.
+// The bits of `Context::interrupt`. Most polls look only at the low byte, and cannot resume after
+// finding a request there. So while `HELD` is set, requests gather in the upper half, where no poll
+// sees them, until `release` makes them again.
 const RAISE: u64 = 1;
 const TERMINATE: u64 = 2;
 const QUIT: u64 = 4;
 /// Unlike the others, this stays until the host takes it back.
 const EXPIRE: u64 = 8;
-const WAITING_SHIFT: u32 = 8;
-const HELD: u64 = 1 << 16;
+/// Only the polls that can resume see this.
+const PAUSE: u64 = 1 << 8;
+const WAITING_SHIFT: u32 = 32;
+const HELD: u64 = 1 << 63;
 
 /// The process has been asked to quit, and its program has yet to hear.
 static QUIT_WAITS: AtomicBool = AtomicBool::new(false);
@@ -92,14 +94,18 @@ impl Interrupter {
     }
 
     fn request(&self, bits: u64) {
+        self.flag(bits);
+        if let Some(waker) = self.0.waker.get() {
+            waker.wake().ok();
+        }
+    }
+
+    fn flag(&self, bits: u64) {
         let shift = |word| if word & HELD == 0 { 0 } else { WAITING_SHIFT };
         self.0.interrupt.update(|word| word | bits << shift(word));
         // Code whose stack check fails on the new limit must also see the request's flag.
         fence(Ordering::SeqCst);
         self.0.stack_limit.set(u64::MAX);
-        if let Some(waker) = self.0.waker.get() {
-            waker.wake().ok();
-        }
     }
 }
 
@@ -128,12 +134,27 @@ impl Interrupter {
         if !self.0.is_interrupted() {
             return Ok(());
         }
-        Err(match self.0.interrupt.update(|word| word & EXPIRE) {
+        Err(match self.0.interrupt.update(|word| word & (EXPIRE | PAUSE)) & !PAUSE {
             bits if bits & EXPIRE != 0 => Stop::TimedOut.into(),
             RAISE => Failure::plain(ErrorKind::Interrupt, "interrupted", &[]),
             bits if bits & TERMINATE == 0 => Failure::quit(),
             _ => Stop::Terminated.into(),
         })
+    }
+
+    /// A program that is waiting has nothing to pause, so this does not wake it.
+    pub(super) fn request_pause(&self) {
+        self.flag(PAUSE);
+    }
+
+    /// Whether a pause has been requested and not taken.
+    pub(super) fn awaits_pause(&self) -> bool {
+        self.0.interrupt.get() & (PAUSE | PAUSE << WAITING_SHIFT) != 0
+    }
+
+    /// Clears a pending pause, and gives whether there was one.
+    pub(super) fn take_pause(&self) -> bool {
+        self.0.has_request() && self.0.interrupt.update(|word| word & !PAUSE) & PAUSE != 0
     }
 
     pub(super) fn forget_quit(&self) {

@@ -15,6 +15,8 @@ pub struct Limits {
     pub segment_size: Option<usize>,
     /// Collect very often, and poison what was freed.
     pub gc_stress: bool,
+    /// Call the pause hook at every few polls, and keep no time.
+    pub pause_stress: bool,
     /// No files, network or environment variables.
     pub sandboxed: bool,
     /// The code that is loaded must have been compiled for it.
@@ -65,6 +67,7 @@ impl Default for Limits {
             max_stack: quarter.min(1 << 30),
             segment_size: None,
             gc_stress: false,
+            pause_stress: false,
             sandboxed: false,
             strategy: Strategy::default(),
         }

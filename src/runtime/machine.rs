@@ -294,6 +294,14 @@ impl Runtime {
                 Ok(RETURN)
             }
             Service::GrowStack => self.make_stack_room(bytes).map(|()| RETURN),
+            Service::Poll => {
+                let hook = self.take_pause();
+                self.make_stack_room(0)?;
+                self.set_arguments(&[]);
+                // A `%poll` gives this as its value.
+                self.arguments[0] = Value::UNSPECIFIED;
+                Ok(hook.map_or(RETURN, |hook| self.enter(hook)))
+            }
             Service::NewSegment => self.make_stack_room(0).map(|()| again),
             Service::LeaveSegment if self.stack.pop_segment() => {
                 self.observe(Recorder::left_segment);
@@ -331,7 +339,7 @@ impl Runtime {
         }
     }
 
-    /// A failed stack check means an interrupt, or else the end of the segment.
+    /// A failed stack check means an interrupt, a pause, or else the end of the segment.
     fn make_stack_room(&mut self, bytes: usize) -> Result<(), Failure> {
         let interrupt = self.interrupts.take();
         self.stack.enter_segment();

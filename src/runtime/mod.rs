@@ -37,6 +37,7 @@ mod stack;
 
 #[cfg(any(test, feature = "fuzzing"))]
 mod testing;
+mod timer;
 pub mod trace;
 mod trampolines;
 mod unloading;

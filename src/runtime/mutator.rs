@@ -12,6 +12,7 @@ use super::port::Ports;
 use super::positions::Positions;
 use super::program::Program;
 use super::stack::Stack;
+use super::timer::Timer;
 use super::unloading::MortalImages;
 use super::{Heap, Host, Interrupter, Limits, Tracer, Value, trampolines};
 use crate::layout::context::Routine;
@@ -35,6 +36,7 @@ pub struct Mutator {
     pub(super) context: SharedContext,
     pub(super) stack: Stack,
     pub(super) hooks: RuntimeHooks,
+    pub(super) timer: Timer,
     pub(super) host: Rc<dyn Host>,
     pub(super) failed_threads: Rc<FailedThreads>,
 }
@@ -45,6 +47,8 @@ pub(super) struct RuntimeHooks {
     pub error: Value,
     /// Stands in for a primitive whose socket is not ready.
     pub blocked: Value,
+    /// Decides whether to pause a computation, at a poll.
+    pub pause: Value,
     /// Stops the threads that remain at the end.
     pub last: Value,
     /// No procedure: what [`Mutator::origin`] gave last.
@@ -72,9 +76,11 @@ impl Mutator {
             hooks: RuntimeHooks {
                 error: Value::FALSE,
                 blocked: Value::FALSE,
+                pause: Value::FALSE,
                 last: Value::FALSE,
                 last_origin: Value::FALSE,
             },
+            timer: Timer::default(),
             failed_threads: FailedThreads::new(host.clone()).into(),
             interrupts,
             limits,
@@ -136,8 +142,14 @@ impl Mutator {
 
 impl RuntimeHooks {
     pub fn trace(&mut self, tracer: &mut Tracer<'_>) {
-        [&mut self.error, &mut self.blocked, &mut self.last, &mut self.last_origin]
-            .into_iter()
-            .for_each(|hook| tracer.value(hook));
+        [
+            &mut self.error,
+            &mut self.blocked,
+            &mut self.pause,
+            &mut self.last,
+            &mut self.last_origin,
+        ]
+        .into_iter()
+        .for_each(|hook| tracer.value(hook));
     }
 }

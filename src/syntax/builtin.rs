@@ -103,7 +103,7 @@ impl Expander {
     fn load_builtin(&mut self, file: &File) -> Result<NamespaceId> {
         let mut contents = Contents::default();
         self.note_assignments(file);
-        for library in datum::read_all(&Source::builtin(file.path, file.text, 0))? {
+        for library in datum::read_all(&Source::builtin(file.path, file.text, 0, false))? {
             for declaration in library_parts(&Form::from(&library))?.1 {
                 self.builtin_declaration(declaration, &mut contents)?;
             }

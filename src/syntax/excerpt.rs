@@ -24,7 +24,9 @@ impl Excerpt {
 
     pub fn read(&self) -> Result<Form> {
         let text = &self.file.text[self.form.range.clone()];
-        let data = datum::read_all(&Source::builtin(self.file.path, text, self.form.lines_before))?;
+        let File { path, is_pausable, .. } = *self.file;
+        let data =
+            datum::read_all(&Source::builtin(path, text, self.form.lines_before, is_pausable))?;
         Ok(Form::from(data.first().expect("the index gives the range of a datum")))
     }
 }

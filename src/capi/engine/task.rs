@@ -1,6 +1,7 @@
 //! Calls that may wait, for a host with its own event loop.
 
 use std::cell::RefCell;
+use std::time::Duration;
 
 use super::error::Fault;
 use super::handle::{segue_value, store_or_null, value_of, values_of};
@@ -71,6 +72,22 @@ pub unsafe extern "C" fn segue_task_new(
             let (owner, id, task) = (Owner::new(engine), task.id(), Some(task).into());
             destination.write(Box::into_raw(Box::new(segue_task { owner, id, task })));
             Ok(())
+        })
+    }
+}
+
+/// Has the task paused whenever a run has taken so many seconds, to go on at the next. It is
+/// `SEGUE_MISUSE` once the task has run.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn segue_task_set_time_slice(
+    task: *mut segue_task,
+    seconds: f64,
+) -> segue_status {
+    // SAFETY: the header's rules.
+    unsafe {
+        enter_task(task, |task| {
+            let is_in_time = task.set_time_slice(duration(seconds)?.unwrap_or(Duration::MAX));
+            if is_in_time { Ok(()) } else { Err(Fault::misuse("the task has begun")) }
         })
     }
 }

@@ -50,7 +50,7 @@ impl Flags {
             | Test::IsRecord
             | Test::IsFlonum
             | Test::BitsClear
-            | Test::NoInterrupt => Self::Equal,
+            | Test::NoRequest { .. } => Self::Equal,
         }
     }
 }
@@ -169,9 +169,12 @@ impl Encoder {
                 }
                 emit!(self; cmp X(top), x16);
             }
-            Test::NoInterrupt => {
+            Test::NoRequest { with_pauses } => {
                 self.load_word(FIRST, CONTEXT, offset_of!(Context, interrupt) as i32);
-                emit!(self; tst x16, 0xff);
+                match with_pauses {
+                    true => emit!(self; tst w16, w16),
+                    false => emit!(self; tst x16, 0xff),
+                }
             }
         }
     }

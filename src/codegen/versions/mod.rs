@@ -257,6 +257,7 @@ impl Versioner<'_> {
             let copy = &mut self.out.graph.blocks[block];
             copy.parameters = parameters.collect();
             (copy.unlikely, copy.site) = (source.unlikely, source.site.clone());
+            copy.pausing = source.pausing;
             self.copy(id, Path { block, facts: assumes.clone(), cold });
         }
     }

@@ -2,9 +2,10 @@
 
 use super::expansion::Expansion;
 use super::facts::Type;
-use crate::codegen::graph::{BlockId, Op, Operand, Relation, Test, Width};
+use crate::codegen::graph::{BlockId, Exit, IntegerOp, Op, Operand, Relation, Test, Width};
 use crate::layout::context::Routine;
 use crate::layout::object::{self, PROCEDURE_CODE};
+use crate::layout::stack::*;
 use crate::layout::word::{self, TAG_BITS};
 use crate::primitive::Order;
 use crate::primitive::inlining::Predicate;
@@ -24,7 +25,7 @@ fn relation(order: Order) -> Relation {
 impl Expansion<'_, '_> {
     pub fn predicate(&mut self, predicate: Predicate) {
         use word::{FIXNUM_TAG, IMMEDIATE_TAG, PAIR_TAG, RECORD_TAG};
-        let first = self.operands[0];
+        let first = self.operands.first().copied().unwrap_or(Operand::Word(0));
         match predicate {
             Predicate::Not => self.decide(SAME, &[first, Operand::Word(word::FALSE)]),
             Predicate::Eq => self.decide(SAME, self.operands),
@@ -55,6 +56,11 @@ impl Expansion<'_, '_> {
                 this.out.require_record(&mut this.path, first, this.operands[1], no)
             }),
             Predicate::Code(routine) => self.has_code(routine),
+            Predicate::MarkInTail => self.mark_in_tail(first),
+            Predicate::Interrupted => {
+                self.shortcut(Test::NoRequest { with_pauses: true }, &[], false);
+                self.answer(true);
+            }
         }
     }
 
@@ -95,6 +101,28 @@ impl Expansion<'_, '_> {
             let offset = object::offset(word::PROCEDURE_TAG, PROCEDURE_CODE);
             let code = this.compute(Op::Load { offset, width: Width::Word }, &[operand]);
             this.out.require(&mut this.path, SAME, None, &[code, Operand::routine(routine)], no);
+        });
+    }
+
+    /// The frames below a mark begin just after it, or for a segment's pseudo-mark at its payload.
+    fn mark_in_tail(&mut self, mark: Operand) {
+        let field = |this: &mut Self, mark, field| {
+            this.compute(Op::Load { offset: object::offset(0, field), width: Width::Word }, &[mark])
+        };
+        self.passes(|this, no| {
+            let previous = field(this, mark, MARK_PREVIOUS);
+            let end = this
+                .compute(Op::Integer(IntegerOp::Add), &[mark, Operand::Word(MARK_BYTES as u64)]);
+            let elsewhere = this.out.fork(&mut this.path, SAME, &[end, previous]);
+            let adjacent = std::mem::replace(&mut this.path, elsewhere);
+            let tag = field(this, mark, MARK_TAG);
+            this.out.require(&mut this.path, SAME, None, &[tag, Operand::Word(SEGMENT_TAG)], no);
+            let end = field(this, mark, MARK_PAYLOAD);
+            this.out.require(&mut this.path, SAME, None, &[end, previous], no);
+            this.out.graph.end(this.path.block, Exit::Jump(adjacent.block), &[]);
+            this.path = adjacent;
+            let rest = field(this, previous, MARK_REST);
+            this.out.require(&mut this.path, SAME, None, &[rest, Operand::Word(NO_FRAMES)], no);
         });
     }
 

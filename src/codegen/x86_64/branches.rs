@@ -81,7 +81,7 @@ impl Encoder {
         let (flags, holds) = match test {
             // The processor fuses none of these tests with its jump, so only the jump must fit in a
             // window.
-            Test::Floats(_) | Test::Fits(_) | Test::NoInterrupt => {
+            Test::Floats(_) | Test::Fits(_) | Test::NoRequest { .. } => {
                 let outcome = self.test(test, result, operands);
                 self.fit_jump(BRANCH);
                 outcome
@@ -195,8 +195,11 @@ impl Encoder {
                 }
                 (Flags::Above, false)
             }
-            Test::NoInterrupt => {
-                emit!(self; cmp BYTE [BYTE r14 + INTERRUPT], 0);
+            Test::NoRequest { with_pauses } => {
+                match with_pauses {
+                    true => emit!(self; cmp DWORD [BYTE r14 + INTERRUPT], BYTE 0),
+                    false => emit!(self; cmp BYTE [BYTE r14 + INTERRUPT], 0),
+                }
                 (Flags::Equal, true)
             }
         }

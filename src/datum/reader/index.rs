@@ -12,6 +12,8 @@ pub struct File {
     pub forms: &'static [TopLevelForm],
     /// Every `name` in a `(set! name ...)`, even one that is local, quoted or in a template.
     pub assigned: &'static [&'static str],
+    /// It has the form `(declare pausable)`, which is not among `forms`.
+    pub is_pausable: bool,
 }
 
 /// Holds ranges of the file's text and no pointers, which every process would have to relocate.

@@ -26,6 +26,7 @@ pub struct Task<T> {
     /// Where its inbox is listed: with the clock if it has an executor, and otherwise with the engine.
     has_executor: Option<bool>,
     limit: Option<Duration>,
+    slice: Option<Duration>,
     result: PhantomData<fn() -> T>,
 }
 
@@ -64,6 +65,7 @@ impl Engine {
             inbox: None,
             has_executor: None,
             limit: None,
+            slice: None,
             result: PhantomData,
         }
     }
@@ -84,6 +86,31 @@ impl<T> Task<T> {
     pub fn time_limit(mut self, limit: Duration) -> Self {
         self.limit = Some(limit);
         self
+    }
+
+    /// Pauses it whenever a poll or run has taken this long, so that a script that computes leaves
+    /// time for the executor. It goes on where it was at the next one. Set this before the first.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// let engine = segue::Engine::new()?;
+    /// engine.eval::<()>("(define done #f) (define (work) (if done 'finished (work)))")?;
+    /// let task = engine.call_async::<segue::Value>(&engine.get("work")?, ());
+    /// let mut task = task.time_slice(Duration::from_millis(1));
+    /// assert!(task.run()?.is_none());
+    /// engine.eval::<()>("(set! done #t)")?;
+    /// assert!(task.run()?.is_some());
+    /// # Ok::<(), segue::Error>(())
+    /// ```
+    pub fn time_slice(mut self, slice: Duration) -> Self {
+        self.set_time_slice(slice);
+        self
+    }
+
+    /// Gives false if it has begun, when it is too late.
+    pub(crate) fn set_time_slice(&mut self, slice: Duration) -> bool {
+        self.slice = Some(slice);
+        matches!(self.stage, Stage::New(_))
     }
 
     /// What tells it from the engine's other tasks in an [`Origin`].
@@ -148,6 +175,7 @@ impl<T> Task<T> {
                         procedure,
                         arguments,
                         limit: self.limit,
+                        slice: self.slice,
                     },
                 )
             }

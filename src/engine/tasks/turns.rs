@@ -34,13 +34,10 @@ pub enum Request<'a> {
         procedure: &'a Value,
         arguments: &'a [Held],
         limit: Option<Duration>,
+        slice: Option<Duration>,
     },
     /// Without a group, the turn is no task's.
-    Run {
-        group: Option<&'a Value>,
-        outcomes: Outcomes,
-        wants_events: bool,
-    },
+    Run { group: Option<&'a Value>, outcomes: Outcomes, wants_events: bool },
 }
 
 /// How a task's turn ended.
@@ -196,16 +193,17 @@ impl Engine {
         let open = |runtime: &Runtime, value: &Held| runtime.open(value);
         // A call from the host is much slower with more than three arguments.
         let (operation, [first, second, third]) = match request {
-            Request::Start { number, procedure, arguments, limit } => {
+            Request::Start { number, procedure, arguments, limit, slice } => {
                 let list = arguments.iter().rfold(runtime::Value::NULL, |rest, argument| {
                     let argument = open(runtime, argument);
                     runtime.heap.cons(argument, rest)
                 });
-                let limit = limit.map_or(runtime::Value::FALSE, |limit| {
-                    (limit.min(LONGEST_LIMIT).as_micros() as usize).into()
+                let list = [slice, limit].into_iter().fold(list, |rest, time| {
+                    let jiffies = time.map(|time| time.min(LONGEST_LIMIT).as_micros() as usize);
+                    runtime.heap.cons(jiffies.map_or(runtime::Value::FALSE, Into::into), rest)
                 });
                 let (number, procedure) = ((*number as usize).into(), open(runtime, &procedure.0));
-                (Operation::StartTask, [number, procedure, runtime.heap.cons(limit, list)])
+                (Operation::StartTask, [number, procedure, list])
             }
             Request::Run { group, outcomes, wants_events } => {
                 runtime.interrupts.hold();

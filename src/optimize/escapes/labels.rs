@@ -9,6 +9,7 @@ use super::{Form, take_escape};
 use crate::datum::Site;
 use crate::ir::{Expr, Loops, Part, Variable};
 use crate::optimize::Optimizer;
+use crate::optimize::safe_callees::SafeCallees;
 
 /// The form whose body now runs in the frame around it, so that backtraces must name its callers.
 struct Caller {
@@ -19,13 +20,20 @@ struct Caller {
 
 struct Labeller<'a> {
     survey: &'a Survey,
+    /// The calls that may become tail calls. With none given, all may.
+    frameless: Option<&'a SafeCallees>,
     state: &'a mut Optimizer,
     /// For each label around the walk, how many jumps it has.
     jumps: FxHashMap<Variable, usize>,
 }
 
-pub fn make(expr: &mut Expr, survey: &Survey, state: &mut Optimizer) {
-    Labeller { survey, state, jumps: FxHashMap::default() }.expr(expr, &mut None);
+pub fn make(
+    expr: &mut Expr,
+    survey: &Survey,
+    frameless: Option<&SafeCallees>,
+    state: &mut Optimizer,
+) {
+    Labeller { survey, frameless, state, jumps: FxHashMap::default() }.expr(expr, &mut None);
 }
 
 impl Labeller<'_> {
@@ -40,11 +48,13 @@ impl Labeller<'_> {
             && self.survey.uses.get(form.variable()).is_some_and(|uses| uses.allows_label())
         {
             form.explain("emits nothing, and its escapes are jumps (tier 1)", self.state);
+            let frameless = self.frameless.filter(|_| !form.is_call_cc);
             let (k, procedure, site) =
                 (form.variable().clone(), form.procedure.clone(), form.site.position.clone());
             // Dropping the other reference to the body saves copying it.
             drop(expr.take());
-            *expr = self.label(k, Rc::unwrap_or_clone(procedure).clauses.remove(0).body, site);
+            let body = Rc::unwrap_or_clone(procedure).clauses.remove(0).body;
+            *expr = self.label(k, body, site, frameless);
             return;
         }
         let is_loop =
@@ -61,10 +71,19 @@ impl Labeller<'_> {
         });
     }
 
-    fn label(&mut self, k: Variable, mut body: Expr, site: Site) -> Expr {
+    fn label(
+        &mut self,
+        k: Variable,
+        mut body: Expr,
+        site: Site,
+        frameless: Option<&SafeCallees>,
+    ) -> Expr {
         self.jumps.insert(k.clone(), 0);
         self.expr(&mut body, &mut Some(Caller { site, moved: FxHashMap::default() }));
         let mut jumps = self.jumps.remove(&k).unwrap_or(0);
+        if let Some(frameless) = frameless {
+            keep_frames(&mut body, frameless, &self.survey.loops, &mut Vec::new());
+        }
         return_instead(&mut body, &k, &self.survey.loops, &mut jumps);
         if jumps > 0 { Expr::Label(k, Box::new(body)) } else { body }
     }
@@ -80,8 +99,40 @@ impl Labeller<'_> {
             && let Some((value, site)) = take_escape(expr, &k)
         {
             *jumps += 1;
-            *expr = Expr::Jump(k, Box::new(value.unpacked(&site)));
+            let mut value = value.unpacked(&site);
+            if let Some(frameless) = self.frameless {
+                keep_frames(&mut value, frameless, &self.survey.loops, &mut Vec::new());
+            }
+            *expr = Expr::Jump(k, Box::new(value));
         }
+    }
+}
+
+/// Takes the calls that are not `frameless` out of tail position. `own` has the loops that are bound
+/// in tail position, whose tails are thus those of the whole.
+fn keep_frames(expr: &mut Expr, frameless: &SafeCallees, loops: &Loops, own: &mut Vec<Variable>) {
+    match expr {
+        Expr::If(_, yes, no) => {
+            [yes, no].into_iter().for_each(|arm| keep_frames(arm, frameless, loops, own))
+        }
+        Expr::Sequence(_, last) | Expr::Let(_, last) => keep_frames(last, frameless, loops, own),
+        Expr::Fix(bindings, body) => {
+            if loops.are_loops(bindings) {
+                own.extend(bindings.iter().map(|(name, _)| name.clone()));
+                for (_, lambda) in bindings {
+                    keep_frames(&mut Rc::make_mut(lambda).clauses[0].body, frameless, loops, own);
+                }
+            }
+            keep_frames(body, frameless, loops, own);
+        }
+        Expr::Call(callee, ..) if own.iter().any(|name| callee.is_local(name)) => {}
+        Expr::Call(.., site) | Expr::LetEscape(_, site) | Expr::Handle(_, site) => {
+            let site = site.clone();
+            if !frameless.is_safe(expr) {
+                *expr = expr.take().repacked(&site);
+            }
+        }
+        _ => {}
     }
 }
 

@@ -11,7 +11,8 @@
 //!         lies between. 2: a number serves as well as an object, since it is only compared,
 //!         and each entry gets a new one. A `call/cc` would also restore the frames below, even
 //!         after it has returned, so it qualifies only if its uses are within its extent and
-//!         nothing in between can move its frame.
+//!         nothing in between can move its frame. The body of a `let/ec` is in no tail position, which
+//!         continuation marks would show, so a label keeps a frame at any call that could set one.
 //! Cost:   a few walks, however deep the forms nest.
 
 mod labels;
@@ -78,6 +79,9 @@ pub fn run(unit: &mut Unit, state: &mut Optimizer) {
     } else {
         SafeCallees::without_procedures(Hazard::Capturing)
     };
+    let has_marks =
+        has_escape.contains(&true) && state.library.may_be_used(Core::MarkKeyType, unit);
+    let frameless = has_marks.then(|| SafeCallees::of(unit, Hazard::TouchingFrame));
     for (item, _) in unit.body.iter_mut().zip(has_escape).filter(|&(_, has_escape)| has_escape) {
         let survey = |expr: &Expr| survey::of(expr, takes_call_cc, &capture_free);
         let mut found = survey(item.expr());
@@ -85,7 +89,7 @@ pub fn run(unit: &mut Unit, state: &mut Optimizer) {
             if !found.uses.values().any(Uses::allows_label) {
                 break;
             }
-            labels::make(item.expr_mut(), &found, state);
+            labels::make(item.expr_mut(), &found, frameless.as_ref(), state);
             found = survey(item.expr());
         }
         item.expr_mut().rewrite(&mut |expr| {

@@ -16,7 +16,8 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::fields::{Atom, Field, Groups, read};
-use crate::ir::{Clause, Expr, Lambda, Variable};
+use crate::ir::{Clause, Expr, Lambda, Loops, Variable};
+use crate::optimize::pauses;
 
 /// A loop may have this many nodes, and so may the code that enters it.
 const LARGEST: usize = 200;
@@ -103,6 +104,24 @@ impl<'a> SmallLoop<'a> {
         Some(first)
     }
 
+    /// The same, as the body of a procedure `restart` that takes the loop's arguments. A recursion
+    /// would go on in its older frames with what they knew before a pause, so this refuses one.
+    pub fn peeled_within(&self, restart: &Variable) -> Option<Expr> {
+        let whole = vec![(self.name.clone(), self.lambda.clone())];
+        let is_loop = Loops::of(&Expr::Fix(whole, Box::new(self.entry.clone()))).is_loop(self.name);
+        let (Expr::Let(bindings, body), Expr::Call(.., site), true) =
+            (self.peeled()?, self.entry, is_loop)
+        else {
+            return None;
+        };
+        let (required, operands) = bindings.into_iter().unzip();
+        let clauses = vec![Clause { required, rest: None, body: *body }];
+        let lambda =
+            Lambda { name: self.lambda.name.clone(), clauses, span: self.lambda.span.clone() };
+        let entry = Expr::Call(Box::new(Expr::Local(restart.clone())), operands, site.clone());
+        Some(Expr::Fix(vec![(restart.clone(), Rc::new(lambda))], Box::new(entry)))
+    }
+
     fn bind_innermost(&self, expr: &mut Expr) {
         match toward_calls(self.name, expr).map(ptr::from_ref) {
             Some(next) => expr.for_each_child_mut(|child| {
@@ -115,6 +134,20 @@ impl<'a> SmallLoop<'a> {
                 *expr = Expr::Fix(vec![binding], Box::new(expr.take()));
             }
         }
+    }
+}
+
+/// Has the loop go to `restart` when a poll is due. That call then polls.
+pub fn restart_after_pause(looping: &mut Expr, restart: &Variable) {
+    let Expr::Fix(bindings, _) = looping else { return };
+    let (name, required) = (bindings[0].0.clone(), &bindings[0].1.clauses[0].required);
+    let operands = required.iter().cloned().map(Expr::Local).collect();
+    if let (Some(site), Expr::Fix(bindings, _)) = (pauses::take_over_polls(looping, &name), looping)
+    {
+        let again = Expr::Call(Box::new(Expr::Local(restart.clone())), operands, site.clone());
+        pauses::begin_with_test(&mut bindings[0].1, &site, |test, body| {
+            Expr::If(test, pauses::seldom(again, &site), Box::new(body))
+        });
     }
 }
 

@@ -8,6 +8,7 @@
 //!
 //! Sound:  a value is forgotten when anything may have changed such a field, and is not known inside
 //!         a procedure, unless that is a small loop. The read cannot fail, since the earlier one did not.
+//!         After a pause, such a loop begins again with its first turn, which knows nothing.
 //! Cost:   one walk. It finds what the specialiser has named, which is every intermediate value.
 
 mod fields;
@@ -36,10 +37,13 @@ struct Reads {
     aliases: FxHashMap<Variable, Expr>,
     /// The loops whose first turn has been copied out.
     peeled: FxHashSet<Variable>,
+    may_pause: bool,
+    /// If so, for each of those loops: the procedure that begins it again.
+    restarts: FxHashMap<Variable, Variable>,
 }
 
-pub fn run(unit: &mut Unit) {
-    let mut reads = Reads::default();
+pub fn run(unit: &mut Unit, may_pause: bool) {
+    let mut reads = Reads { may_pause, ..Reads::default() };
     unit.support.iter_mut().chain(&mut unit.body).for_each(|item| reads.walk(item.expr_mut()));
 }
 
@@ -77,7 +81,11 @@ impl Reads {
             }
             _ => {
                 let small_loop = SmallLoop::of(expr);
-                let changed_inside = small_loop.as_ref().map_or(Groups::ALL, |it| it.changes);
+                let restart = small_loop.as_ref().and_then(|it| self.restarts.remove(it.name));
+                let changed_inside = match &small_loop {
+                    Some(it) if restart.is_some() || !self.may_pause => it.changes,
+                    _ => Groups::ALL,
+                };
                 if let Some(peeled) = small_loop.and_then(|it| self.peel(&it)) {
                     *expr = peeled;
                     return self.walk(expr);
@@ -93,14 +101,26 @@ impl Reads {
                         self.changed = before;
                     }
                 });
+                restart.inspect(|restart| loops::restart_after_pause(expr, restart));
                 self.perform(expr);
             }
         }
     }
 
     fn peel(&mut self, small_loop: &SmallLoop) -> Option<Expr> {
-        let gains = small_loop.steady_reads().any(|key| self.recall(&key).is_none());
-        (gains && self.peeled.insert(small_loop.name.clone())).then(|| small_loop.peeled())?
+        let name = small_loop.name;
+        let gains =
+            small_loop.steady_reads().any(|key| self.may_pause || self.recall(&key).is_none());
+        if !gains || !self.peeled.insert(name.clone()) {
+            return None;
+        }
+        if !self.may_pause {
+            return small_loop.peeled();
+        }
+        let restart = name.renamed();
+        let peeled = small_loop.peeled_within(&restart)?;
+        self.restarts.insert(name.clone(), restart);
+        Some(peeled)
     }
 
     /// Returns whether the binding is still needed.

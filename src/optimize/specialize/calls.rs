@@ -106,7 +106,7 @@ impl Specializer<'_> {
     ) -> Outcome {
         let core = self.builtin(callee).and_then(Global::core);
         let leaves = matches!(callee, Value::Escape(..)) || core.is_some_and(Core::never_returns);
-        if let (Some(Core::CallCc), Some(&Value::Closure(body))) = (core, arguments.last())
+        if let (Some(Core::CallCc), &[Value::Closure(body)]) = (core, arguments)
             && !self.context.testing
         {
             let body = &mut self.closures[body];
@@ -143,8 +143,14 @@ impl Specializer<'_> {
             if self.context.hidden > 0 || !core.is_none_or(Core::may_be_unfolded) {
                 return None;
             }
-            if core == Some(Core::CallWithPassiveMark) {
-                return self.push_passive_mark(arguments, site);
+            match core {
+                Some(Core::CallWithPassiveMark) => {
+                    return self.push_passive_mark(Primitive::CallMarked, arguments, site);
+                }
+                Some(Core::CallWithBinding) => {
+                    return self.push_passive_mark(Primitive::CallMerged, arguments, site);
+                }
+                _ => {}
             }
         }
 

@@ -114,18 +114,19 @@ impl Specializer<'_> {
             }
         }
         let tag = self.core(Core::EffectsTag);
-        self.push_mark(tag, payload, body, site)
+        self.push_mark(Primitive::CallMarked, tag, payload, body, site)
     }
 
     fn push_mark(
         &mut self,
+        pusher: Primitive,
         tag: Value,
         payload: Value,
         body: ClosureId,
         site: &CallSite,
     ) -> Outcome {
         let mark = [tag, payload, Value::Constant(Constant::Integer(0)), Value::Closure(body)];
-        self.leave_call(&Value::Primitive(Primitive::CallMarked), &mark, site)
+        self.leave_call(&Value::Primitive(pusher), &mark, site)
     }
 
     /// What is still known if a handler is one of any number like it.
@@ -154,9 +155,11 @@ impl Specializer<'_> {
         same.unwrap_or(self.handlers.len() - 1)
     }
 
-    /// Evaluates `(call-with-passive-mark tag payload thunk)`, whose thunk has no other user.
+    /// Evaluates `(call-with-passive-mark tag payload thunk)` or `call-with-binding`, whose thunk has
+    /// no other user.
     pub(super) fn push_passive_mark(
         &mut self,
+        pusher: Primitive,
         arguments: &[Value],
         site: &CallSite,
     ) -> Option<Outcome> {
@@ -167,7 +170,7 @@ impl Specializer<'_> {
             Some(id) if self.may_stop_half_done(id) => Some(self.gap_above(id, &[])),
             known => known,
         };
-        Some(self.push_mark(tag.clone(), payload.clone(), *body, site))
+        Some(self.push_mark(pusher, tag.clone(), payload.clone(), *body, site))
     }
 
     fn may_stop_half_done(&self, innermost: HandlerId) -> bool {

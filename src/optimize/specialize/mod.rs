@@ -425,8 +425,8 @@ impl Specializer<'_> {
     fn site(&self, source: &Site, is_tail: bool) -> CallSite {
         let caller = self.context.unfolding.as_ref().and_then(|unfolding| unfolding.call.as_ref());
         CallSite {
-            position: source.unfolded(caller, is_tail),
             hidden_handlers: self.context.hidden as u32,
+            ..source.unfolded(caller, is_tail).into()
         }
     }
 }

@@ -128,8 +128,8 @@ fn field<'a>(mutator: &Mutator, args: &'a [Value], who: Value) -> Result<&'a Slo
 
 /// Data that were never text, as the compiler takes them. Errors point at the call of `eval`.
 fn as_code(mutator: &mut Mutator, value: Value) -> Result<Datum, Failure> {
-    mutator
-        .datum_of_value(value, &Span { source: Source::builtin("eval", "", 0), start: 0, end: 0 })
+    let source = Source::builtin("eval", "", 0, true);
+    mutator.datum_of_value(value, &Span { source, start: 0, end: 0 })
 }
 
 fn environment(mutator: &mut Mutator, args: &[Value]) -> Outcome {

@@ -9,7 +9,7 @@ use super::{Function, Outcome};
 use crate::layout::object::Kind;
 use crate::primitive::family::Process;
 use crate::runtime::failed_threads::Note;
-use crate::runtime::{Backtrace, Failure, Mutator, Value};
+use crate::runtime::{Backtrace, ErrorKind, Failure, Mutator, Value};
 
 pub const fn definition(primitive: Process) -> Function {
     match primitive {
@@ -34,6 +34,7 @@ pub const fn definition(primitive: Process) -> Function {
         Process::CurrentSecond => current_second,
         Process::CurrentJiffy => current_jiffy,
         Process::JiffiesPerSecond => |_, _| Ok(1_000_000.into()),
+        Process::PauseWithin => pause_within,
         Process::AwaitEvents => await_events,
         Process::RandomBytevector => random_bytevector,
     }
@@ -96,6 +97,13 @@ fn current_second(mutator: &mut Mutator, _: &[Value]) -> Outcome {
 fn current_jiffy(_: &mut Mutator, _: &[Value]) -> Outcome {
     static START: LazyLock<Instant> = LazyLock::new(Instant::now);
     Ok((START.elapsed().as_micros() as usize).into())
+}
+
+fn pause_within(mutator: &mut Mutator, args: &[Value]) -> Outcome {
+    let delay = Duration::from_micros(narrow(args[0]).unwrap_or(0));
+    mutator.pause_within(delay, args[1]).map(|()| Value::UNSPECIFIED).map_err(|cause| {
+        Failure::plain(ErrorKind::Exhaustion, format!("cannot start a timer: {cause}"), &[])
+    })
 }
 
 fn await_events(mutator: &mut Mutator, args: &[Value]) -> Outcome {

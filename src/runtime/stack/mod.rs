@@ -313,7 +313,7 @@ impl Stack {
         // pairs with the one in `Interrupter::request`: either the test below sees the request's
         // flag, or the interrupter's write to the limit comes last.
         fence(Ordering::SeqCst);
-        if self.context.is_interrupted() {
+        if self.context.has_request() {
             self.context.stack_limit.set(u64::MAX);
         }
     }

@@ -16,16 +16,17 @@ pub const RESET: &str = "reset";
 pub const WINDER: &str = "winder";
 
 /// The marks whose tag is a list of this one symbol.
-const ROLES: [&str; 10] = [
+const ROLES: [&str; 11] = [
     PROGRAM,
     RESET,
+    "reset0",
     "effects",
     WINDER,
     "cleanup",
     "handler",
     "revealed",
     "coroutine",
-    "timeout",
+    "limit",
     "cl-cont",
 ];
 
@@ -108,6 +109,7 @@ fn label_of_tag(runtime: &Runtime, tag: Value) -> Label {
         (Value::FALSE, _) => plain("join"),
         (Value::NULL, _) => plain("hiding"),
         _ if tag.as_fixnum().is_some() => plain("let/ec"),
+        (_, Some(("mark-key", [key]))) => named("key", key.get()),
         (_, Some(("prompt-tag", [name]))) => match name.get() {
             Value::FALSE => plain("prompt"),
             name if symbol(name) == Some("default") => plain(DEFAULT_PROMPT),

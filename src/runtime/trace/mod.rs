@@ -116,6 +116,10 @@ impl Recorder {
             Probe::Cut | Probe::Return => self.removed(runtime),
             Probe::Underflow => self.underflowed(runtime),
             Probe::Returning => self.returning(runtime),
+            Probe::Pause => {
+                let reason = Some(runtime.arguments[0]);
+                self.record(runtime, Kind::Pause, 0, reason, |_| Subject::default())
+            }
         }
     }
 

@@ -43,6 +43,8 @@ pub enum Kind {
     Extend,
     Underflow,
     Return,
+    /// Preemption has stopped the computation at a poll. Its capture follows.
+    Pause,
     Overflow,
     LeaveSegment,
     MinorCollection,
@@ -60,6 +62,7 @@ impl Kind {
             Self::Extend => "extend",
             Self::Underflow => "underflow",
             Self::Return => "return",
+            Self::Pause => "pause",
             Self::Overflow => "overflow",
             Self::LeaveSegment => "leave-segment",
             Self::MinorCollection => "minor-collection",

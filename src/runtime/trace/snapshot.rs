@@ -93,7 +93,7 @@ impl Camera<'_> {
     pub fn mark(&mut self, mark: Mark<'_>) -> usize {
         let label = label(self.runtime, mark.contents());
         // The other payloads are the library's business.
-        let payload = matches!(label.role, "parameter" | "effects")
+        let payload = matches!(label.role, "parameter" | "effects" | "key")
             .then(|| glimpse(self.runtime, mark.payload().get()));
         let rest = address_of(mark.rest().get());
         self.cell(Cell::Mark { address: Hex(mark.address().bits()), label, payload, rest })

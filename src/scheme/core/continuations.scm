@@ -21,7 +21,7 @@
   (let* ((slices (unbundle (car slices) (cdr slices)))
          (frames (slice-frames (car slices)))
          (inner (if (null? (cdr slices)) '() (list (bundle (cdr slices))))))
-    (composable (cons (car slices) inner)
+    (composable (cons (%slice #f #f frames) inner)
                 (lambda (thunk) (join-frames frames (lambda () (rewind inner thunk)))))))
 
 (define (extendable? object) (or (%slice? object) (wrapper-of? 'continuation object)))
@@ -31,12 +31,28 @@
 (define (checked-extendable who object)
   (if (extendable? object) object (expected who "a delimited continuation" object)))
 
+;; Pushes a delimited continuation, and calls the thunk on top of it.
+(define (call-on-top-of continuation thunk)
+  (if (%slice? continuation) (reenter continuation thunk) ((car (wrapper-data continuation)) thunk)))
+
 (define (discontinue continuation object)
   (out-of-line)
-  (let ((thunk (lambda () (raise object))))
-    (if (%slice? (checked-extendable 'discontinue continuation))
-        (reenter continuation thunk)
-        ((car (wrapper-data continuation)) thunk))))
+  (call-on-top-of (checked-extendable 'discontinue continuation) (lambda () (raise object))))
+
+(define (call-in-continuation continuation thunk)
+  (out-of-line)
+  (check-procedures 'call-in-continuation thunk)
+  (cond ((%jump? continuation) (jump-to-call continuation thunk))
+        ((escape? continuation) (abort-with continuation thunk))
+        ((extendable? continuation) (call-on-top-of continuation thunk))
+        (else (expected 'call-in-continuation "a continuation" continuation))))
+
+;; Outermost first.
+(define (slices-of who continuation)
+  (cond ((%slice? continuation) (list continuation))
+        ((extendable? continuation) (cdr (wrapper-data continuation)))
+        ((%jump? continuation) (list (slice-of-jump continuation)))
+        (else (expected who "a continuation" continuation))))
 
 ;; The captured frames above each mark of the slices, innermost first.
 (define (frames-of slices)
@@ -49,10 +65,5 @@
   (case-lambda
     (() (%backtrace))
     ((continuation)
-     (define (of-slices slices)
-       (let gather ((frames (frames-of slices)))
-         (if (null? frames) '() (append (%backtrace (car frames)) (gather (cdr frames))))))
-     (cond ((%slice? continuation) (of-slices (list continuation)))
-           ((extendable? continuation) (of-slices (cdr (wrapper-data continuation))))
-           ((%jump? continuation) (of-slices (list (slice-of-jump continuation))))
-           (else (expected 'backtrace "a continuation" continuation))))))
+     (let gather ((frames (frames-of (slices-of 'backtrace continuation))))
+       (if (null? frames) '() (append (%backtrace (car frames)) (gather (cdr frames))))))))

@@ -51,7 +51,7 @@
     (define (select payload yes no) (if (eq? payload coroutine) (yes #t) (no)))
     (search-near (top coroutine coroutine-tag select)
       ((place value) place)
-      (finding-place (or (search-marks top coroutine coroutine-tag (lambda (a b) (eq? a b)) coroutine)
+      (finding-place (or (search-marks top coroutine coroutine-tag (lambda (tag a b) (eq? a b)) coroutine)
                          (violation "a coroutine yielded while it was not running"))))))
 
 (define (coroutine-has-ended ignored) (eof-object))
@@ -63,43 +63,51 @@
   (out-of-line)
   (capture-to (prompt-mark default-tag)
               (lambda (slices)
-                (let ((slices (unbundle-all slices)))
-                  (note-coroutines! slices)
-                  (set-coroutine-consumer! coroutine (reverse slices)))
+                (set-coroutine-consumer! coroutine (note-coroutines! (unbundle-all slices)))
                 (next (if #f #f)))))
 
-;; Tells each coroutine among the slices what lies below it. Returns whether there was one.
+;; Tells each coroutine among the slices what lies below it. Gives the slices, innermost first.
 (define (note-coroutines! slices)
-  (let walk ((slices slices) (below '()) (found? #f))
+  (let walk ((slices slices) (below '()))
     (if (null? slices)
-        found?
+        below
         (let ((payload (slice-payload (car slices))))
           (when (coroutine? payload) (set-coroutine-consumer! payload below))
-          (walk (cdr slices) (cons (car slices) below) (or found? (coroutine? payload)))))))
+          (walk (cdr slices) (cons (car slices) below))))))
+
+(define (holds-coroutine? slices)
+  (and (pair? slices) (or (coroutine? (slice-payload (car slices))) (holds-coroutine? (cdr slices)))))
 
 ;; The `coroutine-hook` of `jumps.scm`.
 (define (jump-into-coroutine slice)
   (and (find-mark coroutine-tag)
        (let ((slices (unbundle slice '())))
-         (and (note-coroutines! slices)
-              (let ((inward (reverse slices))) (lambda (jump packed) (jump-outward inward packed)))))))
+         (and (holds-coroutine? slices)
+              (let ((inward (note-coroutines! slices)))
+                (lambda (jump packed)
+                  (poll-if-due)
+                  (jump-outward slice inward packed)))))))
 
 ;; Looks for the mark to jump to, going outward through the slices from the innermost. At a
 ;; coroutine that is on the stack, the search ends. At any other, it goes on in that coroutine's
 ;; latest consumer. Two coroutines may each have been the other's consumer, so no coroutine is
 ;; followed twice.
-(define (jump-outward slices packed)
-  (define prompt (prompt-mark default-tag))
+(define (jump-outward whole slices packed)
+  (define prompt (prompt-for whole))
   (let gather ((slice (car slices)) (below (cdr slices)) (above '()) (followed '()))
     (let* ((payload (slice-payload slice))
-           (follow? (and (coroutine? payload) (not (memq payload followed))))
+           (follow? (and (coroutine? payload) (not (is-among? payload followed))))
            (base (if (null? below) prompt (and follow? (coroutine-mark payload prompt))))
            (below (if follow? (coroutine-consumer payload) below)))
       (if base
           (let ((target (bundle (cons slice above))))
-            (travel base target packed (jump-outward slices packed)))
+            (travel base target packed (jump-outward whole slices packed)))
           (gather (car below) (cdr below) (cons slice above)
                   (if follow? (cons payload followed) followed))))))
+
+;; `memq` may be paused, which would make a place stale.
+(define (is-among? object objects)
+  (and (pair? objects) (or (eq? object (car objects)) (is-among? object (cdr objects)))))
 
 ;; The coroutine's place, if the coroutine is running above `prompt`, or else #f.
 (define (coroutine-mark coroutine prompt)

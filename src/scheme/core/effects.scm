@@ -61,7 +61,7 @@
              ((eq? (car clauses) operation) (yes (first-clause clauses)))
              (else (try (other-clauses clauses))))))))
 
-(define (clause-for clauses operation) (select-clause clauses operation values (lambda () #f)))
+(define (clause-for tag clauses operation) (select-clause clauses operation values (lambda () #f)))
 
 ;; Gives a finding, which the mark's cache lacks. Operations often come in loops, so even a short
 ;; search leaves it there.
@@ -84,7 +84,7 @@
   (syntax-rules (=>)
     ((_ body clause ... (=> finish))
      (handle (let ((packed (%pack body)))
-               (cut-to (innermost-place) (lambda (packed) (%apply-values finish packed)) packed))
+               (cut-innermost (lambda (packed) (%apply-values finish packed)) packed))
        clause ...))
     ((_ body clause ...) (handle-with () body clause ...))))
 

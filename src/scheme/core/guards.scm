@@ -120,7 +120,7 @@
   (seldom-called)
   (or (same-place? place end)
       (let ((tag (place-tag place)))
-        (and (or (eq? tag handler-tag) (boolean? tag) (parameter-tag? tag))
+        (and (or (eq? tag handler-tag) (part-of-frame? tag))
              (only-context? (place-below place) end)))))
 
 (define (guard-again payload count)

@@ -85,6 +85,11 @@
              (violation "cannot capture through a host function that is not suspendable"))
             (captured? (set-host-frame-captured! frame #t))))))
 
+;; Whether a capture down to this place would meet no host frame that forbids it.
+(define (can-capture? target)
+  (define (forbids? kind) (and (host-frame? kind) (not (pair? (host-frame-token kind)))))
+  (not (and crossing-hook (winder-of-kind-above forbids? target))))
+
 (define (check-host-frames slices)
   (do ((slices (unbundle-all slices) (cdr slices))) ((null? slices))
     (let ((frame (host-frame-of (slice-tag (car slices)) (slice-payload (car slices)))))

@@ -2,15 +2,18 @@
 
 ;; The continuation is a jump (see `layout/stack.rs`). It holds one mark, which is the prompt or a
 ;; bundle whose base is the prompt.
-(define (call-with-current-continuation procedure)
-  (let ((top (%top-mark)))
-    (if (and (or (eq? (%mark-tag top) default-tag)
-                 (and (recall (known (%mark-cache top) default-tag) (eq? (finding-place known) top) #f)
-                      (not crossing-hook)
-                      (not coroutine-hook)))
-             (procedure? procedure))
-        (%snapshot procedure jump-across-marks)
-        (call-across-marks procedure))))
+(define call-with-current-continuation
+  (case-lambda
+    ((procedure)
+     (let ((top (%top-mark)))
+       (if (and (or (eq? (%mark-tag top) default-tag)
+                    (and (recall (known (%mark-cache top) default-tag) (eq? (finding-place known) top) #f)
+                         (not crossing-hook)
+                         (not coroutine-hook)))
+                (procedure? procedure))
+           (%snapshot procedure jump-across-marks)
+           (call-across-marks procedure default-tag))))
+    ((procedure tag) (call-across-marks procedure (checked-tag 'call-with-current-continuation tag)))))
 
 (define call/cc call-with-current-continuation)
 
@@ -19,24 +22,46 @@
 ;; detour for jumps to it, and otherwise #f.
 (define coroutine-hook #f)
 
-(define (call-across-marks procedure)
+(define (call-across-marks procedure tag)
   (out-of-line)
-  (capture-to (prompt-mark default-tag)
+  (capture-to (prompt-mark tag)
               (lambda (slices)
-                ;; The next `call/cc` looks for this.
-                (let ((prompt (innermost-mark)))
-                  (remember! prompt default-tag prompt (place-payload prompt)))
-                (%snapshot (lambda (jump) (procedure jump))
-                           (or (and coroutine-hook (coroutine-hook (car slices))) jump-across-marks)))))
+                (let ((prompt (innermost-mark)) (is-default (eq? tag default-tag)))
+                  ;; The next `call/cc` looks for this.
+                  (when is-default (remember! prompt default-tag prompt (place-payload prompt)))
+                  (let ((detour (and is-default coroutine-hook (coroutine-hook (car slices)))))
+                    (%snapshot (lambda (jump) (procedure jump)) (or detour jump-across-marks)))))))
 
 (define (slice-of-jump jump) (%slice (slice-tag jump) (slice-payload jump) (slice-frames jump)))
 
+;; A loop of jumps may have no other poll.
+(define-syntax poll-if-due (syntax-rules () ((_) (when (%interrupted?) (%seldom) (%poll)))))
+
 (define (jump-across-marks jump packed)
   (out-of-line)
+  (poll-if-due)
   (let ((top (%top-mark)) (slice (slice-of-jump jump)))
-    (if (and (eq? (%mark-tag top) default-tag) (eq? (slice-tag slice) default-tag))
+    (if (and (eq? (%mark-tag top) default-tag)
+             (eq? (slice-tag slice) default-tag)
+             (not (%wrapper? (%mark-payload top)))
+             (not (%wrapper? packed)))
         (%return-into top (slice-frames slice) packed)
-        (travel (prompt-mark default-tag) slice packed (jump-across-marks jump packed)))))
+        (travel (prompt-for slice) slice packed (jump-across-marks jump packed)))))
+
+;; The place of the prompt that a jump to `slice` goes to. The prompt of a `run-for` is porous: it stops
+;; only the jumps that were captured up to it.
+(define (prompt-for slice)
+  (let* ((base (slice-base slice)) (tag (slice-tag base)))
+    (let search ((place (prompt-mark tag)))
+      (let ((handler (place-payload place)))
+        (if (and (wrapper-of? 'porous handler) (not (eq? handler (slice-payload base))))
+            (search (or (find-mark-below place tag) (no-prompt tag)))
+            place)))))
+
+;; In place of its values, a jump may carry a thunk to call when it arrives.
+(define (jump-to-call jump thunk) ((%captured jump 3) jump (%wrap thunk 'arrival #f)))
+
+(define (deliver packed) (if (wrapper-of? 'arrival packed) (packed) (%unpack packed)))
 
 ;; Jumps to a continuation: replaces everything above the place `mark` with what lies above the base
 ;; of `slice`, and returns the `packed` values there. Winders that are on the stack but not in
@@ -48,6 +73,7 @@
      (let* ((base mark)
             (here (winders-above base))
             (shared (count-shared-winders here (slice-winders slice))))
+       (when has-barriers? ((%if-reached check-entry) (slice-winders slice) shared))
        (let leave ((count (count-winders here)))
          (if (eq? count shared)
              (arrive base slice shared packed)
@@ -60,9 +86,9 @@
   (let split ((slice slice) (unshared '()))
     (cond ((not (eq? (count-winders (slice-winders slice)) shared))
            (split (bundle-rest slice) (cons (bundle-top slice) unshared)))
-          ((null? unshared) (replace-above base slice (lambda (x) (%unpack x)) packed))
+          ((null? unshared) (replace-above base slice deliver packed))
           (else (replace-above base slice
-                               (lambda (x) (rewind unshared (lambda () (%unpack x))))
+                               (lambda (x) (rewind unshared (lambda () (deliver x))))
                                packed)))))
 
 ;; The mark at `base` stays, and takes the place of the base of `slice`.

@@ -50,6 +50,12 @@
                (lower slice proceed (list slice))))
            proceed))
 
+;; The same, for a delimited continuation that will enter its winders.
+(define (capture-composable target proceed)
+  (declare (inline))
+  (unless-barred target)
+  (capture-to target proceed))
+
 (define (lower-any proceed x)
   (if (null? lifted) (proceed x) ((%if-reached lower-lifted) proceed x)))
 

@@ -1,5 +1,7 @@
 ;;; The list procedures of R7RS that call a procedure, or are too small to be worth a primitive.
 
+(declare pausable)
+
 (define (reverse items) (reverse-onto 'reverse items '()))
 
 (define (reverse-onto who items tail)

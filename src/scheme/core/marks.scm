@@ -11,6 +11,7 @@
 ;;;   (%escape mark packed)      drop the mark and all above it; return the values
 ;;;   (%return-into mark frames packed)  put the frames in place of all above the mark, and return
 ;;;   (%replace mark tag payload frames procedure x)   the same, but change the mark too, and call
+;;;   (%mark-in-tail? mark)      whether no frame lies between the mark and the one before
 ;;;
 ;;; A mark is known by its address, which is valid until the next capture. The `previous` field of
 ;;; the oldest mark is 0. Some tags are special:
@@ -73,7 +74,8 @@
 
 ;;; Places. To a program, a mark in a bundle is a mark like any other. Its place is a pair of the
 ;;; bundle's address and its node. The place of a bundle's base, or of a mark in no bundle, is just
-;;; the address. A place is valid for as long as an address is.
+;;; the address. A place is valid for as long as an address is. A pause is a capture too, and may come
+;;; at any call that a macro writes into the user's code, so such a call is never given a place.
 
 ;; The newest of the marks that lie at this address.
 (define-syntax place-at
@@ -116,6 +118,8 @@
 (define (cut-to place proceed x)
   (declare (inline))
   (if (pair? place) (cut-in-bundle (car place) (cdr place) proceed x) (%cut place proceed x)))
+
+(define (cut-innermost proceed x) (declare (inline)) (cut-to (innermost-place) proceed x))
 
 (define (cut-in-bundle mark node proceed x)
   (out-of-line)

@@ -12,8 +12,9 @@
 (define-syntax let/dc
   (syntax-rules ()
     ((_ (d e) body1 body ...)
-     (capture-to (escape-mark e)
-                 (lambda (slices) (let ((d (continuation-with-mark slices #t))) body1 body ...))))))
+     (capture-to-escape e (lambda (slices) (let ((d (continuation-with-mark slices #t))) body1 body ...))))))
+
+(define (capture-to-escape e proceed) (declare (inline)) (capture-composable (escape-mark e) proceed))
 
 (define-syntax extend
   (syntax-rules ()
@@ -27,7 +28,16 @@
 (define-syntax suspend
   (syntax-rules ()
     ((_ (d e) body1 body ...)
-     (suspend-at (escape-mark e) (lambda (d unused) body1 body ...) #f))))
+     (suspend-to-escape e (lambda (d unused) body1 body ...)))))
+
+(define (suspend-to-escape e proceed) (declare (inline)) (suspend-at (escape-mark e) proceed #f))
+
+(define (call-with-escape-continuation procedure)
+  (declare (inline))
+  (check-procedures 'call-with-escape-continuation procedure)
+  (let/ec k (procedure k)))
+
+(define call/ec call-with-escape-continuation)
 
 (define (call-with-escape name place body)
   (let ((tag (cons name place)))

@@ -47,7 +47,7 @@
   (syntax-rules ()
     ((_ () body) body)
     ((_ ((parameter value) binding ...) body)
-     (with-passive-mark (wrapper-data parameter) value (bind-each (binding ...) body)))))
+     (with-binding (wrapper-data parameter) value (bind-each (binding ...) body)))))
 
 (define (converted parameter value)
   (out-of-line)
@@ -63,9 +63,13 @@
         bindings
         (let ((tag (place-tag place)))
           (walk (place-below place)
-                (if (and (parameter-tag? tag) (not (assq tag bindings)))
+                (if (and (parameter-tag? tag) (not (is-bound? tag bindings)))
                     (cons (cons tag (place-payload place)) bindings)
                     bindings))))))
+
+;; `assq` may be paused, which would make a place stale.
+(define (is-bound? tag bindings)
+  (and (pair? bindings) (or (eq? tag (caar bindings)) (is-bound? tag (cdr bindings)))))
 
 (define (rebind bindings thunk)
   (if (null? bindings)

@@ -79,6 +79,9 @@
           (through-hook recovery-hook
                         (lambda () (if (eq? (car error) 'quit) (quit) (apply raise-error error)))))))
 
+;; The compiler lets a program be paused only if it reaches this definition.
+(define pauses-matter #t)
+
 ;; An `exit` that no cleanup can call off.
 (define (quit)
   (define failed? #f)

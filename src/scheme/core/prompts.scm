@@ -9,14 +9,29 @@
 ;; from one, because every operator that cuts a reset pushes a new one.
 (define (call-with-reset thunk) (%call-merged reset-tag #t (no-frames) thunk))
 
-(define (reset-mark)
-  (or (find-mark reset-tag) (violation "shift or control has no reset or prompt around it")))
+;; `reset0` and `prompt0` have a tag of their own, since nothing may merge with them. This is set once
+;; there is one.
+(define reset0-tag (list 'reset0))
+(define has-reset0? #f)
 
-;; `inside-reset` takes the continuation and a value that it ignores, as `%suspend` would have it.
+(define (call-with-reset0 thunk)
+  (needs find-either-reset)
+  (set! has-reset0? #t)
+  (with-mark reset0-tag #f (thunk)))
+
+(define (find-either-reset)
+  (find-selected (lambda (tag payload key) (or (eq? tag reset-tag) (eq? tag reset0-tag))) reset0-tag))
+
+(define (reset-mark)
+  (or (if has-reset0? ((%if-reached find-either-reset)) (find-mark reset-tag))
+      (violation "shift or control has no reset or prompt around it")))
+
+;; `inside-reset` takes the continuation and the tag of the mark to run its body in. That is #f
+;; if the delimiter is a `reset0`, which has been pushed already.
 (define (call-with-shift inside-reset)
   (declare (inline))
   (if (eq? (%mark-tag (%top-mark)) reset-tag)
-      (%suspend inside-reset #f)
+      (%suspend inside-reset reset-tag)
       (shift-across-marks inside-reset)))
 
 (define (shift-across-marks inside-reset)
@@ -24,26 +39,66 @@
   (let ((place (reset-mark)))
     (if (and (eq? place (%top-mark))
              (%bundle-tag? (%mark-tag place))
-             (null? (%node-winders (%mark-payload place))))
-        (%suspend inside-reset #f)
+             (null? (%node-winders (%mark-payload place)))
+             (not has-reset0?))
+        (%suspend inside-reset reset-tag)
         (capture-and-unwind-to place reset-mark
                                (lambda (slices)
-                                 (inside-reset (continuation-with-mark slices #t) #f))))))
+                                 (if (from-reset0? slices)
+                                     (with-mark reset0-tag #f
+                                       (inside-reset (continuation-under reset-tag #t slices) #f))
+                                     (inside-reset (continuation-with-mark slices #t) reset-tag)))))))
 
-(define (call-with-control procedure)
+(define (from-reset0? slices) (and has-reset0? (eq? (slice-tag (slice-base (car slices))) reset0-tag)))
+
+;; With another mark in place of the outermost.
+(define (continuation-under tag payload slices)
+  (out-of-line)
+  (let ((slices (unbundle (car slices) (cdr slices))))
+    (continuation-with-mark (cons (%slice tag payload (slice-frames (car slices))) (cdr slices)) #t)))
+
+;; Removes the slice of the innermost reset, and calls (procedure (make slices)) inside a new one of the
+;; same kind. If `removes?` and it was a `reset0`, there is no new one.
+(define (call-with-removed make removes? procedure)
+  (declare (inline))
   (capture-and-unwind-to (reset-mark) reset-mark
                          (lambda (slices)
-                           (call-with-reset
-                            (lambda () (procedure (continuation-without-mark slices)))))))
+                           (let ((continuation (make slices)))
+                             (cond ((not (from-reset0? slices)) (reset (procedure continuation)))
+                                   (removes? (procedure continuation))
+                                   (else (with-mark reset0-tag #f (procedure continuation))))))))
+
+(define (call-with-control procedure) (call-with-removed continuation-without-mark #f procedure))
+(define (call-with-control0 procedure) (call-with-removed continuation-without-mark #t procedure))
+
+(define (call-with-shift0 procedure)
+  (needs find-either-reset)
+  (set! has-reset0? #t)
+  (call-with-removed (lambda (slices)
+                       (if (from-reset0? slices)
+                           (continuation-with-mark slices #t)
+                           (continuation-under reset0-tag #f slices)))
+                     #t procedure))
 
 (define-syntax reset
   (syntax-rules () ((_ body1 body ...) (call-with-reset (lambda () body1 body ...)))))
 (define-syntax shift
   (syntax-rules ()
-    ((_ k body1 body ...) (call-with-shift (lambda (k unused) (reset body1 body ...))))))
+    ((_ k body1 body ...)
+     (call-with-shift (lambda (k tag) (call-merged-with tag (lambda () body1 body ...)))))))
 (define-syntax prompt (syntax-rules () ((_ body1 body ...) (reset body1 body ...))))
 (define-syntax control
   (syntax-rules () ((_ k body1 body ...) (call-with-control (lambda (k) body1 body ...)))))
+
+(define (call-merged-with tag thunk) (%call-merged tag #t (no-frames) thunk))
+
+(define-syntax reset0
+  (syntax-rules () ((_ body1 body ...) (call-with-reset0 (lambda () body1 body ...)))))
+(define-syntax shift0
+  (syntax-rules () ((_ k body1 body ...) (call-with-shift0 (lambda (k) body1 body ...)))))
+(define-syntax prompt0 (syntax-rules () ((_ body1 body ...) (reset0 body1 body ...))))
+(define-syntax control0
+  (syntax-rules () ((_ k body1 body ...) (call-with-control0 (lambda (k) body1 body ...)))))
 
 ;;; Tagged prompts. The payload is the handler. As in Guile, nearly any object can be a tag.
 
@@ -51,6 +106,7 @@
 
 (define make-continuation-prompt-tag
   (case-lambda (() (new-prompt-tag #f)) ((name) (new-prompt-tag name))))
+(define continuation-prompt-tag? prompt-tag?)
 (define make-prompt-tag make-continuation-prompt-tag)
 
 (define default-tag (new-prompt-tag 'default))
@@ -62,9 +118,19 @@
   (if (or (boolean? tag) (null? tag) (number? tag)) (expected who "a prompt tag" tag) tag))
 
 ;; In a cache, a procedure stands for an operation. So a tag that is one is searched for without them.
-(define (prompt-mark tag)
-  (or (if (procedure? tag) (find-place (lambda (place) (eq? (place-tag place) tag))) (find-mark tag))
-      (violation "no prompt in the continuation has the tag" tag)))
+(define (find-prompt tag)
+  (if (procedure? tag) (find-place (lambda (place) (eq? (place-tag place) tag))) (find-mark tag)))
+
+(define (prompt-mark tag) (or (find-prompt tag) (no-prompt tag)))
+
+(define (no-prompt tag) (violation "no prompt in the continuation has the tag" tag))
+
+(define continuation-prompt-available?
+  (case-lambda
+    ((tag) (and (find-prompt (checked-tag 'continuation-prompt-available? tag)) #t))
+    ((tag continuation)
+     (checked-tag 'continuation-prompt-available? tag)
+     (and (assq tag (items-of 'continuation-prompt-available? continuation)) #t))))
 
 (define call-with-continuation-prompt
   (case-lambda
@@ -89,15 +155,15 @@
   (case-lambda
     ((procedure) (call-with-composable-continuation procedure default-tag))
     ((procedure tag)
-     (capture-to (prompt-mark (checked-tag 'call-with-composable-continuation tag))
-                 (lambda (slices) (procedure (continuation-without-mark slices)))))))
+     (capture-composable (prompt-mark (checked-tag 'call-with-composable-continuation tag))
+                         (lambda (slices) (procedure (continuation-without-mark slices)))))))
 
 (define (abort-to-prompt tag . arguments)
   (out-of-line)
   (define (resume-with handler slices) (apply handler (continuation-without-mark slices) arguments))
   (let* ((mark (prompt-mark (checked-tag 'abort-to-prompt tag))) (handler (place-payload mark)))
     (if (winder-above mark)
-        (capture-to mark
-                    (lambda (slices)
-                      (unwind-to-tag tag prompt-mark (lambda (handler) (resume-with handler slices)))))
+        (capture-composable mark
+                            (lambda (slices)
+                              (unwind-to-tag tag prompt-mark (lambda (handler) (resume-with handler slices)))))
         (suspend-to mark (lambda (slices) (resume-with handler slices))))))

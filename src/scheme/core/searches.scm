@@ -93,13 +93,14 @@
 
 ;;; The whole search
 
-;; A mark matches if it has the tag, and if (select payload wanted) is true. `select` may be #f, to
-;; take any such mark.
+;; A mark matches if it has the tag, and if (select tag payload wanted) is true. Either `tag` or
+;; `select` may be #f, to leave out its test.
 (define-syntax if-matching
   (syntax-rules ()
     ((_ (value mark-tag payload) (tag select wanted) yes no)
-     (let ((value (if (and select (eq? mark-tag tag)) ((%known-procedure select) payload wanted) payload)))
-       (if (and (eq? mark-tag tag) (or value (not select))) yes no)))))
+     (let* ((has-tag? (or (eq? mark-tag tag) (not tag)))
+            (value (if (and select has-tag?) ((%known-procedure select) mark-tag payload wanted) payload)))
+       (if (and has-tag? (or value (not select))) yes no)))))
 
 ;; Searches from the newest mark at the address `start`, whose cache lacks `key`, and gives a
 ;; finding. `key` stands for the whole question. If `select` is given and finds nothing, the result
@@ -189,6 +190,16 @@
     (if (and finding (finding-place finding))
         (place-in-bundle (car place) finding)
         (find-mark-from (%mark-previous (place-address place)) tag))))
+
+;; The place of the innermost mark for which (select tag payload question) is true, or #f. `question`
+;; is the key in the caches.
+(define (find-selected select question)
+  (out-of-line)
+  (let* ((top (%top-mark))
+         (finding (recall (known (%mark-cache top) question)
+                    known
+                    (search-marks top question #f select question))))
+    (and finding (finding-place finding))))
 
 ;;; With no cache
 

@@ -1,5 +1,7 @@
 ;;; Mapping over vectors and strings.
 
+(declare pausable)
+
 (define (checked-vector-length who object)
   (if (vector? object) (vector-length object) (expected who "a vector" object)))
 

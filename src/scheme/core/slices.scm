@@ -29,10 +29,15 @@
          (cond ((%bundle-tag? tag) (bundle-onto under (unbundle slice '())))
                ;; A mark that only joins frames is not needed unless it has some on both sides.
                ((and (not tag) (eq? frames (no-frames))) under)
-               ((and (not tag) (eq? (slice-frames under) (no-frames)))
+               ;; Nor is a reset in tail position of another, which a loop could leave at each capture.
+               ((and (eq? (slice-frames under) (no-frames))
+                     (or (not tag) (and (eq? tag reset-tag) (eq? (newest-tag under) reset-tag))))
                 (%slice (slice-tag under) (slice-payload under) frames))
                (else (%slice (%bundle-tag) (make-node tag (slice-payload slice) under) frames)))
          (cdr slices)))))
+
+(define (newest-tag slice)
+  (if (%bundle-tag? (slice-tag slice)) (%node-tag (slice-payload slice)) (slice-tag slice)))
 
 (define (make-node tag payload under)
   (declare (inline))

@@ -1,5 +1,7 @@
 ;;; A stable merge sort. It mutates nothing, so a comparison may return any number of times.
 
+(declare pausable)
+
 (define (sort sequence less?)
   (check-procedures 'sort less?)
   (cond ((list? sequence) (sort-to-list less? (list->vector sequence)))

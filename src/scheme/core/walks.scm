@@ -1,6 +1,8 @@
 ;;; The loops over lists that the other files share. Each rejects dotted and circular lists in the
 ;;; name of `who`, the procedure that the user called, and mutates nothing.
 
+(declare pausable)
+
 (define (checked-list who object)
   (if (list? object) object (expected who "a list" object)))
 

@@ -9,6 +9,7 @@
 ;;
 ;;   #t            an `unwind-protect`. A `guard` that raises again does not re-enter it
 ;;   a host frame  the winder stands for that frame (see `host.scm`)
+;;   barrier       see `barriers.scm`
 ;;   relay         made by `unwind-for-good`
 ;;   #f            any other winder
 (define-record-type winder (make-winder before after kind) winder?
@@ -88,6 +89,13 @@
           ((eq? (place-tag place) winder-tag) place)
           (else (search (place-below place))))))
 
+(define (winder-of-kind-above wanted? target)
+  (let search ((place (winder-above target)))
+    (and place
+         (if (wanted? (winder-kind (place-payload place)))
+             place
+             (search (winder-between (place-below place) target))))))
+
 ;; Cuts a winder, runs its `after` thunk, and calls (proceed moved?). `moved?` is true if the thunk
 ;; captured a continuation. The thunk may then have been resumed on another stack of marks, so the
 ;; caller must not use any place that it found earlier.
@@ -120,9 +128,9 @@
 (define (capture-and-unwind-to target find-again proceed)
   (out-of-line)
   (if (winder-above target)
-      (capture-to target
-                  (lambda (slices)
-                    (unwind-to (innermost-mark) find-again (lambda (payload) (proceed slices)))))
+      (capture-composable target
+                          (lambda (slices)
+                            (unwind-to (innermost-mark) find-again (lambda (payload) (proceed slices)))))
       (suspend-to target proceed)))
 
 ;; Runs the cleanup of every visible winder, and then the thunk, whatever those cleanups do. Each

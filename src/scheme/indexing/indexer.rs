@@ -12,7 +12,7 @@ pub fn index(path: &'static str, text: &'static str) -> Result<File, String> {
         let (line, before) = (1..).zip(lines).last().expect("`split` gives at least one");
         format!("{path}:{line}:{}: {message}", before.chars().count() + 1)
     };
-    let (mut forms, mut assigned) = (Vec::new(), BTreeSet::new());
+    let (mut forms, mut assigned, mut is_pausable) = (Vec::new(), BTreeSet::new(), false);
     let mut reader = Reader::new(Text::new(text), Outlines, false);
     while let Some(form) = reader.read().map_err(|it| complaint(it.at.start, &it.message))? {
         let before = &text[..form.at.start];
@@ -23,6 +23,11 @@ pub fn index(path: &'static str, text: &'static str) -> Result<File, String> {
         if reader.folds_case() {
             return Err(complaint(form.at.start, "a built-in file may not use `#!fold-case`"));
         }
+        if matches!(form.keyword_and_target(), Some(("declare", it)) if it.symbol() == Some("pausable"))
+        {
+            is_pausable = true;
+            continue;
+        }
         form.find_assigned(&mut assigned);
         let name = form.defined_name().filter(|name| name.symbol() == text.get(name.at.clone()));
         forms.push(TopLevelForm {
@@ -32,7 +37,7 @@ pub fn index(path: &'static str, text: &'static str) -> Result<File, String> {
         });
     }
     let assigned: Vec<_> = assigned.into_iter().map(|name| &*name.leak()).collect();
-    Ok(File { path, text, forms: forms.leak(), assigned: assigned.leak() })
+    Ok(File { path, text, forms: forms.leak(), assigned: assigned.leak(), is_pausable })
 }
 
 /// The symbols of a datum, and how they nest.

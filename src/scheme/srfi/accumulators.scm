@@ -1,5 +1,7 @@
 ;;; SRFI 158: accumulators.
 
+(declare pausable)
+
 (define (make-accumulator kons state finalize)
   (check-procedures 'make-accumulator kons finalize)
   (lambda (value) (if (eof-object? value) (finalize state) (set! state (kons value state)))))

@@ -3,6 +3,8 @@
 ;;; An integer is an infinite string of bits in two's complement, and bit 0 is the least
 ;;; significant. A field runs from bit START up to, but not including, bit END.
 
+(declare pausable)
+
 (define (checked-integer who object)
   (if (exact-integer? object) object (expected who "an exact integer" object)))
 

@@ -1,5 +1,7 @@
 ;;; SRFI 158: generators. A generator's position is a location, shared by all runs of a continuation.
 
+(declare pausable)
+
 ;; (with-next (value generator) form ...) is the eof object if the generator is exhausted.
 (define-syntax with-next
   (syntax-rules ()

@@ -114,14 +114,18 @@
 (define (chain-index chains code) (bitwise-and code (- (vector-length chains) 1)))
 
 (define (find-node table code key)
-  (let ((chains (table-chains table)))
-    (let loop ((candidate (vector-ref chains (chain-index chains code))))
+  (let* ((chains (table-chains table)) (first (vector-ref chains (chain-index chains code))))
+    (let loop ((candidate first))
       (cond ((not candidate) #f)
-            ((and (eq? code (node-code candidate))
-                  (or (eq? key (node-key candidate))
-                      ((table-equivalence table) key (node-key candidate))))
+            ((not (eq? code (node-code candidate))) (loop (node-next candidate)))
+            ((or (eq? key (node-key candidate)) ((table-equivalence table) key (node-key candidate)))
              candidate)
-            (else (loop (node-next candidate)))))))
+            ;; Another thread may have changed the chain, while the equivalence was paused.
+            ((and (eq? chains (table-chains table)) (eq? first (vector-ref chains (chain-index chains code))))
+             (loop (node-next candidate)))
+            (else (find-node-again table code key))))))
+
+(define (find-node-again table code key) (seldom-called) (find-node table code key))
 
 (define (look-up who table key) (find-node table (code-of who table key) key))
 

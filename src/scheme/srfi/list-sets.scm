@@ -1,5 +1,7 @@
 ;;; SRFI 1: lists as sets. The first argument of `same?` always comes from the earlier list.
 
+(declare pausable)
+
 (define (subset? same? xs ys)
   (and (every (lambda (x) (member x ys same?)) xs) #t))
 

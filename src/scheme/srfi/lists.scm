@@ -3,6 +3,8 @@
 ;;; A linear-update procedure (one whose name ends in `!`) is allowed to reuse its argument, but
 ;;; need not. Here those that call a procedure never do, so that they can be resumed many times.
 
+(declare pausable)
+
 ;;; Constructors
 
 (define (xcons tail head) (cons head tail))

@@ -3,6 +3,8 @@
 ;;; Every sort is the stable merge sort of `(segue core)`. Each procedure works on a copy, and one
 ;;; that changes a vector does so after its last comparison, so comparisons may return many times.
 
+(declare pausable)
+
 ;;; Ranges. `bounds` is a list of the optional arguments, from the start index on.
 
 (define (checked-index who what index least most)

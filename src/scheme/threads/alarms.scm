@@ -2,15 +2,21 @@
 ;;; an alarm, even if its deadline is `never`. So the scheduler has something to wait for exactly
 ;;; while the heap is not empty.
 
-(define alarm-type (%make-record-type 'alarm '(thread deadline serial index)))
+(define alarm-type (%make-record-type 'alarm '(thread deadline serial index give-up)))
 
 (define-fields alarm-type
-  (0 alarm-thread)
+  (0 alarm-thread set-alarm-thread!)
   (1 alarm-deadline)
   (2 alarm-serial)
-  (3 alarm-index set-alarm-index!))
+  (3 alarm-index set-alarm-index!)
+  (4 alarm-give-up))
 
-;; An interrupt can leave an alarm in the heap although its thread no longer waits for it.
+;; `give-up` is #f, or the thunk that would be the thread's `wait` if there were no alarm.
+(define (make-alarm deadline give-up)
+  (set! alarms-made (%fixnum+ alarms-made 1))
+  (%record alarm-type #f deadline alarms-made 0 give-up))
+
+;; An alarm is still in the heap when a channel has just served its thread, or after an interrupt.
 (define (alarm-wanted? alarm) (eq? (thread-wait (alarm-thread alarm)) alarm))
 
 ;; In jiffies, some 30,000 years.
@@ -35,15 +41,16 @@
 
 (define (doubled vector) (vector-append vector (make-vector (vector-length vector) #f)))
 
-(define (add-alarm! thread deadline)
+(define (add-alarm! alarm thread)
   (out-of-line)
-  (let ((alarm (%record alarm-type thread deadline alarms-made alarm-count)))
-    (when (eq? alarm-count (vector-length alarms)) (set! alarms (doubled alarms)))
-    (vector-set! alarms alarm-count alarm)
-    (set! alarm-count (%fixnum+ alarm-count 1))
-    (set! alarms-made (%fixnum+ alarms-made 1))
-    (rise! alarm)
-    alarm))
+  (when (eq? alarm-count (vector-length alarms)) (set! alarms (doubled alarms)))
+  (set-alarm-thread! alarm thread)
+  (set-alarm-index! alarm alarm-count)
+  (vector-set! alarms alarm-count alarm)
+  (set! alarm-count (%fixnum+ alarm-count 1))
+  (rise! alarm))
+
+(define (is-set? alarm) (eq? (vector-ref alarms (alarm-index alarm)) alarm))
 
 (define (remove-alarm! alarm)
   (out-of-line)
@@ -89,6 +96,5 @@
     (set! alarms (make-vector (vector-length old) #f))
     (set! alarm-count 0)
     (do ((index 0 (+ index 1))) ((= index count))
-      (let* ((alarm (vector-ref old index)) (thread (alarm-thread alarm)))
-        (when (alarm-wanted? alarm)
-          (set-thread-wait! thread (add-alarm! thread (alarm-deadline alarm))))))))
+      (let ((alarm (vector-ref old index)))
+        (when (alarm-wanted? alarm) (add-alarm! alarm (alarm-thread alarm)))))))

@@ -30,8 +30,7 @@
 (define (closed-channel-error) (make-error-object 'general "channel-put!: the channel is closed" '()))
 
 ;; Completes the put or get of a waiting thread, and makes the thread ready. `how` goes in the
-;; thread's `wait` field (see `queues.scm`). A wait for a channel has no deadline, so there is no
-;; alarm to remove.
+;; thread's `wait` field (see `queues.scm`). If the wait had an alarm, the thread removes that itself.
 (define-syntax serve!
   (syntax-rules ()
     ((_ thread how value)
@@ -66,10 +65,23 @@
 
 (define (channel-put! channel value)
   (check-channel 'channel-put! channel)
-  (cond ((queue-front (channel-getters channel)) => (lambda (getter) (serve! getter channel value)))
+  (cond ((first-waiter (channel-getters channel)) => (lambda (getter) (serve! getter channel value)))
         ((channel-closed? channel) (raise (closed-channel-error)))
         ((> (channel-room channel) 0) (buffer! channel value))
+        (has-limits? (%seldom) (put-within-limits channel value))
         (else (pause park-offering (cons channel value)))))
+
+(define (put-within-limits channel value)
+  (out-of-line)
+  (set-thread-value! current-thread value)
+  (wait-or-retry (channel-putters channel) (nothing) (channel-put! channel value)))
+
+;; Whether a put or a get would not wait.
+(define (can-put? channel)
+  (or (first-waiter (channel-getters channel)) (channel-closed? channel) (> (channel-room channel) 0)))
+
+(define (can-get? channel)
+  (or (pair? (channel-buffer channel)) (first-waiter (channel-putters channel)) (channel-closed? channel)))
 
 (define (park-offering resume offer)
   (set-thread-value! current-thread (cdr offer))
@@ -84,21 +96,23 @@
 (define (get-or-wait channel)
   (out-of-line)
   (check-channel 'channel-get channel)
-  (let ((putter (queue-front (channel-putters channel))))
+  (let ((putter (first-waiter (channel-putters channel))))
     (cond ((pair? (channel-buffer channel))
            (when (and putter (eq? (channel-room channel) 0)) (buffer! channel (take-offer! putter)))
            (unbuffer! channel))
           (putter (take-offer! putter))
           ((channel-closed? channel) (eof-object))
+          (has-limits? (%seldom) (wait-or-retry (channel-getters channel) #f (get-or-wait channel)))
           (else (wait-in (channel-getters channel))))))
 
 ;; For a thread whose get will never return. If a channel has already handed the thread a value, the
-;; value goes back, and is the next to come out of that channel.
+;; value goes back, and is the next to come out of that channel. A semaphore gets its count back.
 (define (give-back! thread)
   (seldom-called)
   (let ((channel (thread-wait thread)))
+    (when (semaphore? channel) (semaphore-post (take-served! thread)))
     (when (%record? channel channel-type)
-      (let* ((getter (queue-front (channel-getters channel)))
+      (let* ((getter (first-waiter (channel-getters channel)))
              (buffer (channel-buffer channel))
              (value (take-served! thread)))
         (cond (getter (serve! getter channel value))
@@ -121,7 +135,7 @@
   (check-channel 'channel-close! channel)
   (set-channel-closed! channel #t)
   (let dismiss ()
-    (let ((getter (queue-front (channel-getters channel))) (putter (queue-front (channel-putters channel))))
-      (when getter (serve! getter channel (eof-object)))
-      (when putter (signal! putter (closed-channel-error)))
-      (when (or getter putter) (dismiss)))))
+    (cond ((first-waiter (channel-getters channel))
+           => (lambda (getter) (serve! getter channel (eof-object)) (dismiss)))
+          ((first-waiter (channel-putters channel))
+           => (lambda (putter) (signal! putter (closed-channel-error)) (dismiss))))))

@@ -35,12 +35,17 @@
   (when unparked (drop-unparked!))
   (set! unparked number)
   (when (eq? current-thread first-thread) (refuse-future number))
-  (pause park-for-future number)
+  (let ((deadline (and has-limits? ((%if-reached first-deadline) 'awaiting))))
+    (if deadline
+        (pause (lambda (resume number) (park-for-future resume number deadline)) number)
+        (pause (lambda (resume number) (park-for-future resume number #f)) number)))
   (let* ((thread current-thread) (outcome (thread-value thread)))
     (set-thread-value! thread (nothing))
-    (if (pair? outcome) (car outcome) (outcome))))
+    (cond ((pair? outcome) (car outcome))
+          (outcome (outcome))
+          (else (time-out)))))
 
-(define (park-for-future resume number)
+(define (park-for-future resume number deadline)
   (let* ((thread current-thread) (group (thread-group thread)))
     (define (give-up)
       (when (eq? (awaiter number) thread)
@@ -55,7 +60,10 @@
                (grow)))
            (set! unparked #f)
            (vector-set! awaiting number thread)
-           (stand-in! awaiters resume give-up))))
+           (let ((alarm (and deadline (make-alarm deadline give-up))))
+             (when alarm (add-alarm! alarm thread))
+             (stand-in! awaiters resume (or alarm give-up))
+             (when alarm (start-watching!))))))
   (run-next))
 
 ;; Each element of `outcomes` is a pair of a future's number, which is free again, and its outcome.
@@ -64,7 +72,6 @@
     (let ((thread (awaiter (caar outcomes))))
       (when thread
         (vector-set! awaiting (caar outcomes) #f)
-        (set-thread-wait! thread #t)
         (wake! thread (cdar outcomes))))))
 
 ;; An interrupt can come between any two steps of keeping a future, or of dropping it.
@@ -73,6 +80,9 @@
   (set! unparked #f)
   (do ((number 0 (+ number 1))) ((= number count))
     (let ((thread (awaiter number)))
-      (unless (and thread (procedure? (thread-wait thread)))
+      (unless (and thread (will-give-up? thread))
         (when thread (vector-set! awaiting number #f))
         (drop-future number)))))
+
+(define (will-give-up? thread)
+  (let ((wait (thread-wait thread))) (procedure? (if (%record? wait alarm-type) (alarm-give-up wait) wait))))

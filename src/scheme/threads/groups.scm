@@ -6,6 +6,7 @@
 ;; count          how many of its threads have not ended, apart from its leader
 ;; leader         the thread that a task began with, or #f
 ;; limit          the host's time limit for each of its turns, in microseconds, or #f
+;; slice          how long one of its turns may compute before it is paused, likewise
 ;; expiry         #f, or once its threads have been told to stop, when those that remain are dropped
 ;; members        a queue of the badges of the threads that it keeps track of. See `cleanups.scm`
 ;; last-standing  a queue of the threads that wait for `count` to reach zero
@@ -21,11 +22,12 @@
   (3 members-if-any set-members!)
   (4 last-standing-if-any set-last-standing!)
   (5 held-if-any set-held!)
-  (6 group-limit))
+  (6 group-limit)
+  (7 group-slice))
 
-(define (make-group limit) (%record group-type 0 #f #f #f #f #f limit))
+(define (make-group limit slice) (%record group-type 0 #f #f #f #f #f limit slice))
 
-(define common-group (make-group #f))
+(define common-group (make-group #f #f))
 
 (define-syntax define-queue-field
   (syntax-rules ()
@@ -51,7 +53,9 @@
 
 (define (wait-for-threads)
   (let ((group (thread-group current-thread)))
-    (unless (eq? (group-count group) 0) (wait-in (group-last-standing group)))))
+    (cond ((eq? (group-count group) 0) (nothing))
+          (has-limits? (wait-or-retry (group-last-standing group) (nothing) (wait-for-threads)))
+          (else (wait-in (group-last-standing group))))))
 
 ;; Whether anything could run if the current thread waited.
 (define (other-threads?) (or turn-hook (> (group-count common-group) 0)))

@@ -10,8 +10,10 @@
 
 (define (sleep seconds)
   (let ((deadline (deadline-after 'sleep seconds)))
-    (if (> seconds 0) (wait-until deadline sleepers) (yield))
+    (if (> seconds 0) (sleep-until deadline) (yield))
     (nothing)))
+
+(define (sleep-until deadline) (when (eq? (wait-for deadline sleepers #f) 'paused) (sleep-until deadline)))
 
 (define (checked-thread who object) (if (thread? object) object (expected who "a thread" object)))
 
@@ -22,9 +24,15 @@
                 (%dismiss-failure (failure-note failure))
                 (raise (failure-object failure))))
     (else (when turn-hook (stop-if-cancelled! thread))
-          (unless (thread-joiners thread) (set-thread-joiners! thread (make-queue)))
-          (wait-in (thread-joiners thread))
+          (if has-limits? (wait-or-retry (joiners-of thread) #f #f) (wait-in (joiners-of thread)))
           (join thread))))
+
+(define (joiners-of thread)
+  (unless (thread-joiners thread) (set-thread-joiners! thread (make-queue)))
+  (thread-joiners thread))
+
+;; The program's name for this is `current-thread`.
+(define (running-thread) current-thread)
 
 (define (cancellation) (make-error-object 'cancellation "the thread was cancelled" '()))
 

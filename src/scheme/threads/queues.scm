@@ -24,8 +24,8 @@
 ;; resume   #f while the thread runs. While it is paused, what continues it: a procedure, such as
 ;;          its slice, or a list of slices. Once it has ended, the symbol `returned` or `raised`
 ;; value    what the thread was woken with, what it offers to a channel, or its result or failure
-;; wait     while the thread waits: its alarm, or a thunk that drops the host's future, or else #t.
-;;          Once a channel has served the thread: for a getter, the channel, until the getter takes
+;; wait     while the thread waits: its alarm, or a thunk to call when it is woken, or else #t.
+;;          Once the thread has been served: the channel or the semaphore, until the thread takes
 ;;          `value`; for a putter, the symbol `taken`. Otherwise #f
 ;; signal   #f, or the object to raise in the thread at its next turn, or `stop`
 ;; joiners  #f, or the queue of the threads that wait for this one to end
@@ -33,6 +33,7 @@
 ;;          thread will never need such a dummy. See `cleanups.scm`
 ;; group    whose thread it is. See `groups.scm`
 ;; origin   what tells a host which of its calls began it all, or #f
+;; preemptive?  whether it yields at each tick of the timer
 (define thread-type (%make-record-type 'thread #f))
 
 (define-fields thread-type
@@ -45,7 +46,8 @@
   (6 thread-joiners set-thread-joiners!)
   (7 thread-badge set-thread-badge!)
   (8 thread-group set-thread-group!)
-  (9 thread-origin set-thread-origin!))
+  (9 thread-origin set-thread-origin!)
+  (10 thread-preemptive? set-thread-preemptive!))
 
 ;; A link is always a thread, so nothing that follows one needs to check.
 (define-syntax thread-next
@@ -58,7 +60,7 @@
 (define-syntax nothing (syntax-rules () ((_) (if #f #f))))
 
 (define (make-thread badge)
-  (let ((thread (%record thread-type #f #f #f (nothing) #f #f #f badge common-group #f)))
+  (let ((thread (%record thread-type #f #f #f (nothing) #f #f #f badge common-group #f #f)))
     (set-thread-next! thread thread)
     (set-thread-previous! thread thread)
     thread))
@@ -92,6 +94,16 @@
     ((_ thread)
      (begin (bypass! thread) (set-thread-next! thread thread) (set-thread-previous! thread thread)))))
 
+;; A thread that waits in several queues has a proxy in each: a dummy with no group. See `events.scm`.
+(define-syntax proxy? (syntax-rules () ((_ thread) (not (thread-group thread)))))
+
+;; The thread that a channel or a semaphore is to serve next, or #f.
+(define-syntax first-waiter
+  (syntax-rules ()
+    ((_ form)
+     (let* ((queue form) (front (queue-front queue)))
+       (if (and front (proxy? front)) (begin (%seldom) ((%if-reached claim-front!) queue)) front)))))
+
 ;;; Waking
 
 (define ready (make-queue))
@@ -106,7 +118,7 @@
        (set-thread-wait! thread #f)
        (unlink! thread)
        form ...
-       (cond ((%record? wait alarm-type) (remove-alarm! wait))
+       (cond ((%record? wait alarm-type) (remove-alarm! wait) (when (alarm-give-up wait) ((alarm-give-up wait))))
              ((procedure? wait) (wait)))))))
 
 (define (wake! thread value)
@@ -116,7 +128,7 @@
 (define (wake-all! queue value)
   (let ((thread (queue-front queue)))
     (when thread
-      (wake! thread value)
+      (if (proxy? thread) ((%if-reached wake-owner!) thread) (wake! thread value))
       (wake-all! queue value))))
 
 (define (waiting? thread)

@@ -24,7 +24,7 @@
 (define (stop-common-group!)
   (seldom-called)
   (let ((group common-group))
-    (set! common-group (make-group #f))
+    (set! common-group (make-group #f #f))
     (set-thread-group! first-thread common-group)
     (set-thread-group! watcher common-group)
     (stop-group! group)

@@ -40,10 +40,10 @@
 (define most-rounds 64)
 
 ;; These two give the task's result, or its group if it has not ended, or had before this turn.
-(define (start-task origin procedure limit-and-arguments)
-  (let ((task (make-group (car limit-and-arguments))))
+(define (start-task origin procedure times-and-arguments)
+  (let ((task (make-group (car times-and-arguments) (cadr times-and-arguments))))
     (begin-hosting! task)
-    (start-thread (applying procedure (cdr limit-and-arguments)) task origin)
+    (start-thread (applying procedure (cddr times-and-arguments)) task origin)
     (finish-turn (group-leader task) most-rounds)))
 
 ;; `apply` is a call of Rust, which would be a good part of a short task's time.
@@ -66,7 +66,19 @@
 
 (define (begin-hosting! task)
   (set! guest task)
-  (set! cut-short #f))
+  (set! cut-short #f)
+  (set! turn-is-over? #f)
+  (set! turn-deadline (and (group? task) (group-slice task) (+ (current-jiffy) (group-slice task))))
+  (when turn-deadline (pause-by turn-deadline)))
+
+;; When the time slice of the turn ends, or #f, and whether a thread has been paused for that.
+(define turn-deadline #f)
+(define turn-is-over? #f)
+
+;; Gives the queue for that thread. The task's other threads are set aside behind it, so it is the first to go on.
+(define (hold-until-next-turn)
+  (set! turn-is-over? #t)
+  (group-held guest))
 
 (define (group? object) (%record? object group-type))
 
@@ -75,14 +87,15 @@
   (let* ((task guest)
          (has-ended? (and leader (symbol? (thread-resume leader)))))
     (when (and has-ended? (> (group-count task) 0) (not (group-expiry task))) (stop-group! task))
-    (cond ((and (> rounds 0) (not (none-ready?))) (yield) (finish-turn leader (- rounds 1)))
+    (when turn-is-over? (release! (group-held task)))
+    (cond ((and (> rounds 0) (not turn-is-over?) (not (none-ready?))) (yield) (finish-turn leader (- rounds 1)))
           (else (set! guest #f)
                 (if has-ended? (%unpack (thread-value leader)) task)))))
 
 ;; The `turn-hook`.
 (define (admit thread)
   (let ((group (thread-group thread)))
-    (cond ((not (or (eq? group guest) (eq? group common-group))) (set-aside thread group))
+    (cond ((not (or (and (eq? group guest) (not turn-is-over?)) (eq? group common-group))) (set-aside thread group))
           ((group-expiry group) (admit-stopped thread group))
           ((thread-signal thread) (run-signalled thread))
           (else (run thread)))))

@@ -13,17 +13,6 @@
     (enqueue! ready watcher)
     (set-thread-resume! watcher watch)))
 
-;; Returns #f if the deadline came first.
-(define (wait-until deadline queue)
-  (pause (lambda (resume queue)
-           (let ((alarm (and (not (thread-signal current-thread))
-                             (add-alarm! current-thread deadline))))
-             (stand-in! queue resume alarm))
-           (start-watching!)
-           (run-next))
-         queue)
-  (thread-value current-thread))
-
 ;; While threads are busy, the system is asked for events only once in this many jiffies.
 (define poll-interval 250)
 (define next-poll 0)

@@ -6,6 +6,10 @@
   (export
    fork yield sleep join cancel wait-for-threads cancellation? deadlock?
    make-channel channel-put! channel-get channel-close!
+   sync sync/timeout choice-evt wrap-evt channel-put-evt
+   make-semaphore semaphore-wait semaphore-post call-with-semaphore
+   call-with-timeout timeout? call-with-time-limit run-for fork/preemptive without-preemption
+   running-thread sleep-until
    wait-until event-queue deadline-after never sleepers other-threads?
    connect-host)
   (include-folder "threads"))
