@@ -29,7 +29,7 @@ pub enum Effect {
     Raises,
     /// May change an object, but no other Scheme code runs before it returns.
     Mutates,
-    /// May change the world. Other threads may run meanwhile, if it waits for a socket.
+    /// May change the world. Other threads may run meanwhile, if it waits for a stream.
     Writes,
     /// Calls a procedure or moves the stack, so it matters that a tail call stays one.
     Control,

@@ -475,6 +475,12 @@ primitives! {
         OpenBinaryOutputFile "open-binary-output-file" (1) Writes  Files;
         FileExists           "file-exists?"            (1) Writes  Files;
         DeleteFile           "delete-file"             (1) Writes  Files;
+        // (%set-blocked-hook! (lambda (event primitive arguments) ...)) says how primitives wait.
+        SetBlockedHook       "%set-blocked-hook!"      (1) Writes  Nothing;
+        // (%block-until event) holds up the process, unless the event is a socket's. Then it is #f.
+        BlockUntil           "%block-until"            (1) Writes  Nothing;
+        // (%input-event port-or-listener) is #f if that is ready, or else the event to wait for.
+        InputEvent           "%input-event"            (1) Writes  Nothing;
     }
 
     /// Reading and writing.
@@ -534,13 +540,12 @@ primitives! {
 
     /// Sockets.
     Network {
-        // (%set-blocked-hook! (lambda (event primitive arguments) ...)) says how primitives wait.
-        SetBlockedHook   "%set-blocked-hook!"  (1) Writes  Network;
-        // (%tcp-listen host port) is a pair of a listener and its port number.
-        TcpListen        "%tcp-listen"         (2) Writes  Network;
+        // (%tcp-listen addresses) is a pair of a listener and its port number.
+        TcpListen        "%tcp-listen"         (1) Writes  Network;
         // (%tcp-accept listener binary?) and (%tcp-connect address binary?) each give two ports.
         TcpAccept        "%tcp-accept"         (2) Writes  Network;
-        // (%tcp-addresses host port)
+        // (%tcp-addresses who (%tcp-lookup who host port)) waits for a list of addresses.
+        TcpLookup        "%tcp-lookup"         (3) Writes  Network;
         TcpAddresses     "%tcp-addresses"      (2) Writes  Network;
         TcpConnect       "%tcp-connect"        (2) Writes  Network;
         // (%tcp-established port) waits for the peer to answer `%tcp-connect`.

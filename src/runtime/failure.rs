@@ -157,6 +157,10 @@ impl Failure {
         matches!(*self.0, Cause::Blocked { .. })
     }
 
+    pub(super) fn is_file_error(&self) -> bool {
+        matches!(*self.0, Cause::Error { kind: ErrorKind::File, .. })
+    }
+
     /// Names the primitive in an error, and notes a call that is to be made again. `callee` is the
     /// primitive as a procedure.
     #[cold]

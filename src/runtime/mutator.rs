@@ -43,7 +43,7 @@ pub struct Mutator {
 pub(super) struct RuntimeHooks {
     /// Raises a primitive's error.
     pub error: Value,
-    /// Stands in for a primitive whose socket is not ready.
+    /// Stands in for a primitive whose stream is not ready.
     pub blocked: Value,
     /// Stops the threads that remain at the end.
     pub last: Value,
@@ -100,10 +100,6 @@ impl Mutator {
     pub fn take_final_hook(&mut self) -> Option<Value> {
         self.begin_ending();
         Some(std::mem::replace(&mut self.hooks.last, Value::FALSE)).filter(|hook| hook.is_true())
-    }
-
-    pub fn has_used_sockets(&self) -> bool {
-        self.hooks.blocked.is_true()
     }
 
     /// For the interpreter. The trampolines advance the clock themselves.

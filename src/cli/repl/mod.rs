@@ -44,6 +44,7 @@ fn converse(runner: &mut Runner) -> Outcome {
 fn follow_pipe(runner: &mut Runner) -> Outcome {
     let (mut pipe, mut outcome) = (pipe::Pipe::default(), Ok(()));
     while let Some(entry) = next_entry(|| pipe.entry(runner.runtime.ports.stdin_lines_read()))? {
+        runner.runtime.ports.wake_stdin_readers();
         match entry.and_then(|entry| read(&entry)) {
             Ok(forms) => {
                 for form in forms {

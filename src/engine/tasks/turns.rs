@@ -124,7 +124,7 @@ impl Engine {
         let wait = wait.0.as_immediate().unwrap_or(runtime::Value::FALSE);
         let delay = wait.as_fixnum().map(|jiffies| Duration::from_micros(jiffies as u64));
         let (unsignalled, waits_for_sockets) = self.with(|runtime| -> Result<_> {
-            let waits_for_sockets = wait.is_true() && runtime.has_used_sockets();
+            let waits_for_sockets = wait.is_true() && runtime.ports.may_have_events();
             if waits_for_sockets && threads.events.get().is_none() {
                 runtime.ports.event_source()?.map(|source| threads.events.set(Arc::new(source)));
             }

@@ -7,7 +7,6 @@ use std::rc::Rc;
 use super::supplied::{SuppliedInput, SuppliedOutput};
 use super::{Patient, StandardStreams, Unsent, explain, stdin};
 use crate::runtime::failed_threads::FailedThreads;
-use crate::runtime::{Failure, Interrupter};
 
 const OUTPUT_BUFFER: usize = 32 << 10;
 
@@ -107,30 +106,31 @@ impl Console {
         self.input_buffered.set(false);
     }
 
-    /// A stream of the host's cannot be asked, so it counts as ready.
-    pub fn would_wait(&self) -> bool {
-        self.input.is_none() && !self.input_buffered.get() && stdin::would_wait()
+    pub fn has_supplied_input(&self) -> bool {
+        self.input.is_some()
     }
 
     pub fn lines_read(&self) -> usize {
         self.lines_read.get()
     }
 
-    pub fn read(
-        &self,
-        chunk: &mut [u8],
-        interrupts: &Interrupter,
-    ) -> Result<io::Result<usize>, Failure> {
-        if !self.input_buffered.get() {
-            self.before_waiting();
-            if self.input.is_none() {
-                stdin::await_input(interrupts)?;
+    /// Fails with `WouldBlock` rather than wait for the process's stream. A stream of the host's
+    /// cannot be asked whether it is ready, so a read of that may wait.
+    pub fn read(&self, chunk: &mut [u8]) -> io::Result<usize> {
+        let may_wait = !self.input_buffered.get();
+        if let Some(supplied) = &self.input {
+            if may_wait {
+                self.before_waiting();
             }
+            return supplied.with(|stream| self.read_line(stream, chunk));
         }
-        Ok(match &self.input {
-            Some(supplied) => supplied.with(|stream| self.read_line(stream, chunk)),
-            None => self.read_line(&mut Patient(io::stdin().lock()), chunk),
-        })
+        if may_wait {
+            if stdin::would_wait() {
+                return Err(io::ErrorKind::WouldBlock.into());
+            }
+            self.catch_up();
+        }
+        self.read_line(&mut Patient(io::stdin().lock()), chunk)
     }
 
     /// Reads no further than the end of a line, so that a REPL on the same stream gets the next.

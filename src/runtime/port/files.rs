@@ -29,6 +29,11 @@ pub fn open(path: &str) -> io::Result<File> {
     open_with(path, OFlags::RDONLY)
 }
 
+/// Does not wait for a named pipe's writer.
+pub(super) fn open_at_once(path: &str) -> io::Result<File> {
+    open_with(path, OFlags::RDONLY | OFlags::NONBLOCK)
+}
+
 pub fn create(path: &str) -> io::Result<File> {
     open_with(path, OFlags::WRONLY | OFlags::CREATE | OFlags::TRUNC)
 }

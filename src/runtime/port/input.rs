@@ -6,14 +6,13 @@
 
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::rc::Rc;
 
 use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
 
-use super::reactor::Readiness;
-use super::stdin::is_silent;
-use super::{Connection, Console, Content, Ports, explain, file_error};
+use super::origin::Origin;
+use super::{Connection, Content, Ports, Waits, explain, file_error};
 use crate::runtime::{ErrorKind, Failure, Interrupter};
 
 const CHUNK: usize = 8 << 10;
@@ -39,7 +38,7 @@ pub struct Input<'memory> {
 struct Source {
     name: String,
     stream: Origin,
-    interrupts: Interrupter,
+    waits: Rc<Waits>,
     chunk: Box<[u8]>,
     decoder: Option<Decoder>,
     lines_decoded: usize,
@@ -47,12 +46,8 @@ struct Source {
     violated: Option<&'static Encoding>,
     /// The end of the input comes after the buffer.
     has_ended: bool,
-}
-
-enum Origin {
-    File(File),
-    Standard(Rc<Console>),
-    Socket(Rc<Connection>),
+    /// An error that [`Input::event`] has met, for the next read. A stream may report it only once.
+    failure: Option<Failure>,
 }
 
 impl<'memory> Input<'memory> {
@@ -62,7 +57,7 @@ impl<'memory> Input<'memory> {
     }
 
     pub fn file(ports: &Ports, name: String, file: File, content: Content) -> Self {
-        Self::streaming(ports, name, Origin::File(file), content)
+        Self::streaming(ports, name, Origin::of_file(file, &ports.console), content)
     }
 
     pub fn standard(ports: &Ports) -> Self {
@@ -82,12 +77,13 @@ impl<'memory> Input<'memory> {
         let source = Source {
             name,
             stream,
-            interrupts: ports.interrupts.clone(),
+            waits: ports.waits.clone(),
             chunk: [0; CHUNK].into(),
             decoder,
             lines_decoded: 0,
             violated: None,
             has_ended: false,
+            failure: None,
         };
         Self { source: Some(source.into()), ..Self::default() }
     }
@@ -107,8 +103,8 @@ impl<'memory> Input<'memory> {
     }
 
     pub(super) fn close(self) {
-        if let Some(connection) = self.connection() {
-            connection.wake(Readiness::Readable);
+        if let Some(source) = self.source {
+            source.stream.wake_readers(&source.waits);
         }
     }
 
@@ -215,58 +211,85 @@ impl<'memory> Input<'memory> {
     /// Whether a byte, a character or the end can be read without waiting.
     pub fn is_ready(&mut self, room: usize) -> Result<bool, Failure> {
         while self.ahead().is_empty() {
-            if self.source.as_ref().is_some_and(|source| source.would_wait()) {
+            let Some((source, buffer)) = self.prepare_fetch(room)? else { break };
+            if !source.read_onto(buffer)? {
                 return Ok(false);
-            }
-            match self.fetch(room) {
-                Ok(true) => {}
-                Ok(false) => break,
-                Err(failure) if failure.is_blocked() => return Ok(false),
-                Err(failure) => return Err(failure),
             }
         }
         Ok(true)
     }
 
+    /// The event to wait for, if reading a byte or a character would wait and there is such an event.
+    pub fn event(&mut self) -> Result<Option<usize>, Failure> {
+        if self.source.as_ref().is_none_or(|source| source.stream.is_blocking()) {
+            return Ok(None);
+        }
+        // This fetches only into an empty buffer, so it needs no limit.
+        let readiness = self.is_ready(usize::MAX);
+        let source = self.source.as_mut().expect("that has just been checked");
+        match readiness {
+            Ok(true) => {}
+            Ok(false) => return source.stream.event(&source.waits).map(Some),
+            Err(failure) if failure.is_file_error() => source.failure = Some(failure),
+            Err(failure) => return Err(failure),
+        }
+        Ok(None)
+    }
+
     /// Reads from the source once, unless it has ended.
     #[cold]
     fn fetch(&mut self, room: usize) -> Result<bool, Failure> {
+        let Some((source, buffer)) = self.prepare_fetch(room)? else { return Ok(false) };
+        while !source.read_onto(buffer)? {
+            source.stream.wait(&source.waits)?;
+        }
+        Ok(true)
+    }
+
+    /// Drops what has been consumed. Gives the source and the buffer, unless the source has ended.
+    fn prepare_fetch(
+        &mut self,
+        room: usize,
+    ) -> Result<Option<(&mut Source, &mut Vec<u8>)>, Failure> {
         let Some(source) = self.source.as_mut().filter(|source| !source.has_ended) else {
-            return Ok(false);
+            return Ok(None);
         };
         self.buffer.to_mut().drain(..std::mem::take(&mut self.consumed));
         let growth = if source.decoder.is_some() { size_of::<char>() } else { 1 };
         if self.buffer.len() > room / growth {
             return Err(Failure::out_of_memory());
         }
-        source.read_onto(self.buffer.to_mut())?;
-        Ok(true)
+        Ok(Some((source, self.buffer.to_mut())))
     }
 }
 
 impl Source {
-    fn read_onto(&mut self, buffer: &mut Vec<u8>) -> Result<(), Failure> {
+    /// Gives false if nothing has come yet.
+    fn read_onto(&mut self, buffer: &mut Vec<u8>) -> Result<bool, Failure> {
         // One operation may fetch without end. It has consumed nothing yet, so it can stop here.
         if !buffer.is_empty() {
-            self.interrupts.take()?;
+            self.waits.interrupts.take()?;
         }
-        let count = match &mut self.stream {
-            Origin::File(file) => file.read(&mut self.chunk),
-            Origin::Standard(console) => console.read(&mut self.chunk, &self.interrupts)?,
-            Origin::Socket(connection) => Ok(connection.receive(&mut self.chunk)?),
-        };
-        let mut bytes = match count {
-            Ok(count) => &self.chunk[..count],
+        self.failure.take().map_or(Ok(()), Err)?;
+        let Some(count) = self.stream.read(&mut self.chunk).transpose() else { return Ok(false) };
+        self.stream.wake_readers(&self.waits);
+        match count? {
+            Ok(count) => self.decode_onto(buffer, count),
             Err(error) if error.kind() == io::ErrorKind::Interrupted => {
-                return self.interrupts.take();
+                self.waits.interrupts.take()?
             }
             Err(error) => return Err(file_error(explain("read", &self.name, error))),
-        };
+        }
+        Ok(true)
+    }
+
+    /// Takes the first `count` bytes of the chunk. None at all means the end.
+    fn decode_onto(&mut self, buffer: &mut Vec<u8>, count: usize) {
+        let mut bytes = &self.chunk[..count];
         let last = bytes.is_empty();
         self.has_ended = last;
         let Some(decoder) = &mut self.decoder else {
-            buffer.extend_from_slice(bytes);
-            return Ok(());
+            return buffer.extend_from_slice(bytes);
         };
         let start = buffer.len();
         let most = decoder.max_utf8_buffer_length(bytes.len());
@@ -289,7 +312,6 @@ impl Source {
             // A decoder serves only until the end, and a terminal can be read past that.
             *decoder = UTF_8.new_decoder_without_bom_handling();
         }
-        Ok(())
     }
 
     /// `rest` is all that has been decoded from the fault on.
@@ -298,16 +320,6 @@ impl Source {
         let (name, line) = (&self.name, self.lines_decoded - count_lines(rest) + 1);
         let message = format!("{name} is not valid {} text, at line {line}", encoding.name());
         Failure::new(ErrorKind::File, message, &[])
-    }
-
-    fn would_wait(&self) -> bool {
-        !self.has_ended
-            && match &self.stream {
-                Origin::File(file) => is_silent(file),
-                Origin::Standard(console) => console.would_wait(),
-                // Only a read can tell whether a socket is ready, and that read never waits.
-                Origin::Socket(_) => false,
-            }
     }
 }
 

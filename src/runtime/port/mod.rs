@@ -3,13 +3,16 @@
 //!
 //! A primitive that runs out of memory is called again, so no operation here has any effect until
 //! it cannot fail that way: input is consumed last, and output to a socket is taken back. A primitive
-//! whose socket is not ready is called again too, once its thread has waited.
+//! whose stream is not ready is called again too, once its thread has waited.
 
 mod console;
 mod drain;
+mod fifo;
 pub mod files;
 mod input;
+mod lookup;
 mod memory;
+mod origin;
 mod output;
 mod patient;
 mod reactor;
@@ -18,23 +21,25 @@ mod socket;
 mod stdin;
 mod stream;
 mod supplied;
+mod waits;
 
-use std::cell::{Cell, OnceCell};
+use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, Write};
 use std::rc::Rc;
 
 use console::Console;
 pub use input::Input;
+pub use lookup::Lookup;
 pub use memory::MemoryPort;
 pub use output::Output;
 pub use patient::Patient;
-use reactor::Reactor;
 pub use rescue::rescue_output;
 use rescue::{Unsent, Watchlist};
 pub use socket::{Connection, Listener};
 pub use stream::Stream;
 pub use supplied::{StandardStreams, Supplied};
+use waits::Waits;
 
 use super::failed_threads::FailedThreads;
 use super::{ErrorKind, Failure, Heap, Interrupter, Value};
@@ -47,18 +52,16 @@ pub struct Ports {
     console: Rc<Console>,
     /// Why a port could not be flushed when it was collected. Nobody was there to be told.
     lost_output: Rc<Cell<Option<io::Error>>>,
-    /// Made for the first socket, or the first sleep.
-    reactor: OnceCell<Rc<Reactor>>,
-    interrupts: Interrupter,
+    waits: Rc<Waits>,
     pub watchlist: Watchlist,
 }
 
 impl Ports {
     pub(super) fn new(interrupts: Interrupter) -> Self {
-        let (lost_output, reactor) = Default::default();
+        let (lost_output, waits) = (Rc::default(), Waits::new(interrupts).into());
         let watchlist = Watchlist::new();
         let console = watchlist.watch(Console::new(StandardStreams::default()));
-        Self { console, lost_output, reactor, interrupts, watchlist }
+        Self { console, lost_output, waits, watchlist }
     }
 
     /// For a new runtime, before it has made any port.
@@ -67,7 +70,7 @@ impl Ports {
     }
 
     fn drain(&self) -> io::Result<()> {
-        self.reactor.get().map_or(Ok(()), |reactor| reactor.drain.finish(drain::STALL))
+        self.waits.reactor.get().map_or(Ok(()), |reactor| reactor.drain.finish(drain::STALL))
     }
 }
 
@@ -139,7 +142,7 @@ impl Ports {
 
     /// Closes every connection as the program ends, and waits for the peers to take their output.
     pub fn drain_sockets(&self, heap: &Heap) -> io::Result<()> {
-        let Some(reactor) = self.reactor.get() else { return Ok(()) };
+        let Some(reactor) = self.waits.reactor.get() else { return Ok(()) };
         for stream in heap.resources::<Stream>() {
             let Some(connection) = stream.connection() else { continue };
             stream.disconnect();
@@ -185,6 +188,22 @@ impl Ports {
     /// Whether standard output is empty so far, or ends in a newline.
     pub fn stdout_at_line_start(&self) -> bool {
         self.console.at_line_start()
+    }
+
+    /// Someone else has read standard input, and may have left in its buffer what a thread waits for.
+    pub fn wake_stdin_readers(&self) {
+        self.waits.wake_readers(libc::STDIN_FILENO);
+    }
+
+    /// From now on, a read that would wait fails as blocked.
+    pub fn park_readers(&self) {
+        self.waits.can_park.set(true);
+    }
+
+    /// See [`Waits::block_until`].
+    pub fn block_until(&self, event: usize) -> Result<bool, Failure> {
+        self.console.before_waiting();
+        self.waits.block_until(event)
     }
 
     /// How many lines the program has taken from standard input.

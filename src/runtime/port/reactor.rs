@@ -1,21 +1,23 @@
-//! Where an idle scheduler waits: for a socket, a time or an interrupt.
+//! Where an idle scheduler waits: for a socket, a pipe, a time or an interrupt.
 //!
 //! Threads wait for *events*, which are small numbers, two for each descriptor. An event says only
 //! that trying again is worthwhile, so a stale or a surplus one does no harm.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::io;
-use std::os::fd::{AsFd, AsRawFd, OwnedFd, RawFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd, RawFd};
 use std::rc::Rc;
 use std::time::Duration;
 
 use mio::event::Source;
+use mio::unix::SourceFd;
 use mio::{Events, Interest, Poll, Token, Waker};
 
 use super::drain::{self, Drain};
+use super::fifo::Openings;
 use super::{Ports, explain, file_error};
-use crate::runtime::Failure;
+use crate::runtime::{Failure, Interrupter};
 
 const INTERRUPT: Token = Token(usize::MAX);
 const EVENTS_PER_WAIT: usize = 1024;
@@ -30,32 +32,116 @@ impl Readiness {
     pub fn event(self, descriptor: RawFd) -> usize {
         2 * descriptor as usize + self as usize
     }
+
+    pub fn descriptor(self, event: usize) -> RawFd {
+        ((event - self as usize) / 2) as RawFd
+    }
+}
+
+/// What a thread waits for.
+#[derive(Clone, Copy)]
+pub enum Awaited {
+    Socket,
+    /// From a pipe, a terminal or a lookup.
+    Input,
+    /// Of a named pipe that is being opened.
+    Writer,
 }
 
 pub struct Reactor {
     poll: RefCell<(Poll, Events)>,
-    /// Events that the kernel will not report, because they come of closing something.
+    /// Events that the kernel will not report, such as those that come of closing something.
     posted: RefCell<BTreeSet<usize>>,
+    /// By event: those that have been given out to wait for, and not reported since.
+    awaited: RefCell<Vec<Option<Awaited>>>,
+    has_watched: Cell<bool>,
     pub drain: Drain,
+    pub openings: Openings,
 }
 
 impl Reactor {
+    pub fn new(interrupts: &Interrupter) -> Result<Self, Failure> {
+        let cannot_open = |error| cannot_wait(error).in_opening();
+        let poll = Poll::new().map_err(cannot_open)?;
+        interrupts.wake_with(Waker::new(poll.registry(), INTERRUPT).map_err(cannot_open)?);
+        Ok(Self {
+            poll: (poll, Events::with_capacity(EVENTS_PER_WAIT)).into(),
+            posted: RefCell::default(),
+            awaited: RefCell::default(),
+            has_watched: false.into(),
+            drain: Drain::default(),
+            openings: Openings::default(),
+        })
+    }
+
     /// Watches a socket until it is closed. The kernel reports only changes, so a thread may wait
     /// only after an operation has blocked.
     pub fn watch(&self, socket: &mut (impl Source + AsRawFd)) -> io::Result<()> {
-        let token = Token(socket.as_raw_fd() as usize);
-        let (poll, _) = &*self.poll.borrow();
-        poll.registry().register(socket, token, Interest::READABLE | Interest::WRITABLE)
+        let descriptor = socket.as_raw_fd();
+        self.register(socket, descriptor, Interest::READABLE | Interest::WRITABLE)
+    }
+
+    fn register(&self, source: &mut impl Source, key: RawFd, interest: Interest) -> io::Result<()> {
+        self.has_watched.set(true);
+        self.poll.borrow().0.registry().register(source, Token(key as usize), interest)
+    }
+
+    /// The event for a stream that is no socket, and has just been found empty. It is registered each
+    /// time, since the host may have put another stream in the place of standard input.
+    pub fn await_input(&self, stream: BorrowedFd<'_>, what: Awaited) -> Result<usize, Failure> {
+        let descriptor = stream.as_raw_fd();
+        match self.register(&mut SourceFd(&descriptor), descriptor, Interest::READABLE) {
+            Err(error) if error.kind() != io::ErrorKind::AlreadyExists => {
+                Err(file_error(explain("wait for", "input", error)))
+            }
+            _ => Ok(self.expect(Readiness::Readable.event(descriptor), what)),
+        }
+    }
+
+    /// Notes that a thread is about to wait for the event, and gives it back.
+    pub fn expect(&self, event: usize, what: Awaited) -> usize {
+        let mut awaited = self.awaited.borrow_mut();
+        if awaited.len() <= event {
+            awaited.resize(event + 1, None);
+        }
+        awaited[event] = Some(what);
+        event
+    }
+
+    pub fn awaited(&self, event: usize) -> Option<Awaited> {
+        *self.awaited.borrow().get(event)?
+    }
+
+    /// Posts the event if a thread may be waiting for it. The kernel does not report input that one
+    /// thread has already moved to a port's buffer, where another could find it.
+    pub fn wake_waiters(&self, event: usize) {
+        if self.awaited(event).is_some() {
+            self.post(event);
+        }
     }
 
     pub fn post(&self, event: usize) {
         self.posted.borrow_mut().insert(event);
     }
 
+    /// How soon there is work that no descriptor signals.
+    fn next_tick(&self) -> Option<Duration> {
+        let drain = (!self.drain.is_empty()).then_some(drain::TICK);
+        drain.into_iter().chain(self.openings.time_to_next_tick()).min()
+    }
+
     fn wait(&self, limit: Option<Duration>) -> io::Result<Vec<usize>> {
         self.drain.advance(drain::STALL);
-        let tick = (!self.drain.is_empty()).then_some(drain::TICK);
-        let limit = limit.into_iter().chain(tick).min();
+        self.openings.advance(self);
+        let ready = self.gather(limit.into_iter().chain(self.next_tick()).min())?;
+        let mut awaited = self.awaited.borrow_mut();
+        for &event in &ready {
+            awaited.get_mut(event).map(Option::take);
+        }
+        Ok(ready)
+    }
+
+    fn gather(&self, limit: Option<Duration>) -> io::Result<Vec<usize>> {
         let (poll, events) = &mut *self.poll.borrow_mut();
         let mut ready = Vec::from_iter(self.posted.take());
         match poll.poll(events, if ready.is_empty() { limit } else { Some(Duration::ZERO) }) {
@@ -76,20 +162,9 @@ impl Reactor {
 }
 
 impl Ports {
-    pub(super) fn reactor(&self) -> Result<Rc<Reactor>, Failure> {
-        if let Some(reactor) = self.reactor.get() {
-            return Ok(reactor.clone());
-        }
-        let cannot_open = |error| cannot_wait(error).in_opening();
-        let poll = Poll::new().map_err(cannot_open)?;
-        let waker = Waker::new(poll.registry(), INTERRUPT).map_err(cannot_open)?;
-        self.interrupts.wake_with(waker);
-        let reactor = Reactor {
-            poll: (poll, Events::with_capacity(EVENTS_PER_WAIT)).into(),
-            posted: RefCell::default(),
-            drain: Drain::default(),
-        };
-        Ok(self.reactor.get_or_init(|| reactor.into()).clone())
+    /// Whether a thread may be waiting for more than the clock.
+    pub fn may_have_events(&self) -> bool {
+        self.waits.reactor.get().is_some_and(|reactor| reactor.has_watched.get())
     }
 
     /// For a host that waits in the scheduler's place: a descriptor that is readable when there are
@@ -97,20 +172,20 @@ impl Ports {
     pub fn event_source(&self) -> io::Result<Option<OwnedFd>> {
         let copy =
             |reactor: &Rc<Reactor>| reactor.poll.borrow().0.registry().as_fd().try_clone_to_owned();
-        self.reactor.get().map(copy).transpose()
+        self.waits.reactor.get().map(copy).transpose()
     }
 
     /// How soon to ask for events again, although that descriptor is not readable.
     pub fn next_unsignalled_event(&self) -> Option<Duration> {
-        let reactor = self.reactor.get()?;
+        let reactor = self.waits.reactor.get()?;
         let posted = (!reactor.posted.borrow().is_empty()).then_some(Duration::ZERO);
-        posted.or((!reactor.drain.is_empty()).then_some(drain::TICK))
+        posted.or(reactor.next_tick())
     }
 
     /// The events since the last call. It may give none, even before the limit.
     pub fn await_events(&self, limit: Option<Duration>) -> Result<Vec<usize>, Failure> {
-        let reactor = self.reactor()?;
-        self.interrupts.take()?;
+        let reactor = self.waits.reactor()?;
+        self.waits.interrupts.take()?;
         if limit != Some(Duration::ZERO) {
             self.console.before_waiting();
         }

@@ -11,8 +11,9 @@ use std::rc::Rc;
 use mio::event::Source;
 use mio::net::{TcpListener, TcpStream};
 
-use super::reactor::Reactor;
 use super::reactor::Readiness::{self, Readable, Writable};
+use super::reactor::{Awaited, Reactor};
+use super::waits::is_silent;
 use super::{cannot_open, explain, file_error};
 use crate::runtime::Failure;
 
@@ -49,15 +50,24 @@ impl<T: Source + AsRawFd> Socket<T> {
         let closed = || Err(io::Error::other("the socket is closed"));
         self.inner.borrow().as_ref().map_or_else(closed, operation).map_err(|error| {
             match error.kind() {
-                io::ErrorKind::WouldBlock => Failure::blocked(needs.event(self.descriptor)),
+                io::ErrorKind::WouldBlock => Failure::blocked(self.expect(needs)),
                 _ => file_error(explain(action, &self.name, error)),
             }
         })
     }
 
+    /// The event to wait for, after an operation has blocked.
+    pub(super) fn expect(&self, readiness: Readiness) -> usize {
+        self.reactor.expect(readiness.event(self.descriptor), Awaited::Socket)
+    }
+
     /// Lets the threads that wait for this find out that they wait in vain.
     pub(super) fn wake(&self, readiness: Readiness) {
         self.reactor.post(readiness.event(self.descriptor));
+    }
+
+    pub(super) fn descriptor(&self) -> RawFd {
+        self.descriptor
     }
 
     pub fn close(&self) {
@@ -70,7 +80,7 @@ impl<T: Source + AsRawFd> Socket<T> {
 impl Listener {
     /// Also gives the port number, which the system chooses in place of 0.
     pub fn bind(ports: &super::Ports, address: SocketAddr) -> Result<(Self, u16), Failure> {
-        let reactor = ports.reactor()?;
+        let reactor = ports.waits.reactor()?;
         let bind = || {
             let listener = TcpListener::bind(address)?;
             // The usual backlog of 128 makes a burst of clients wait seconds to try again.
@@ -82,6 +92,11 @@ impl Listener {
             Ok((Self::new(reactor.clone(), listener, bound)?, bound.port()))
         };
         bind().map_err(|error| cannot_open(explain("listen on", &address.to_string(), error)))
+    }
+
+    /// The event to wait for, if accepting would wait.
+    pub fn event(&self) -> Option<usize> {
+        self.inner.borrow().as_ref().is_some_and(is_silent).then(|| self.expect(Readable))
     }
 
     pub fn accept(&self) -> Result<Connection, Failure> {
@@ -121,7 +136,7 @@ impl Connection {
 
     /// Only begins. [`Connection::established`] tells how it went.
     pub fn connect(ports: &super::Ports, peer: SocketAddr) -> Result<Self, Failure> {
-        let reactor = ports.reactor()?;
+        let reactor = ports.waits.reactor()?;
         TcpStream::connect(peer)
             .and_then(|stream| Self::of(&reactor, stream, peer))
             .map_err(|error| cannot_open(explain("connect to", &peer.to_string(), error)))

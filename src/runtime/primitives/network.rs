@@ -1,25 +1,22 @@
 //! Every primitive that reaches the network. `scheme/net/sockets.scm` is their only caller.
 
-use std::net::{SocketAddr, ToSocketAddrs};
+use std::net::SocketAddr;
 use std::rc::Rc;
 
-use super::arguments::{narrow, text};
+use super::arguments::{narrow, symbol, text};
 use super::{Function, Outcome};
 use crate::primitive::family::Network;
 use crate::runtime::port::{
-    Connection, Content, Input, Listener, Output, Stream, cannot_open, explain, lacks_descriptors,
+    Connection, Content, Input, Listener, Lookup, Output, Stream, lacks_descriptors,
 };
 use crate::runtime::{Failure, Mutator, Value};
 
 pub const fn definition(primitive: Network) -> Function {
     match primitive {
-        Network::SetBlockedHook => |mutator, args| {
-            mutator.hooks.blocked = args[0];
-            Ok(Value::UNSPECIFIED)
-        },
         Network::TcpListen => listen,
         Network::TcpAccept => accept,
-        Network::TcpAddresses => |mutator, args| addresses(mutator, args).map_err(in_connect),
+        Network::TcpLookup => |mutator, args| for_caller(mutator, args, lookup),
+        Network::TcpAddresses => |mutator, args| for_caller(mutator, args, addresses),
         Network::TcpConnect => connect,
         Network::TcpEstablished => established,
         Network::TcpClose => close,
@@ -31,25 +28,34 @@ fn in_connect(failure: Failure) -> Failure {
     failure.blamed_on("tcp-connect")
 }
 
-/// `args` are a host and a port number. Looking up a name holds up every thread.
-fn resolve(args: &[Value]) -> Result<Vec<SocketAddr>, Failure> {
+/// The first argument names the procedure that an error is blamed on.
+fn for_caller(mutator: &mut Mutator, args: &[Value], action: Function) -> Outcome {
+    let who = symbol(args[0])?;
+    action(mutator, &args[1..]).map_err(|failure| failure.blamed_on(mutator.heap.symbols.name(who)))
+}
+
+fn lookup(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     let host = text(args[0])?;
     let port: u16 = narrow(args[1])
         .ok_or_else(|| Failure::expected("a port number from 0 to 65535", args[1]))?;
-    let found = (host.as_str(), port).to_socket_addrs();
-    Ok(found.map_err(|error| cannot_open(explain("find", &format!("{host:?}"), error)))?.collect())
+    Ok(mutator.heap.resource(Rc::new(Lookup::new(host, port))))
 }
 
 fn addresses(mutator: &mut Mutator, args: &[Value]) -> Outcome {
-    let owners = resolve(args)?.into_iter().map(|address| mutator.heap.resource(Rc::new(address)));
-    let owners: Vec<_> = owners.collect();
+    let lookup = mutator.heap.resource_of::<Lookup>(args[0]).expect("the library made it");
+    let found = lookup.addresses(&mutator.ports)?;
+    let owners = Vec::from_iter(found.into_iter().map(|each| mutator.heap.resource(Rc::new(each))));
     Ok(mutator.heap.list(&owners))
 }
 
+fn address(mutator: &Mutator, owner: Value) -> SocketAddr {
+    *mutator.heap.resource_ref(owner).expect("the library made it")
+}
+
 fn listen(mutator: &mut Mutator, args: &[Value]) -> Outcome {
-    let mut bound = Err(Failure::expected("a host with an address", args[0]));
-    for address in resolve(args)? {
-        bound = bound.or_else(|_| Listener::bind(&mutator.ports, address));
+    let mut bound = Err(Failure::expected("a list of addresses", args[0]));
+    for owner in args[0].to_elements().unwrap_or_default() {
+        bound = bound.or_else(|_| Listener::bind(&mutator.ports, address(mutator, owner)));
     }
     let (listener, port) = bound?;
     let listener = mutator.heap.resource(Rc::new(listener));
@@ -62,8 +68,7 @@ fn accept(mutator: &mut Mutator, args: &[Value]) -> Outcome {
 }
 
 fn connect(mutator: &mut Mutator, args: &[Value]) -> Outcome {
-    let peer = mutator.heap.resource_of::<SocketAddr>(args[0]).expect("the library made it");
-    let connection = Connection::connect(&mutator.ports, *peer)?;
+    let connection = Connection::connect(&mutator.ports, address(mutator, args[0]))?;
     Ok(ports(mutator, connection, args[1]))
 }
 

@@ -1,4 +1,4 @@
-//! Opening, testing and closing ports, and the files behind them.
+//! Opening, testing, awaiting and closing ports, and the files behind them.
 
 use std::cell::Cell;
 use std::fs;
@@ -6,12 +6,14 @@ use std::io;
 use std::path::Path;
 use std::rc::Rc;
 
-use super::arguments::{bytevector, string, symbol, text};
+use super::arguments::{bytevector, length, string, symbol, text};
 use super::text::encoded;
 use super::{Function, Outcome};
 use crate::primitive::family::Ports;
 use crate::runtime::port::Content::{self, Binary, Textual};
-use crate::runtime::port::{Input, Output, Port, State, Stream, explain, file_error, files};
+use crate::runtime::port::{
+    Input, Listener, Output, Port, State, Stream, explain, file_error, files,
+};
 use crate::runtime::{Failure, Mutator, Value};
 
 pub const fn definition(primitive: Ports) -> Function {
@@ -65,6 +67,15 @@ pub const fn definition(primitive: Ports) -> Function {
         Ports::OpenBinaryOutputFile => |mutator, args| write_file(mutator, args[0], Binary),
         Ports::FileExists => |_, args| Ok(Path::new(&text(args[0])?).exists().into()),
         Ports::DeleteFile => delete_file,
+        Ports::SetBlockedHook => |mutator, args| {
+            mutator.hooks.blocked = args[0];
+            mutator.ports.park_readers();
+            Ok(Value::UNSPECIFIED)
+        },
+        Ports::BlockUntil => {
+            |mutator, args| Ok(mutator.ports.block_until(length(args[0])?)?.into())
+        }
+        Ports::InputEvent => input_event,
     }
 }
 
@@ -79,6 +90,18 @@ fn test(mutator: &Mutator, value: Value, holds: fn(State) -> bool) -> Outcome {
 fn is_open(mutator: &Mutator, value: Value, for_input: bool) -> Outcome {
     let state = mutator.heap.port(value).ok_or_else(|| Failure::expected("a port", value))?.state();
     Ok((state.is_open && state.is_input == for_input).into())
+}
+
+fn input_event(mutator: &mut Mutator, args: &[Value]) -> Outcome {
+    let unsuitable = || Failure::expected("an input port or a listener", args[0]);
+    let event = match mutator.heap.port(args[0]).filter(|port| port.state().is_input) {
+        Some(Port::Memory(_)) => None,
+        Some(Port::Stream(stream)) => {
+            stream.with_input(|input| input.event()).expect("the port is for input")?
+        }
+        None => mutator.heap.resource_ref::<Listener>(args[0]).ok_or_else(unsuitable)?.event(),
+    };
+    Ok(event.map_or(Value::FALSE, Value::from))
 }
 
 fn close(mutator: &Mutator, value: Value, what: &str, suits: fn(State) -> bool) -> Outcome {
@@ -115,18 +138,20 @@ fn open_for_caller(
 }
 
 fn read_file(mutator: &mut Mutator, path: Value, content: Content) -> Outcome {
-    let (name, file) = on_file("open", path, files::open).map_err(Failure::in_opening)?;
+    let open = |path: &str| mutator.ports.open_for_reading(path);
+    let (name, file) = on_file("open", path, open).map_err(Failure::in_opening)?;
     own(mutator, Stream::input(content, Input::file(&mutator.ports, name, file, content)))
 }
 
 fn write_file(mutator: &mut Mutator, path: Value, content: Content) -> Outcome {
-    let (name, file) = on_file("create", path, files::create).map_err(Failure::in_opening)?;
+    let create = |path: &str| files::unless_quitting(|| files::create(path));
+    let (name, file) = on_file("create", path, create).map_err(Failure::in_opening)?;
     let port = Stream::output(content, Output::file(&mutator.ports, name, file));
     Ok(mutator.heap.port_on(mutator.ports.watchlist.watch(port)))
 }
 
 fn delete_file(_: &mut Mutator, args: &[Value]) -> Outcome {
-    on_file("delete", args[0], |path| fs::remove_file(path))?;
+    on_file("delete", args[0], |path| files::unless_quitting(|| fs::remove_file(path)))?;
     Ok(Value::UNSPECIFIED)
 }
 
@@ -134,11 +159,10 @@ fn delete_file(_: &mut Mutator, args: &[Value]) -> Outcome {
 fn on_file<T>(
     action: &str,
     path: Value,
-    operation: fn(&str) -> io::Result<T>,
+    operation: impl FnOnce(&str) -> Result<io::Result<T>, Failure>,
 ) -> Result<(String, T), Failure> {
     let path = text(path)?;
     let name = format!("{path:?}");
-    let result = files::unless_quitting(|| operation(&path))?
-        .map_err(|error| file_error(explain(action, &name, error)))?;
+    let result = operation(&path)?.map_err(|error| file_error(explain(action, &name, error)))?;
     Ok((name, result))
 }

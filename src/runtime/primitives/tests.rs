@@ -2,8 +2,10 @@
 
 use std::fs::File;
 use std::io::{self, Write};
+use std::net::{Ipv4Addr, TcpStream};
 use std::os::fd::OwnedFd;
 use std::rc::Rc;
+use std::time::Duration;
 
 use super::Outcome;
 use super::pace::STRIDE;
@@ -11,7 +13,7 @@ use crate::primitive::Primitive;
 use crate::runtime::failure::Cause;
 use crate::runtime::heap::copies;
 use crate::runtime::memory::SharedContext;
-use crate::runtime::port::{Content, Input, Output, State, Stream};
+use crate::runtime::port::{Content, Input, Listener, Output, State, Stream};
 use crate::runtime::{Heap, Limits, Runtime, StandardStreams, Stop, Supplied, Value};
 
 fn call(runtime: &mut Runtime, name: &str, args: &[Value]) -> Outcome {
@@ -98,6 +100,77 @@ fn a_character_is_ready_only_when_all_of_it_has_come() {
     for _ in 0..2 {
         assert_eq!(call(runtime, "%read-char", &[port]).unwrap(), Value::EOF);
     }
+}
+
+fn input_event(runtime: &mut Runtime, object: Value) -> Option<usize> {
+    call(runtime, "%input-event", &[object]).unwrap().as_fixnum().map(|event| event as usize)
+}
+
+/// Checks that `object` is not ready, and that `change` has its event reported.
+#[track_caller]
+fn signals<T>(runtime: &mut Runtime, object: Value, change: impl FnOnce(&mut Runtime) -> T) -> T {
+    runtime.ports.await_events(Some(Duration::ZERO)).unwrap();
+    let event = input_event(runtime, object).expect("it is not ready yet");
+    let result = change(runtime);
+    assert!(runtime.ports.await_events(Some(Duration::from_secs(120))).unwrap().contains(&event));
+    result
+}
+
+#[test]
+fn a_pipe_signals_data_its_end_and_its_closing() {
+    let runtime = &mut Runtime::for_test();
+    let pipe = |runtime: &mut Runtime| {
+        let (reader, writer) = io::pipe().unwrap();
+        let input = Input::file(&runtime.ports, "the pipe".into(), file(reader), Content::Textual);
+        (runtime.heap.port_on(Rc::new(Stream::input(Content::Textual, input))), writer)
+    };
+    let (port, mut writer) = pipe(runtime);
+    for byte in "€".bytes() {
+        signals(runtime, port, |_| writer.write_all(&[byte]).unwrap());
+    }
+    assert_eq!(input_event(runtime, port), None);
+    assert_eq!(call(runtime, "%read-char", &[port]).unwrap(), '€'.into());
+    signals(runtime, port, |runtime| {
+        writer.write_all(b"ab").unwrap();
+        assert_eq!(call(runtime, "%read-char", &[port]).unwrap(), 'a'.into());
+    });
+    assert_eq!(call(runtime, "%read-char", &[port]).unwrap(), 'b'.into());
+    signals(runtime, port, |_| drop(writer));
+    assert_eq!(input_event(runtime, port), None);
+    assert_eq!(call(runtime, "%read-char", &[port]).unwrap(), Value::EOF);
+
+    let (port, _writer) = pipe(runtime);
+    signals(runtime, port, |runtime| call(runtime, "close-port", &[port]).unwrap());
+    assert_eq!(input_event(runtime, port), None);
+}
+
+#[test]
+fn asking_a_socket_for_its_event_consumes_no_client_and_no_error() {
+    let runtime = &mut Runtime::for_test();
+    let (listener, number) =
+        Listener::bind(&runtime.ports, (Ipv4Addr::LOCALHOST, 0).into()).unwrap();
+    let owner = runtime.heap.resource(Rc::new(listener));
+    let client =
+        signals(runtime, owner, |_| TcpStream::connect((Ipv4Addr::LOCALHOST, number)).unwrap());
+    assert_eq!(input_event(runtime, owner), None);
+    let connection =
+        Rc::new(runtime.heap.resource_ref::<Listener>(owner).unwrap().accept().unwrap());
+    let input = Input::socket(&runtime.ports, connection.clone(), Content::Textual);
+    let input = runtime.heap.port_on(Rc::new(Stream::input(Content::Textual, input)));
+    let output = Stream::output(Content::Textual, Output::socket(connection));
+    let output = runtime.heap.port_on(Rc::new(output));
+    assert!(call(runtime, "%input-event", &[output]).is_err());
+
+    // A peer that closes with input unread resets the connection.
+    call(runtime, "%newline", &[output]).unwrap();
+    call(runtime, "%flush-output-port", &[output]).unwrap();
+    client.peek(&mut [0]).unwrap();
+    signals(runtime, input, |_| drop(client));
+    assert_eq!([input_event(runtime, input), input_event(runtime, input)], [None, None]);
+    assert!(call(runtime, "%read-char", &[input]).unwrap_err().is_file_error());
+
+    signals(runtime, owner, |runtime| call(runtime, "%tcp-close", &[owner]).unwrap());
+    assert_eq!(input_event(runtime, owner), None);
 }
 
 #[test]

@@ -171,7 +171,7 @@ const BYTES_BETWEEN_POLLS: usize = 128;
 impl reader::Input for &mut Lookahead<'_, '_> {
     #[inline]
     fn peek(&mut self) -> Option<char> {
-        // Fetch nothing after a failure. If the socket has blocked, its thread is about to wait for
+        // Fetch nothing after a failure. If the stream has blocked, its thread is about to wait for
         // more bytes, and would miss any that had been fetched meanwhile.
         if self.failure.is_some() {
             return None;

@@ -1,26 +1,8 @@
-;;; TCP. The procedures on ports know nothing of threads: when a socket is not ready, the runtime
-;;; calls `retry-when-ready` in place of the primitive.
-;;;
-;;; Waiting captures the thread's frames, although the optimiser assumes that no primitive captures.
-;;; That is harmless: a thread's slices are resumed only once, so no frame ever runs twice.
+;;; TCP. `threads/outside.scm` parks a thread whose socket is not ready.
 
-(define (retry-when-ready event primitive arguments)
-  (if (wait-until (current-deadline) (event-queue event)) (apply primitive arguments) (time-out)))
-
-(define (time-out) (raise-error 'timeout "timed out while waiting for a socket" '()))
-
-;; The payload is the deadline. Unlike a parameter, it is not passed on to new threads.
-(define timeout-tag (list 'timeout))
-
-(define (current-deadline)
-  (let ((place (find-mark timeout-tag))) (if place (place-payload place) never)))
-
-(define (call-with-timeout seconds thunk)
-  (check-procedures 'call-with-timeout thunk)
-  (let ((deadline (deadline-after 'call-with-timeout seconds)) (outer (find-mark timeout-tag)))
-    (with-mark timeout-tag (if outer (min deadline (place-payload outer)) deadline) (thunk))))
-
-(define (timeout? object) (error-of-kind? 'timeout object))
+(define (addresses-of who host port)
+  (wait-for-input-patiently!)
+  (%tcp-addresses who (%tcp-lookup who host port)))
 
 (define (binary-content? who content)
   (case content
@@ -30,12 +12,6 @@
 
 ;;; Listeners
 
-(define listener-type (%make-record-type 'listener #f))
-(define (make-listener socket port) (%record listener-type socket port))
-(define (tcp-listener? object) (%record? object listener-type))
-(define (listener-socket listener) (%record-ref listener listener-type 0 'listener-socket))
-(define (listener-port listener) (%record-ref listener listener-type 1 'listener-port))
-
 (define (checked-listener who object)
   (if (tcp-listener? object) object (expected who "a listener" object)))
 
@@ -43,8 +19,8 @@
   (case-lambda
     ((port) (tcp-listen port "127.0.0.1"))
     ((port host)
-     (%set-blocked-hook! retry-when-ready)
-     (let ((bound (%tcp-listen host port))) (make-listener (car bound) (cdr bound))))))
+     (let ((bound (%tcp-listen (addresses-of 'tcp-listen host port))))
+       (make-listener (car bound) (cdr bound))))))
 
 (define (tcp-listener-port listener) (listener-port (checked-listener 'tcp-listener-port listener)))
 
@@ -74,9 +50,8 @@
   (case-lambda
     ((host port) (tcp-connect host port 'textual))
     ((host port content)
-     (%set-blocked-hook! retry-when-ready)
      (let ((binary? (binary-content? 'tcp-connect content)))
-       (let try ((addresses (%tcp-addresses host port)))
+       (let try ((addresses (addresses-of 'tcp-connect host port)))
          (if (null? (cdr addresses))
              (connect-to (car addresses) binary?)
              (guard (error ((file-error? error) (try (cdr addresses))))

@@ -157,6 +157,7 @@
 
 (define (set-hooks!)
   (seldom-called)
+  (wait-for-input-patiently!)
   (set-cleanup-hook! run-cleanup)
   (set-thread-hooks! in-first-thread recover))
 

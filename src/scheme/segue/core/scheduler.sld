@@ -7,5 +7,7 @@
    fork yield sleep join cancel wait-for-threads cancellation? deadlock?
    make-channel channel-put! channel-get channel-close!
    wait-until event-queue deadline-after never sleepers other-threads?
+   wait-for-input-patiently! input-event make-listener tcp-listener? listener-socket listener-port
+   call-with-timeout timeout? current-deadline time-out
    connect-host)
   (include-folder "threads"))
