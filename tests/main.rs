@@ -9,6 +9,7 @@ mod engines;
 mod errors;
 mod examples;
 mod gdb;
+mod input;
 mod interpreter;
 mod libraries;
 mod limits;

@@ -189,6 +189,19 @@ fn ctrl_c_stops_an_idle_scheduler_and_a_busy_thread() {
 }
 
 #[test]
+fn threads_run_while_one_reads_the_terminal_and_ctrl_c_ends_the_wait() {
+    let state = Folder::with(&[]);
+    let mut terminal = Terminal::open(&state, &[]);
+    let entry = "(begin (fork (lambda () (sleep 0.01) (print (* 111 111)))) (* 2 (read)))\r";
+    for (keys, reply) in [(CTRL_C, "interrupted"), ("512\r", "1024")] {
+        terminal.press(entry);
+        terminal.until("12321");
+        terminal.exchange(keys, reply);
+    }
+    assert_eq!(terminal.leave(CTRL_D), 0);
+}
+
+#[test]
 fn ctrl_c_in_the_middle_of_a_switch_strands_no_thread() {
     let program = "(define threads '())
         (define (spawn step) (set! threads (cons (fork (lambda () (do () (#f) (step)))) threads)))
