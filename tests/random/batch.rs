@@ -11,10 +11,24 @@ use proptest::test_runner::TestRunner;
 use super::grammar::Grammar;
 use super::tree::Tree;
 
-static GRAMMAR: LazyLock<Grammar> = LazyLock::new(Grammar::new);
+/// A grammar, and the definitions that its programs need.
+pub struct Language {
+    grammar: LazyLock<Grammar>,
+    pub prelude: &'static str,
+}
+
+pub static EVERYTHING: Language = Language {
+    grammar: LazyLock::new(|| Grammar::new(include_str!("forms.txt"))),
+    prelude: include_str!("prelude.scm"),
+};
+
+pub static MARKS: Language = Language {
+    grammar: LazyLock::new(|| Grammar::new(include_str!("marks.txt"))),
+    prelude: include_str!("marks.scm"),
+};
 
 #[derive(Clone)]
-pub struct Batch(pub Vec<Rc<Tree>>);
+pub struct Batch(pub Vec<Rc<Tree>>, pub &'static Language);
 
 /// The programs, one on each line.
 impl fmt::Debug for Batch {
@@ -30,12 +44,12 @@ impl Batch {
         let lengths = std::iter::successors(Some(count / 2), |length| Some(length / 2));
         let fewer = lengths.take_while(|&length| length > 0).flat_map(move |length| {
             let without = move |start: usize| {
-                Self([&self.0[..start], &self.0[count.min(start + length)..]].concat())
+                Self([&self.0[..start], &self.0[count.min(start + length)..]].concat(), self.1)
             };
             (0..count).step_by(length).map(without)
         });
         let simpler = self.0.iter().enumerate().flat_map(move |(index, program)| {
-            program.smaller(&|sort| GRAMMAR.simplest(sort)).into_iter().map(move |program| {
+            program.smaller(&|sort| self.1.grammar.simplest(sort)).into_iter().map(move |program| {
                 let mut batch = self.clone();
                 batch.0[index] = program;
                 batch
@@ -46,15 +60,20 @@ impl Batch {
 }
 
 /// Makes batches of this many programs.
-#[derive(Debug)]
-pub struct Batches(pub usize);
+pub struct Batches(pub usize, pub &'static Language);
+
+impl fmt::Debug for Batches {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "batches of {}", self.0)
+    }
+}
 
 impl Strategy for Batches {
     type Tree = Shrinker;
     type Value = Batch;
 
     fn new_tree(&self, runner: &mut TestRunner) -> NewTree<Self> {
-        let batch = Batch(GRAMMAR.programs(self.0, runner));
+        let batch = Batch(self.1.grammar.programs(self.0, runner), self.1);
         Ok(Shrinker { failing: batch.clone(), trying: batch, position: 0 })
     }
 }

@@ -1,4 +1,4 @@
-//! Reads `forms.txt`, and grows random trees from it.
+//! Reads a grammar such as `forms.txt`, and grows random trees from it.
 
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
@@ -33,9 +33,9 @@ struct Form {
 pub struct Grammar(HashMap<Text, Vec<Form>>);
 
 impl Grammar {
-    pub fn new() -> Self {
+    pub fn new(text: Text) -> Self {
         let mut entries: Vec<String> = Vec::new();
-        let lines = include_str!("forms.txt").lines();
+        let lines = text.lines();
         for line in lines.filter(|line| !line.is_empty() && !line.starts_with(';')) {
             match entries.last_mut() {
                 Some(entry) if line.starts_with(' ') => *entry += &format!(" {}", line.trim()),

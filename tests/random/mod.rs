@@ -11,17 +11,18 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, Output};
 
 use crate::common::{self, Folder, OTHER_TARGET};
-use batch::{Batch, Batches};
+use batch::{Batch, Batches, EVERYTHING, Language, MARKS};
 use proptest::test_runner::{
     Config, RngSeed, TestCaseError, TestCaseResult, TestError, TestRunner, contextualize_config,
 };
 
 const PROGRAMS_PER_FILE: usize = 50;
 
-const COMPILED: [&str; 3] = [
+const COMPILED: [&str; 4] = [
     "run -O0 --gc-stress --segment-size 16K main.scm",
     "run --gc-stress --segment-size 16K main.scm",
     "run --segment-size 16K main.scm sweep",
+    "run --pause-stress --segment-size 16K main.scm",
 ];
 
 /// Each form is then a unit of its own, whose code is freed while later ones run. A definition that
@@ -72,7 +73,7 @@ fn printed_by(name: &str, run: &Output) -> Result<String, TestCaseError> {
 }
 
 fn folder_with(batch: &Batch) -> Folder {
-    let main = format!("{}{batch:?}", include_str!("prelude.scm"));
+    let main = format!("{}{batch:?}", batch.1.prelude);
     Folder::with(&[("main.scm", &main), ("loader.scm", "(load \"main.scm\")")])
 }
 
@@ -108,17 +109,27 @@ fn compare_every_way(batch: &Batch) -> TestCaseResult {
         compare(batch, "main.scm", COMPILED.map(segue))?;
         return compare(batch, "loader.scm", [segue(LOADED)]);
     };
-    let mut command = Command::new(peer);
-    command.arg("main.scm");
+    let mut words = peer.split(' ');
+    let mut command = Command::new(words.next().unwrap());
+    command.args(words).arg("main.scm");
     compare(batch, "main.scm", [command])
 }
 
 #[test]
 fn every_way_to_run_a_program_agrees() {
+    check_agreement(&EVERYTHING, config());
+}
+
+#[test]
+fn programs_about_marks_agree() {
+    check_agreement(&MARKS, Config { cases: 1, ..config() });
+}
+
+fn check_agreement(language: &'static Language, config: Config) {
     let (agreed, shrinking) = (Cell::new(0), Cell::new(false));
-    let config = contextualize_config(config());
+    let config = contextualize_config(config);
     let mut runner = TestRunner::new(Config { max_global_rejects: config.cases / 100, ..config });
-    let outcome = runner.run(&Batches(PROGRAMS_PER_FILE), |batch| {
+    let outcome = runner.run(&Batches(PROGRAMS_PER_FILE, language), |batch| {
         let outcome = compare_every_way(&batch);
         match &outcome {
             _ if shrinking.get() => {}
@@ -135,7 +146,7 @@ fn every_way_to_run_a_program_agrees() {
         outcome
     });
     if let Err(TestError::Fail(reason, batch)) = &outcome {
-        panic!("{reason}\nfor tests/random/prelude.scm followed by:{batch:?}");
+        panic!("{reason}\nfor its prelude in tests/random followed by:{batch:?}");
     }
     outcome.unwrap();
 }
@@ -145,7 +156,7 @@ fn every_way_to_run_a_program_agrees() {
 fn programs_compile_for_the_other_target() {
     let command = format!("build --image --target {OTHER_TARGET} main.scm -o image");
     let outcome = TestRunner::new(contextualize_config(config()))
-        .run(&Batches(PROGRAMS_PER_FILE), |batch| {
+        .run(&Batches(PROGRAMS_PER_FILE, &EVERYTHING), |batch| {
             printed_by(&command, &run(segue(&command), &folder_with(&batch), 120)).map(drop)
         });
     outcome.unwrap();
@@ -153,7 +164,7 @@ fn programs_compile_for_the_other_target() {
 
 #[test]
 fn a_failure_shrinks_to_one_small_program() {
-    let outcome = runner(4).run(&Batches(PROGRAMS_PER_FILE), |batch| {
+    let outcome = runner(4).run(&Batches(PROGRAMS_PER_FILE, &EVERYTHING), |batch| {
         let has_form = format!("{batch:?}").contains("(unwind-protect");
         proptest::prop_assert!(!has_form);
         Ok(())
@@ -165,7 +176,7 @@ fn a_failure_shrinks_to_one_small_program() {
 
 #[test]
 fn a_command_that_prints_something_else_disagrees() {
-    let outcome =
-        runner(1).run(&Batches(1), |batch| compare(&batch, "main.scm", [segue("eval 0")]));
+    let outcome = runner(1)
+        .run(&Batches(1, &EVERYTHING), |batch| compare(&batch, "main.scm", [segue("eval 0")]));
     assert!(outcome.unwrap_err().to_string().contains("printed\n0\nbut the interpreter\n("));
 }

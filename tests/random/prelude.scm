@@ -5,7 +5,7 @@
   (import (segue) (segue cl-cont))
   (export b p t ask tell mix make-cell cell-first set-cell-first! cell-second fuel? note opaque whole
           total code churn descend with-delimiters counted balanced spawn channel next-of checkpoint
-          end-of-definitions define-again forget-definitions run-afresh everything)
+          end-of-definitions define-again forget-definitions run-afresh everything marks marks-of sliced)
   (begin
     (define (everything) (environment '(segue) '(segue cl-cont) '(prelude)))
 
@@ -44,6 +44,11 @@
     (define (churn) (opaque (make-vector 40 0)))
 
     (define (descend depth thunk) (if (= depth 0) (thunk) (+ 1 (descend (- depth 1) thunk))))
+
+    (define (marks key) (apply total (continuation-mark-set->list (current-continuation-marks) key)))
+    (define (marks-of k) (apply total (continuation-mark-set->list (continuation-marks k) 0)))
+
+    (define (sliced thunk) (run-for +inf.0 thunk values sliced))
 
     (define (with-delimiters thunk)
       (with-exception-handler

@@ -76,13 +76,16 @@
         (else not-ready)))
 
 ;; So that no event that is always ready starves another, each poll begins at a place that looks random.
+(define (scattered-tail options)
+  (let ((count (do ((rest options (cdr rest)) (count 0 (%fixnum+ count 1))) ((null? rest) count))))
+    (do ((rest options (cdr rest)) (steps (scattered count) (%fixnum+ steps -1))) ((eq? steps 0) rest))))
+
 (define scatter 0)
 
-(define (scattered-tail options)
+;; A number below `count`, or else 0.
+(define (scattered count)
   (set! scatter (bitwise-and (+ (* scatter 1103515245) 12345) #xfffffff))
-  (let ((count (do ((rest options (cdr rest)) (count 0 (%fixnum+ count 1))) ((null? rest) count))))
-    (do ((rest options (cdr rest)) (steps (arithmetic-shift (* scatter count) -28) (%fixnum+ steps -1)))
-        ((eq? steps 0) rest))))
+  (arithmetic-shift (* scatter count) -28))
 
 ;; `timed-out` is a thunk to call at the deadline. That is #f if there is none, and 0 only to poll.
 (define (choose options deadline timed-out)

@@ -128,14 +128,20 @@
                  (run-next))
                (choose-queue))))))
 
-;;; `--pause-stress` has this definition evaluated. Each pause then moves all the frames and marks.
+;;; `--pause-stress` has this definition evaluated. Each pause then moves all the frames and marks, and
+;;; most end the slice of some `run-for`, whatever its time.
 
 (define stress-hook #f)
 
-(define pause-stress
-  (begin (set! stress-hook
-               (lambda ()
-                 (let outward ((place (find-mark default-tag)) (outermost #f))
-                   (cond (place (outward (find-mark-below place default-tag) place))
-                         (outermost (capture-to outermost (lambda (slices) #f)))))))
-         (%pause-within 0 on-pause)))
+(define pause-stress (begin (set! stress-hook disturb) (%pause-within 0 on-pause)))
+
+(define (disturb)
+  (let outward ((place (find-mark default-tag)) (outermost #f))
+    (cond (place (outward (find-mark-below place default-tag) place))
+          (outermost (capture-to outermost (lambda (slices) #f)))))
+  (let search ((place (find-mark limit-tag)))
+    (case (and place (limit-kind (place-payload place)))
+      ((#f shield) #f)
+      (else (if (and (eq? (limit-kind (place-payload place)) 'slice) (eq? (scattered 2) 0))
+                (pause-slice place (current-jiffy))
+                (search (find-mark-below place limit-tag)))))))

@@ -24,6 +24,7 @@
 (define (make-limit who kind seconds)
   (needs wait-within-limits)
   (let ((deadline (deadline-after who seconds)))
+    (unless has-limits? (wait-for-input-patiently!))
     (set! has-limits? #t)
     (%record limit-type kind deadline 0)))
 

@@ -11,5 +11,7 @@
    call-with-timeout timeout? call-with-time-limit run-for fork/preemptive without-preemption
    running-thread sleep-until
    wait-until event-queue deadline-after never sleepers other-threads?
+   wait-for-input-patiently! input-event make-listener tcp-listener? listener-socket listener-port
+   call-with-timeout timeout? current-deadline time-out
    connect-host)
   (include-folder "threads"))
