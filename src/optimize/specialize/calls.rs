@@ -34,6 +34,8 @@ impl Specializer<'_> {
             Some((Primitive::Unpack, [Expr::Pack(values)])) => {
                 return self.expression(values, false);
             }
+            // `pauses` has yet to see this.
+            Some((Primitive::DeclareOperation, _)) => return Outcome::Residual(whole.clone()),
             // Unfolding this read would lose the check.
             Some((Primitive::Defined | Primitive::Bound, [Expr::Global(..), _])) => {
                 return Outcome::Residual(Expr::Call(

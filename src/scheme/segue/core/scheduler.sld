@@ -9,9 +9,7 @@
    sync sync/timeout choice-evt wrap-evt channel-put-evt
    make-semaphore semaphore-wait semaphore-post call-with-semaphore
    call-with-timeout timeout? call-with-time-limit run-for fork/preemptive without-preemption
-   running-thread sleep-until
-   wait-until event-queue deadline-after never sleepers other-threads?
-   wait-for-input-patiently! input-event make-listener tcp-listener? listener-socket listener-port
-   call-with-timeout timeout? current-deadline time-out
-   connect-host)
+   running-thread other-threads?
+   wait-for-input-patiently! make-listener tcp-listener? listener-socket listener-port
+   connect-host pause-stress)
   (include-folder "threads"))
