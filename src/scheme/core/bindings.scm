@@ -10,15 +10,15 @@
 ;;;   | frame  |
 ;;;
 ;;; Whoever reads the marks goes by that rule, so it holds wherever continuations are joined. Dropping
-;;; the shadowed mark only keeps a loop in constant space.
+;;; shadowed marks only keeps a loop in constant space, and so waits until a few have piled up.
 
-;; A loop with one key reuses the top mark, and never calls `drop-shadowed`.
+;; A loop with one key reuses the top mark, and never calls `tidy-frame`.
 (define-syntax with-binding
   (syntax-rules ()
     ((_ tag value body)
      (call-with-binding tag value
                         (lambda ()
-                          (when (%mark-in-tail? (%top-mark)) (%seldom) (drop-shadowed))
+                          (when (%mark-in-tail? (%top-mark)) (%seldom) (tidy-frame))
                           body)))))
 
 (define (call-with-binding tag value thunk) (%call-merged tag value (no-frames) thunk))
@@ -43,28 +43,55 @@
   (%call-marked #f #f (no-frames)
                 (lambda () (let ((own (innermost-mark))) (%cut own proceed (look own))))))
 
+;;; Dropping shadowed bindings
+
+(define-syntax most-marks-unswept (syntax-rules () ((_) 8)))
+
 ;; So that a frame with ever new keys does not take quadratic time.
-(define-syntax most-bindings-searched (syntax-rules () ((_) 64)))
+(define-syntax most-marks-swept (syntax-rules () ((_) 128)))
 
-;; Drops the binding that the innermost one shadows, if there is one.
-(define (drop-shadowed)
+;; For a binding that has just been pushed in tail position of another mark.
+(define (tidy-frame)
   (out-of-line)
-  (let* ((top (innermost-place)) (own (place-tag top)))
-    (let search ((above top) (room (most-bindings-searched)))
-      (let* ((place (place-in-same-frame above)) (tag (and place (place-tag place))))
-        (cond ((or (not place) (eq? room 0)) #f)
-              ((or (eq? tag own) (and mark-key-hook (mark-key-hook tag own))) (drop-binding place))
-              ((part-of-frame? tag) (search place (%fixnum+ room -1)))
-              (else #f))))))
+  (let count ((mark (%mark-previous (%top-mark))) (room (most-marks-unswept)))
+    (cond ((or (eq? room 0) (%bundle-tag? (%mark-tag mark)) (eq? (%mark-tag mark) #t))
+           (when (shadows-another? (innermost-place)) (drop-shadowed)))
+          ((%mark-in-tail? mark) (count (%mark-previous mark) (%fixnum+ room -1))))))
 
-;; The marks above it go back one by one, so that the next turn of a loop can reuse the top one.
-(define (drop-binding place)
+(define (same-key? tag other) (or (eq? tag other) (and mark-key-hook (mark-key-hook tag other))))
+
+;; The next older place of the frame, or #f.
+(define (next-of-frame above)
+  (out-of-line)
+  (let ((place (place-in-same-frame above))) (and place (part-of-frame? (place-tag place)) place)))
+
+(define (shadows-another? top)
   (seldom-called)
-  (lift-to place
-           (lambda (slices ignored)
-             (let push ((slices (cdr (unbundle-all slices))))
-               (and (pair? slices)
-                    (let ((slice (car slices)))
-                      (%call-marked (slice-tag slice) (slice-payload slice) (slice-frames slice)
-                                    (lambda () (set-lifted! (cdr slices)) (push (cdr slices))))))))
-           #f))
+  (let search ((place (next-of-frame top)) (room (most-marks-swept)))
+    (and place
+         (> room 0)
+         (or (same-key? (place-tag place) (place-tag top)) (search (next-of-frame place) (%fixnum+ room -1))))))
+
+;; Cuts the oldest binding that is shadowed, and pushes again those above it that are not. `kept` has a
+;; slice for each binding so far that is not shadowed, oldest first.
+(define (drop-shadowed)
+  (seldom-called)
+  (let sweep ((place (innermost-place)) (room (most-marks-swept)) (kept '()) (oldest #f) (survivors '()))
+    (define (next kept oldest survivors) (sweep (next-of-frame place) (%fixnum+ room -1) kept oldest survivors))
+    (define (is-kept? tag kept)
+      (and (pair? kept) (or (same-key? tag (slice-tag (car kept))) (is-kept? tag (cdr kept)))))
+    (cond ((and place (>= room 0))
+           (let ((tag (place-tag place)))
+             (cond ((boolean? tag) (next kept oldest survivors))
+                   ((is-kept? tag kept) (next kept place kept))
+                   (else (next (cons (%slice tag (place-payload place) (no-frames)) kept) oldest survivors)))))
+          (else (%freeze (lambda (frames slices)
+                           (cut-to oldest (lambda (slices) (push-each slices frames)) slices))
+                         survivors)))))
+
+;; They go back one by one, so that the next turn of a loop can reuse the top one.
+(define (push-each slices frames)
+  (seldom-called)
+  (let ((slice (car slices)) (rest (cdr slices)))
+    (%call-marked (slice-tag slice) (slice-payload slice) (if (null? rest) frames (no-frames))
+                  (lambda () (and (pair? rest) (push-each rest frames))))))

@@ -46,16 +46,24 @@
     ((set key default tag) (first-mark set key default (checked-tag 'continuation-mark-set-first tag)))))
 
 (define (first-mark set key default prompt)
+  (declare (inline))
+  (let ((top (%top-mark)))
+    (cond (set (first-in-set set key default prompt))
+          ((has-key? (%mark-tag top) key) (%mark-payload top))
+          (else (near-mark key default prompt)))))
+
+(define (near-mark key default prompt)
   (out-of-line)
-  (if set
-      (first-in-set set key default prompt)
-      (let near ((mark (%top-mark)) (room (near-distance)))
-        (let ((tag (%mark-tag mark)))
-          (cond ((has-key? tag key) (%mark-payload mark))
-                ((eq? tag prompt) default)
-                ((or (eq? room 0) (%bundle-tag? tag) (eq? tag (hiding-tag)) (no-mark? (%mark-previous mark)))
-                 (far-mark key default prompt))
-                (else (near (%mark-previous mark) (%fixnum+ room -1))))))))
+  (let near ((mark (%top-mark)) (room (most-marks-passed)))
+    (let ((tag (%mark-tag mark)))
+      (cond ((has-key? tag key) (%mark-payload mark))
+            ((eq? tag prompt) default)
+            ((or (eq? room 0) (%bundle-tag? tag) (eq? tag (hiding-tag)) (no-mark? (%mark-previous mark)))
+             (far-mark key default prompt))
+            (else (near (%mark-previous mark) (%fixnum+ room -1)))))))
+
+;; Passing so many costs about as much as leaving an answer in a cache.
+(define-syntax most-marks-passed (syntax-rules () ((_) 16)))
 
 (define (far-mark key default prompt)
   (out-of-line)

@@ -41,13 +41,20 @@
      (name-bindings (binding ...) (named ... (parameter value p v)) body))
     ((_ () ((parameter value p v) ...) body)
      (let* ((p parameter) ... (v value) ... (v (converted p v)) ...)
-       (bind-each ((p v) ...) body)))))
+       (bind-all ((p v) ...) body)))))
+
+;; In a loop, the first binding drops the shadowed ones of the others too.
+(define-syntax bind-all
+  (syntax-rules ()
+    ((_ () body) body)
+    ((_ ((parameter value) binding ...) body)
+     (with-binding (wrapper-data parameter) value (bind-each (binding ...) body)))))
 
 (define-syntax bind-each
   (syntax-rules ()
     ((_ () body) body)
     ((_ ((parameter value) binding ...) body)
-     (with-binding (wrapper-data parameter) value (bind-each (binding ...) body)))))
+     (with-passive-mark (wrapper-data parameter) value (bind-each (binding ...) body)))))
 
 (define (converted parameter value)
   (out-of-line)

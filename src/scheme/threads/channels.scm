@@ -90,7 +90,7 @@
 ;; This is inlined into its caller, so that it adds no frame for a switch of threads to copy.
 (define (channel-get channel)
   (declare (inline))
-  (let* ((value (get-or-wait channel)) (thread current-thread))
+  (let* ((value (get-or-wait channel)) (thread (as-thread current-thread)))
     (if (eq? (thread-wait thread) channel) (take-served! thread) value)))
 
 (define (get-or-wait channel)

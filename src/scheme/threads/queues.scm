@@ -49,11 +49,10 @@
   (9 thread-origin set-thread-origin!)
   (10 thread-preemptive? set-thread-preemptive!))
 
-;; A link is always a thread, so nothing that follows one needs to check.
-(define-syntax thread-next
-  (syntax-rules () ((_ thread) (%known-record (next-link thread) thread-type))))
-(define-syntax thread-previous
-  (syntax-rules () ((_ thread) (%known-record (previous-link thread) thread-type))))
+;; A link, a queue and the current thread are always threads, so nothing that uses one needs to check.
+(define-syntax as-thread (syntax-rules () ((_ form) (%known-record form thread-type))))
+(define-syntax thread-next (syntax-rules () ((_ thread) (as-thread (next-link (as-thread thread))))))
+(define-syntax thread-previous (syntax-rules () ((_ thread) (as-thread (previous-link (as-thread thread))))))
 
 (define (thread? object) (%record? object thread-type))
 
@@ -73,8 +72,8 @@
 
 (define-syntax enqueue!
   (syntax-rules ()
-    ((_ queue thread)
-     (let ((last (thread-previous queue)))
+    ((_ form thread)
+     (let* ((queue (as-thread form)) (last (thread-previous queue)))
        (set-thread-next! last thread)
        (set-thread-previous! thread last)
        (set-thread-next! thread queue)

@@ -68,7 +68,7 @@
 (define-syntax stand-in!
   (syntax-rules ()
     ((_ queue resume wait)
-     (let* ((thread current-thread) (joined (if (thread-signal thread) ready queue)))
+     (let* ((thread (as-thread current-thread)) (joined (if (thread-signal thread) ready queue)))
        (set-thread-wait! thread (and (not (eq? joined ready)) wait))
        (enqueue! joined thread)
        (set-thread-resume! thread resume)
