@@ -86,25 +86,23 @@ pub fn insert(graph: &mut Graph, tail_calls: &mut TailCalls, site: Option<&Site>
             (loop_site, interrupted) = (begun, None);
         }
         let site = site.or(loop_site.as_ref());
-        let successors = graph.blocks[id].successors();
+        let (successors, pausing) = (graph.blocks[id].successors(), graph.blocks[id].pausing);
         let mut cursor =
             Cursor { graph, block: id, assured: on_entry[id].unwrap_or_default(), site };
         cursor.instructions();
         let Assured { stack: has_stack, pause, recent_pause, .. } = cursor.assured;
         match cursor.graph.blocks[cursor.block].exit {
-            Exit::Jump(header) if position[header] <= position[id] => {
-                let pausing = cursor.graph.blocks[header].pausing;
-                if on_entry[header].is_some_and(|assumed| assumed.stack) && !has_stack {
+            Exit::Jump(header) => {
+                let is_backward = position[header] <= position[id];
+                let lacks_stack =
+                    is_backward && on_entry[header].is_some_and(|assumed| assumed.stack) && !has_stack;
+                if lacks_stack {
                     cursor.check_stack(0, site);
-                    if pausing == Pausing::Allowed {
-                        cursor.offer_pause(site);
-                    }
-                } else {
-                    match pausing {
-                        Pausing::Never => cursor.poll(&mut interrupted),
-                        Pausing::Allowed => cursor.offer_pause(site),
-                        Pausing::InCallee => {}
-                    }
+                }
+                match pausing {
+                    Pausing::Allowed => cursor.offer_pause(site),
+                    Pausing::Never if is_backward && !lacks_stack => cursor.poll(&mut interrupted),
+                    Pausing::Never | Pausing::InCallee => {}
                 }
             }
             Exit::TailCall(ref call) if call.pausing() == Pausing::Allowed => {

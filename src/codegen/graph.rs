@@ -318,7 +318,7 @@ pub struct Block {
     pub unlikely: bool,
     /// The loop that it begins, for errors that its checks raise at top level.
     pub site: Option<Site>,
-    /// What the jumps back to it allow.
+    /// What its jump allows, if that ends a turn of a loop. Among versions, it need not go backward.
     pub pausing: Pausing,
 }
 

@@ -43,6 +43,11 @@ impl Source {
         Self { name, text, builtin: false, is_pausable: true, lines_before, line_starts }
     }
 
+    /// Code that is given to `eval` counts as `builtin` too, since it has no text to point at.
+    pub fn is_library(&self) -> bool {
+        self.builtin && !self.text.is_empty()
+    }
+
     fn line_starts(&self) -> &[u32] {
         self.line_starts.get_or_init(|| {
             let ends = self.text.match_indices(['\n', '\r']).map(|(at, _)| at);

@@ -11,7 +11,8 @@
 //! Takes:  a unit whose clauses the specialiser has unfolded.
 //! Sound:  such code can reach the marks only by raising, and whatever raises first pushes the mark
 //!         that `owed-hiding` asks for. Nothing is captured meanwhile, so the place stays valid.
-//!         A pause would capture, so where there may be one, such code calls only primitives.
+//!         So a pause waits until the mark is no longer owed, and in a unit that may be paused, such
+//!         code must end.
 //! Cost:   one walk, and a few of each clause.
 
 use std::rc::Rc;
@@ -46,7 +47,7 @@ pub fn run(unit: &mut Unit, state: &Optimizer) {
     }
     let library = &state.library;
     let blind = &match state.may_pause(unit) {
-        true => SafeCallees::without_procedures(Hazard::SeeingMarks),
+        true => SafeCallees::that_end(unit, Hazard::SeeingMarks),
         false => SafeCallees::of(unit, Hazard::SeeingMarks),
     };
     for (item, _) in unit.body.iter_mut().zip(has_hiding).filter(|&(_, found)| found) {

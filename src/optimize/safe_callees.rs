@@ -146,6 +146,15 @@ impl SafeCallees {
     }
 
     pub fn of(unit: &Unit, hazard: Hazard) -> Self {
+        Self::analyse(unit, hazard, false)
+    }
+
+    /// Leaves out the user's loops and recursions too, so that a safe call cannot go on for ever.
+    pub fn that_end(unit: &Unit, hazard: Hazard) -> Self {
+        Self::analyse(unit, hazard, true)
+    }
+
+    fn analyse(unit: &Unit, hazard: Hazard, must_end: bool) -> Self {
         let mut procedures: Vec<(Name, &Lambda)> = Vec::new();
         for item in unit.support.iter().chain(&unit.body) {
             for_each_named(item, |name, lambda| procedures.push((name, lambda)));
@@ -157,10 +166,19 @@ impl SafeCallees {
         // Assume the best, and spread each doubt to the callers.
         let mut free: FxHashSet<Name> = procedures.iter().map(|(name, _)| name.clone()).collect();
         let (mut callers, mut doubted) = (FxHashMap::<Name, Vec<&Name>>::default(), Vec::new());
+        // No cycle can go through the user's procedures if each is called only by later ones of them.
+        let is_own = |lambda: &Lambda| must_end && !lambda.span.source.is_library();
+        let own = procedures.iter().filter(|(_, lambda)| is_own(lambda));
+        let ranks: FxHashMap<&Name, usize> = own.map(|(name, _)| name).zip(0..).collect();
         for (name, lambda) in &procedures {
             for clause in &lambda.clauses {
                 hazard.for_each_verdict(&clause.body, &mut |verdict| match verdict {
                     Verdict::Never => {}
+                    Verdict::IfItDoes(callee)
+                        if ranks.get(&callee).is_some_and(|rank| Some(rank) >= ranks.get(name)) =>
+                    {
+                        doubted.push(name)
+                    }
                     Verdict::IfItDoes(callee) if free.contains(&callee) => {
                         callers.entry(callee).or_default().push(name)
                     }

@@ -114,7 +114,7 @@ impl Mutator {
     }
 
     /// The counters that `--stats` prints.
-    pub fn statistics(&self) -> [(&'static str, u64); 15] {
+    pub fn statistics(&self) -> [(&'static str, u64); 16] {
         let (context, heap) = (&self.context, &self.heap.counters);
         [
             ("captures", context.capture_clock.get()),
@@ -130,6 +130,7 @@ impl Mutator {
             ("bytes allocated", self.heap.bytes_allocated()),
             ("bytes promoted", heap.bytes_promoted),
             ("peak heap bytes", heap.peak_bytes),
+            ("collections of a millisecond or more", heap.long_pauses),
             ("microseconds collecting", heap.time_collecting.as_micros() as u64),
             ("microseconds in the longest pause", heap.longest_pause.as_micros() as u64),
         ]

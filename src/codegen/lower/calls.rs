@@ -56,7 +56,7 @@ impl Builder<'_, '_> {
             Expr::Local(name) if self.unit.loops.is_loop(name) => {
                 let arguments = self.values(operands);
                 if let Home::Loop(block) = self.homes[name] {
-                    self.graph.blocks[block].pausing = site.pausing;
+                    self.graph.blocks[self.current].pausing = site.pausing;
                     self.end(Exit::Jump(block), &arguments);
                 }
             }
@@ -106,7 +106,7 @@ impl Builder<'_, '_> {
             // the running closure, so the closure need not be passed.
             Some((id, clause, start)) if call.callee == Callee::Direct(id, clause as u32) => {
                 let count = self.graph.blocks[start].parameters.len();
-                self.graph.blocks[start].pausing = call.pausing();
+                self.graph.blocks[self.current].pausing = call.pausing();
                 self.end(Exit::Jump(start), &operands[..count]);
             }
             _ => self.end(Exit::TailCall(call), operands),

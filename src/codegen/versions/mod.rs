@@ -29,7 +29,7 @@ use super::graph::{
 use super::liveness::Liveness;
 use super::slots::Slots;
 use super::{cells, order};
-use crate::ir::{Optimization, Optimizations, Primitive};
+use crate::ir::{Optimization, Optimizations, Pausing, Primitive};
 use crate::layout::context::Routine;
 use crate::layout::word;
 
@@ -42,6 +42,8 @@ struct Arrival {
     arguments: Operands,
     /// What holds once the arguments are in the parameters.
     facts: Facts,
+    /// What the jump allows, if it ends a turn of a loop.
+    pausing: Pausing,
 }
 
 struct Version {
@@ -161,7 +163,10 @@ impl Versioner<'_> {
         let block = &self.source.blocks[id];
         let operands = &block.exit_operands;
         let (outcomes, yes, no) = match block.exit {
-            Exit::Jump(target) => return self.arrive(target, path, operands),
+            Exit::Jump(target) if self.position[target] <= self.position[id] => {
+                return self.arrive(target, path, operands, block.pausing);
+            }
+            Exit::Jump(target) => return self.arrive(target, path, operands, Pausing::Never),
             Exit::Inline { ref predicate, yes, no } => {
                 (expansion::predicate(&mut self.out, path, predicate, operands), yes, no)
             }
@@ -179,14 +184,14 @@ impl Versioner<'_> {
             }
         };
         for (path, holds) in outcomes {
-            self.arrive(if holds { yes } else { no }, path, &[]);
+            self.arrive(if holds { yes } else { no }, path, &[], Pausing::Never);
         }
     }
 
-    fn arrive(&mut self, id: BlockId, mut path: Path, arguments: &[Operand]) {
+    fn arrive(&mut self, id: BlockId, mut path: Path, arguments: &[Operand], pausing: Pausing) {
         if let Some(next) = self.foregone_branch(id, arguments) {
             self.out.copy(&mut path, self.source.blocks[id].parameters[0], arguments[0]);
-            return self.arrive(next, path, &[]);
+            return self.arrive(next, path, &[], pausing);
         }
         let mut facts = path.facts.clone();
         facts.retain(|temp, _| self.liveness.on_entry(id).contains(temp));
@@ -205,7 +210,7 @@ impl Versioner<'_> {
         if arguments.is_empty() {
             path.facts = facts.clone();
         }
-        let arrival = Arrival { path, arguments: arguments.into(), facts };
+        let arrival = Arrival { path, arguments: arguments.into(), facts, pausing };
         self.arrivals.entry(self.position[id]).or_insert((id, Vec::new())).1.push(arrival);
     }
 
@@ -257,7 +262,6 @@ impl Versioner<'_> {
             let copy = &mut self.out.graph.blocks[block];
             copy.parameters = parameters.collect();
             (copy.unlikely, copy.site) = (source.unlikely, source.site.clone());
-            copy.pausing = source.pausing;
             self.copy(id, Path { block, facts: assumes.clone(), cold });
         }
     }
@@ -307,7 +311,8 @@ impl Versioner<'_> {
     }
 
     /// Boxes the floats that the version expects so, and jumps to it.
-    fn enter(&mut self, id: BlockId, version: usize, Arrival { mut path, arguments, .. }: Arrival) {
+    fn enter(&mut self, id: BlockId, version: usize, arrival: Arrival) {
+        let Arrival { mut path, arguments, pausing, .. } = arrival;
         let Version { assumes, block, .. } = &self.versions[id][version];
         let mut passed = Operands::new();
         for (&parameter, &argument) in self.source.blocks[id].parameters.iter().zip(&arguments) {
@@ -324,5 +329,6 @@ impl Versioner<'_> {
             }
         }
         self.out.graph.end(path.block, Exit::Jump(*block), &passed);
+        self.out.graph.blocks[path.block].pausing = pausing;
     }
 }

@@ -68,6 +68,7 @@ impl Heap {
         let pause = started.elapsed();
         self.counters.time_collecting += pause;
         self.counters.longest_pause = self.counters.longest_pause.max(pause);
+        self.counters.long_pauses += u64::from(pause.as_millis() > 0);
         major
     }
 

@@ -83,6 +83,8 @@ pub struct HeapCounters {
     pub peak_bytes: u64,
     pub time_collecting: Duration,
     pub longest_pause: Duration,
+    /// Those of a millisecond or more.
+    pub long_pauses: u64,
 }
 
 impl Heap {

@@ -7,14 +7,15 @@
 (define (on-pause)
   (out-of-line)
   (needs pauses-matter)
-  (unless owed-hiding
-    (when stress-hook (stress-hook))
-    (unless (enforce-limits 'computing)
-      (let ((deadline (first-deadline 'computing)))
-        (when deadline (pause-by deadline)))
-      (if (shielded?) (set! was-put-off? #t) (yield-if-due)))))
+  (cond (owed-hiding (%pause-within 0 on-pause))
+        (else (when stress-hook (stress-hook))
+              (unless (enforce-limits 'computing)
+                (let ((deadline (first-deadline 'computing)))
+                  (when deadline (pause-by deadline)))
+                (if (shielded?) (set! was-put-off? #t) (yield-if-due))))))
 
-(define (pause-by deadline) (%pause-within (max 0 (- deadline (current-jiffy))) on-pause))
+;; A delay of 0 means the very next poll, which would let a slice end before it had done anything.
+(define (pause-by deadline) (%pause-within (max 1 (- deadline (current-jiffy))) on-pause))
 
 (define (make-computing-limit who kind seconds)
   (let ((limit (make-limit who kind seconds)))
