@@ -961,6 +961,12 @@ segue_status segue_task_new(segue_engine *engine,
                             segue_task **task);
 
 /**
+ * Has the task paused whenever a run has taken so many seconds, to go on at the next. It is
+ * `SEGUE_MISUSE` once the task has run.
+ */
+segue_status segue_task_set_time_slice(segue_task *task, double seconds);
+
+/**
  * Runs the task's threads until none is ready. It never waits. Gives the procedure's value, or null
  * if the task is waiting. Threads that only yield get 64 turns each.
  *

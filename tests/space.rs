@@ -432,3 +432,47 @@ fn handlers_that_exhaust_their_reserve_end_the_program() {
         }
     }
 }
+
+#[test]
+fn loops_through_marks_and_bindings_run_in_constant_space() {
+    let loops = [
+        "(with-continuation-mark 'a i (loop))",
+        "(with-continuation-mark (remainder i 40) i (loop))",
+        "(parameterize ((level i) (current-output-port (current-output-port))) (loop))",
+        "(with-continuation-mark 'a i (parameterize ((level i)) (emit i) (loop)))",
+        "(with-continuation-mark 'a i (call/cc (lambda (k) (loop))))",
+    ];
+    let program = loops.map(|body| {
+        format!(
+            "(let ((i 0))
+               (define (loop) (set! i (+ i 1)) (when (< i 100000) {body}))
+               (let next ((k (handle (loop) ((emit x) k k)))) (when (procedure? k) (next (k #f)))))"
+        )
+    });
+    for level in ["-O0", "-O1"] {
+        run(&[level, "--max-stack", "256K", "--max-memory", "2M"], &program.concat());
+    }
+}
+
+#[test]
+fn pauses_and_choices_leave_nothing_behind() {
+    let program = "
+        (define quiet (make-channel))
+        (define busy (make-channel))
+        (fork channel-get quiet)
+        (do ((i 0 (+ i 1))) ((= i 50000))
+          (let ((waiter (fork sync quiet busy)))
+            (if (odd? i) (cancel waiter) (channel-put! busy i))
+            (yield)))
+        (let again ((work (lambda () (reset (repeat 200000 (shift k (k #f)))))))
+          (run-for +inf.0 (lambda () (work)) list again))";
+    run(&["--pause-stress", "--max-stack", "256K", "--max-memory", "2M"], program);
+}
+
+#[test]
+fn reading_a_mark_does_not_depend_on_the_marks_in_between() {
+    let program = "(with-continuation-mark 'far 1
+                     (under 1000 (lambda ()
+                       (repeat turns (with-continuation-mark 'near 2 (continuation-mark-set-first #f 'far))))))";
+    assert_eq!(cost_of_1000_turns(&[], program, [SEARCHED]), [0]);
+}

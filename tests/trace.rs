@@ -274,3 +274,18 @@ fn bad_requests_are_refused_before_the_run() {
         assert_eq!(traced(options, "(print 1)").expect(status, &[message]).stdout, "");
     }
 }
+
+#[test]
+fn continuation_marks_and_pauses_are_shown() {
+    let source =
+        "(run-for 0.2 (lambda () (with-continuation-mark 'step 7 (let spin () (spin)))) list list)";
+    let trace = Trace::of(&[], source);
+    let marks = trace.of_kind("mark").map(|event| trace.lookup("cells", &event["mark"]));
+    let keys = Vec::from_iter(marks.filter(|mark| mark["role"] == "key"));
+    let [pause] = Vec::from_iter(trace.of_kind("pause"))[..] else {
+        panic!("{:?}", trace.outline())
+    };
+    assert_eq!(pause["value"], "run-for");
+    assert_eq!([&keys[0]["name"], &keys[0]["payload"]], ["step", "7"]);
+    assert_eq!(trace.events()[pause["number"].as_u64().unwrap() as usize]["kind"], "capture");
+}

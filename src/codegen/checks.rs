@@ -94,8 +94,9 @@ pub fn insert(graph: &mut Graph, tail_calls: &mut TailCalls, site: Option<&Site>
         match cursor.graph.blocks[cursor.block].exit {
             Exit::Jump(header) => {
                 let is_backward = position[header] <= position[id];
-                let lacks_stack =
-                    is_backward && on_entry[header].is_some_and(|assumed| assumed.stack) && !has_stack;
+                let lacks_stack = is_backward
+                    && on_entry[header].is_some_and(|assumed| assumed.stack)
+                    && !has_stack;
                 if lacks_stack {
                     cursor.check_stack(0, site);
                 }

@@ -542,6 +542,9 @@ primitives! {
         JiffiesPerSecond        "jiffies-per-second"        (0)     None    Nothing;
         // (%pause-within microseconds hook) has the hook called by then. See `runtime/timer.rs`.
         PauseWithin             "%pause-within"             (2)     Writes  Nothing;
+        // (%allow-arithmetic microseconds), or with #f no limit, answers the hook of the other.
+        AllowArithmetic         "%allow-arithmetic"         (1)     Writes  Nothing;
+        SetOverdueHook          "%set-overdue-hook!"        (1)     Writes  Nothing;
         // (%await-events microseconds), or with #f no limit, lists the reactor's events.
         AwaitEvents             "%await-events"             (1)     Writes  Nothing;
         RandomBytevector        "random-bytevector"         (1)     Writes  Nothing;

@@ -105,7 +105,8 @@ impl Mutator {
             }
             Cause::Blocked { event, primitive, arguments } => {
                 let arguments = self.heap.list(&arguments);
-                return Ok((self.hooks.blocked, [event.into(), primitive, arguments]));
+                let hook = if event.is_some() { self.hooks.blocked } else { self.hooks.overdue };
+                return Ok((hook, [event.unwrap_or(0).into(), primitive, arguments]));
             }
             Cause::Error { kind, message, irritants, .. } => (kind, message, irritants),
             Cause::OutOfMemory => (ErrorKind::Exhaustion, self.out_of_memory(), Vec::new()),

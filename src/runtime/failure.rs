@@ -20,8 +20,9 @@ pub(super) enum Cause {
     },
     /// Collect and call the primitive once more; if it fails again, raise `Exhaustion`.
     OutOfMemory,
-    /// Park the thread until an event of the reactor, and then make the same call again.
-    Blocked { event: usize, primitive: Value, arguments: Vec<Value> },
+    /// Park the thread until an event of the reactor, and then make the same call again. With no
+    /// event, see to the time limits instead.
+    Blocked { event: Option<usize>, primitive: Value, arguments: Vec<Value> },
     /// Run the cleanups and no handler, and then exit.
     Quit,
     /// Run no more Scheme.
@@ -150,6 +151,10 @@ impl Failure {
 
     /// The primitive must have done nothing that it cannot do again.
     pub(super) fn blocked(event: usize) -> Self {
+        Self::to_be_retried(Some(event))
+    }
+
+    pub(super) fn to_be_retried(event: Option<usize>) -> Self {
         Self(Box::new(Cause::Blocked { event, primitive: Value::FALSE, arguments: Vec::new() }))
     }
 

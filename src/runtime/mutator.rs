@@ -49,6 +49,8 @@ pub(super) struct RuntimeHooks {
     pub blocked: Value,
     /// Decides whether to pause a computation, at a poll.
     pub pause: Value,
+    /// Stands in for arithmetic that may have outrun a time limit.
+    pub overdue: Value,
     /// Stops the threads that remain at the end.
     pub last: Value,
     /// No procedure: what [`Mutator::origin`] gave last.
@@ -77,6 +79,7 @@ impl Mutator {
                 error: Value::FALSE,
                 blocked: Value::FALSE,
                 pause: Value::FALSE,
+                overdue: Value::FALSE,
                 last: Value::FALSE,
                 last_origin: Value::FALSE,
             },
@@ -139,14 +142,9 @@ impl Mutator {
 
 impl RuntimeHooks {
     pub fn trace(&mut self, tracer: &mut Tracer<'_>) {
-        [
-            &mut self.error,
-            &mut self.blocked,
-            &mut self.pause,
-            &mut self.last,
-            &mut self.last_origin,
-        ]
-        .into_iter()
-        .for_each(|hook| tracer.value(hook));
+        let Self { error, blocked, pause, overdue, last, last_origin } = self;
+        [error, blocked, pause, overdue, last, last_origin]
+            .into_iter()
+            .for_each(|it| tracer.value(it));
     }
 }

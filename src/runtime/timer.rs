@@ -3,13 +3,18 @@
 //! A request only has the pause hook called, and `scheme/threads/preemption.scm` decides what is due.
 //! A limit can come back into force unannounced, as when a thread gets its turn, so requests go on
 //! at every tick. The thread sleeps for as long as one goes untaken, so an idle program costs nothing.
+//!
+//! Long arithmetic cannot be paused, but a time limit must end it. So it gives up at a request, the
+//! library says how long it may take, and it begins again.
 
 use std::io;
+use std::rc::Rc;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use super::{Interrupter, Mutator, Value};
+use crate::datum::interruption;
 
 const TICK: Duration = Duration::from_millis(1);
 
@@ -22,6 +27,16 @@ pub struct Timer {
     thread: Option<JoinHandle<()>>,
     /// Scatters the pauses of `--pause-stress`.
     polls: u32,
+    pub allowance: Allowance,
+}
+
+/// How long arithmetic may go on. It holds until the next pause.
+#[derive(Clone, Copy, Default)]
+pub enum Allowance {
+    #[default]
+    Unknown,
+    Until(Instant),
+    Unlimited,
 }
 
 #[derive(Default)]
@@ -98,8 +113,23 @@ impl Mutator {
         Ok(())
     }
 
+    /// Runs the arithmetic of a primitive that can begin again, as [`Mutator::calculate`] does.
+    pub(super) fn calculate_in_time<T>(&self, arithmetic: impl FnOnce() -> T) -> T {
+        if !self.hooks.overdue.is_true() {
+            return self.calculate(arithmetic);
+        }
+        let (context, allowance) = (self.context.clone(), self.timer.allowance);
+        let must_stop = move || match allowance {
+            Allowance::Unknown => context.has_request(),
+            Allowance::Until(end) => context.is_interrupted() || Instant::now() >= end,
+            Allowance::Unlimited => context.is_interrupted(),
+        };
+        self.calculate(|| interruption::watching(Rc::new(must_stop), arithmetic))
+    }
+
     /// For a poll that can resume: the hook, if it must be called now.
     pub fn take_pause(&mut self) -> Option<Value> {
+        self.timer.allowance = Allowance::Unknown;
         if self.limits.pause_stress {
             // The request stays, so that every poll comes here.
             self.timer.polls = self.timer.polls.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);

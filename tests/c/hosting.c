@@ -253,6 +253,11 @@ static void a_task_has_a_time_limit(void) {
     TIMED_OUT(segue_task_run(start("(lambda () " SPIN ")", 0.01), &made));
     OK(segue_task_free(task));
     GIVES("(length (iota 9))", "9");
+    OK(segue_task_set_time_slice(start("(lambda () " SPIN ")", INFINITY), 0.001));
+    SAME(run(task), "waiting");
+    EXPECT(next_run(task) == 0);
+    FAILS(segue_task_set_time_slice(task, 1), SEGUE_MISUSE, "the task has begun");
+    OK(segue_task_free(task));
 }
 
 static segue_task *bystander;

@@ -425,3 +425,67 @@ fn a_stopped_task_s_cleanup_keeps_its_own_time_limit() {
     assert_eq!(block_on(unlimited), "done");
     assert_eq!(Vec::from_iter(reported().into_iter().map(|it| it.1)), [Origin::Task(limited.id())]);
 }
+
+#[test]
+fn a_task_with_a_time_slice_leaves_time_for_the_others() {
+    let engine = engine();
+    engine
+        .eval::<()>("(define done #f) (define (work n) (if done 'worked (work (+ n 1))))")
+        .unwrap();
+    let busy = task(&engine, "(work 0)").time_slice(Duration::from_millis(1));
+    let sleepy = shown(&engine, "(sleep 0.01) (set! done #t) 'slept");
+    let (worked, slept) = block_on(async { tokio::join!(busy, sleepy) });
+    assert_eq!([engine.write(worked.unwrap()).unwrap(), slept], ["worked", "slept"]);
+}
+
+#[test]
+fn the_end_of_a_time_slice_switches_no_thread_of_the_task() {
+    let engine = engine();
+    engine.eval::<()>("(define done #f) (define other #f)").unwrap();
+    let body = "(fork (lambda () (yield) (yield) (set! other #t)))
+                (let work () (if done other (work)))";
+    let mut busy = task(&engine, body).time_slice(Duration::ZERO);
+    (0..5).for_each(|_| assert!(busy.run().unwrap().is_none()));
+    engine.eval::<()>("(set! done #t)").unwrap();
+    let result = std::iter::repeat_with(|| busy.run().unwrap()).flatten().next().unwrap();
+    assert_eq!(engine.write(result).unwrap(), "#f");
+}
+
+#[test]
+fn a_task_that_is_dropped_while_paused_runs_its_cleanups() {
+    let engine = engine();
+    engine.eval::<()>("(define state 'new)").unwrap();
+    let body =
+        "(unwind-protect (begin (set! state 'busy) (let spin () (spin))) (set! state 'clean))";
+    let mut busy = task(&engine, body).time_slice(Duration::from_millis(1));
+    while show(&engine, "state") == "new" {
+        assert!(busy.run().unwrap().is_none());
+    }
+    drop(busy);
+    assert_eq!(show(&engine, "state"), "clean");
+}
+
+#[test]
+fn a_timeout_drops_the_future_that_it_waits_for() {
+    let engine = engine();
+    let alive = host(&engine);
+    let body = "(list (guard (e ((timeout? e) 'late)) (call-with-timeout 0.001 never))
+                      (call-with-timeout 9000 (lambda () (later 1))))";
+    assert_eq!(block_on(shown(&engine, body)), "(late 1)");
+    assert_eq!(alive(), 0);
+}
+
+#[test]
+fn a_pause_waits_for_a_host_function_that_cannot_be_suspended() {
+    let engine = engine();
+    engine
+        .define_function("through", |engine, (thunk,): (Value,)| engine.call::<Value>(&thunk, ()))
+        .unwrap();
+    let program = "(define returned? #f)
+        (define (busy) (let ((end (+ (current-jiffy) 20000))) (let loop () (when (< (current-jiffy) end) (loop)))))
+        (run-for 0.005
+                 (lambda () (through busy) (set! returned? #t) (let spin () (spin)))
+                 list
+                 (lambda (resume) (unless returned? (run-for 0.005 resume list list)) returned?))";
+    assert_eq!(show(&engine, program), "#t");
+}

@@ -9,6 +9,7 @@ use super::{Function, Outcome};
 use crate::layout::object::Kind;
 use crate::primitive::family::Process;
 use crate::runtime::failed_threads::Note;
+use crate::runtime::timer::Allowance;
 use crate::runtime::{Backtrace, ErrorKind, Failure, Mutator, Value};
 
 pub const fn definition(primitive: Process) -> Function {
@@ -35,6 +36,14 @@ pub const fn definition(primitive: Process) -> Function {
         Process::CurrentJiffy => current_jiffy,
         Process::JiffiesPerSecond => |_, _| Ok(1_000_000.into()),
         Process::PauseWithin => pause_within,
+        Process::AllowArithmetic => |mutator, args| {
+            let end = narrow(args[0]).map(|time| Instant::now() + Duration::from_micros(time));
+            mutator.timer.allowance = end.map_or(Allowance::Unlimited, Allowance::Until);
+            Ok(Value::UNSPECIFIED)
+        },
+        Process::SetOverdueHook => {
+            |mutator, args| Ok(std::mem::replace(&mut mutator.hooks.overdue, args[0]))
+        }
         Process::AwaitEvents => await_events,
         Process::RandomBytevector => random_bytevector,
     }

@@ -26,7 +26,7 @@ const ROLES: [&str; 11] = [
     "handler",
     "revealed",
     "coroutine",
-    "limit",
+    "timeout",
     "cl-cont",
 ];
 

@@ -43,6 +43,8 @@
 ;; to be hidden, or minus a depth for `numbered-handle`. It is #f whenever any other code runs.
 (define owed-hiding #f)
 
+(define (hide-handlers! depth) (set! owed-hiding (- depth)))
+
 (define (pay-hiding thunk)
   (seldom-called)
   (let ((owed owed-hiding))

@@ -24,7 +24,17 @@
 
 (define (call-with-time-limit seconds thunk)
   (check-procedures 'call-with-time-limit thunk)
+  (%set-overdue-hook! calculate-again)
   (with-mark limit-tag (make-computing-limit 'call-with-time-limit 'time-limit seconds) (thunk)))
+
+;; Stands in for long arithmetic that has given up. `hidden` is as for `raise-error`.
+(define (calculate-again ignored primitive arguments . hidden)
+  (let ((deadline (first-deadline 'calculating)) (now (current-jiffy)))
+    (cond ((and deadline (<= deadline now))
+           (when (pair? hidden) (hide-handlers! (car hidden)))
+           (enforce-limits 'calculating))
+          (else (%allow-arithmetic (and deadline (- deadline now)))
+                (apply primitive arguments)))))
 
 ;;; Putting it off
 

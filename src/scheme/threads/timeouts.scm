@@ -8,7 +8,7 @@
 ;;;
 ;;; `preemption.scm` has the side of computations.
 
-(define limit-tag (list 'limit))
+(define limit-tag (list 'timeout))
 
 ;; A time limit that has raised lets a computation be until `quiet-until`.
 (define limit-type (%make-record-type 'limit #f))
@@ -36,9 +36,22 @@
 
 (define (timeout? object) (error-of-kind? 'timeout object))
 
-;; What is going on is `computing`, `waiting`, or `awaiting` a host's future, which cannot be taken up again.
+;; What is going on is one of these activities:
+;;
+;;   computing    compiled code is at a poll
+;;   calculating  a primitive is in long arithmetic, and cannot be paused
+;;   waiting
+;;   awaiting     a host's future, which cannot be taken up again after a pause
 (define (due-time limit activity)
-  (if (eq? activity 'computing) (max (limit-deadline limit) (limit-quiet-until limit)) (limit-deadline limit)))
+  (if (is-busy? activity) (max (limit-deadline limit) (limit-quiet-until limit)) (limit-deadline limit)))
+
+(define (is-busy? activity) (or (eq? activity 'computing) (eq? activity 'calculating)))
+
+(define (applies? kind activity shielded? place)
+  (case kind
+    ((timeout) (not (is-busy? activity)))
+    ((time-limit) (not shielded?))
+    (else (and (not shielded?) (or (eq? activity 'computing) (eq? activity 'waiting)) (can-capture? place)))))
 
 ;; The place of the limit that is due first, among those that apply to the activity, or #f.
 (define (first-limit activity)
@@ -48,11 +61,7 @@
         (let* ((limit (place-payload place))
                (kind (limit-kind limit))
                (due (due-time limit activity))
-               (is-best (and (< due earliest)
-                             (case kind
-                               ((timeout) (not (eq? activity 'computing)))
-                               ((time-limit) (not shielded?))
-                               (else (and (not shielded?) (not (eq? activity 'awaiting)) (can-capture? place)))))))
+               (is-best (and (< due earliest) (applies? kind activity shielded? place))))
           (walk (find-mark-below place limit-tag)
                 (or shielded? (eq? kind 'shield))
                 (if is-best place best)

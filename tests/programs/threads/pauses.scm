@@ -43,6 +43,7 @@
             (lambda () (to-the-end spin))))
  => (#t #t #t #t #t #t #t #t #t #t #t #t #t #t #t #t #t #t)
  (call-with-time-limit 9000 (lambda () (values 1 2))) => (values 1 2)
+ (stopped? (lambda () (expt (dynamic 7) 300000000))) => #t
  (call-with-time-limit 0 spin) => (error "the time limit has passed")
  (let ((cleaned? #f)) (stopped? (lambda () (unwind-protect (spin) (set! cleaned? #t)))) cleaned?) => #t)
 

@@ -30,7 +30,11 @@ pub fn failure(mutator: &mut Mutator, error: NumberError) -> Failure {
 pub fn refusal(mutator: &Mutator, error: &NumberError) -> Failure {
     let pending = match error {
         NumberError::OutOfMemory => Some(Failure::out_of_memory()),
-        NumberError::Interrupted => mutator.interrupts.take().err(),
+        NumberError::Interrupted => mutator
+            .interrupts
+            .take()
+            .err()
+            .or_else(|| mutator.hooks.overdue.is_true().then(|| Failure::to_be_retried(None))),
         _ => None,
     };
     pending.unwrap_or_else(|| Failure::error(error.to_string(), &[]))
@@ -47,7 +51,7 @@ fn compute<T>(
         arithmetic()
     } else {
         mutator.interrupts.take()?;
-        mutator.calculate(arithmetic)
+        mutator.calculate_in_time(arithmetic)
     };
     result.map_err(|error| failure(mutator, error))
 }

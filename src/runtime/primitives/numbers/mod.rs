@@ -225,7 +225,7 @@ fn expt(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     }
     // Even modest operands may have a huge power.
     let (base, exponent) = (number(args[0])?, number(args[1])?);
-    let power = mutator.calculate(|| base.expt(&exponent));
+    let power = mutator.calculate_in_time(|| base.expt(&exponent));
     lift::store(mutator, power)
 }
 
@@ -280,7 +280,9 @@ fn number_to_string(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     let text = if number.is_modest() {
         number.in_radix(radix).to_string()
     } else {
-        mutator.calculate(|| number.to_text(radix)).map_err(|error| refusal(mutator, &error))?
+        mutator
+            .calculate_in_time(|| number.to_text(radix))
+            .map_err(|error| refusal(mutator, &error))?
     };
     mutator.heap.string_from(&text)
 }
@@ -288,7 +290,7 @@ fn number_to_string(mutator: &mut Mutator, args: &[Value]) -> Outcome {
 fn string_to_number(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     let (text, radix) = (encode(&mutator.interrupts, string(&args[0])?)?, radix(args)?.into());
     let parse = || Number::parse(&text, radix);
-    match if Number::is_modest_text(&text) { parse() } else { mutator.calculate(parse) } {
+    match if Number::is_modest_text(&text) { parse() } else { mutator.calculate_in_time(parse) } {
         Ok(Some(number)) => mutator.heap.number(&number),
         Ok(None) | Err(NumberError::Expected(..) | NumberError::DivisionByZero) => Ok(Value::FALSE),
         Err(error) => Err(refusal(mutator, &error)),
