@@ -476,3 +476,12 @@ fn reading_a_mark_does_not_depend_on_the_marks_in_between() {
                        (repeat turns (with-continuation-mark 'near 2 (continuation-mark-set-first #f 'far))))))";
     assert_eq!(cost_of_1000_turns(&[], program, [SEARCHED]), [0]);
 }
+
+#[test]
+fn a_wait_does_not_depend_on_how_many_limits_are_around_it() {
+    let program = "(define (nest n) (if (> n 0) (call-with-timeout 9000 (lambda () (sleep 1e-9) (nest (- n 1))))))
+                   (nest turns)
+                   (join (fork nest turns))";
+    let [bytes] = cost_of_1000_turns(&[], program, ["bytes allocated"]);
+    assert!(bytes < 4_000_000, "{bytes}");
+}

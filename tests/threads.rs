@@ -247,3 +247,16 @@ fn a_switch_copies_the_same_whatever_the_depth_of_the_threads() {
 fn the_scheduler_cannot_be_imported() {
     run_source(&[], "(import (segue core scheduler))").expect(65, &["is internal"]);
 }
+
+#[test]
+fn the_last_cleanups_of_a_program_are_not_paused() {
+    for (end, status) in [("(exit 3)", 3), ("(error \"boom\")", 70)] {
+        let source = format!(
+            "(define ending? #f)
+             (let again ((work (lambda () (unwind-protect {end} (set! ending? #t) (sleep 0.02) (print 'clean)))))
+               (run-for 0.001 work list (lambda (resume) (if ending? (print 'went-on) (again resume)))))"
+        );
+        let run = run_source(&[], &source);
+        assert_eq!((run.status, run.stdout.as_str()), (status, "clean\n"));
+    }
+}

@@ -50,7 +50,8 @@ pub fn run(unit: &mut Unit, library: &Library) {
 }
 
 fn describe(form: &LetEscape, site: &CallSite) -> Description {
-    let position = site.span().to_string();
+    let span = site.span();
+    let position = if span.source.is_library() { String::new() } else { span.to_string() };
     [Shape::Symbol(form.variable().name().clone()), Shape::String(position.into())]
         .map(|shape| Expr::Constant(Constant::shaped(shape, site.span())))
 }

@@ -267,6 +267,10 @@ impl Runtime {
             }
             Service::ReturnToHost => self.return_to_host(),
             Service::Apply => {
+                // `apply` can apply itself for ever, with no other poll.
+                if first == self.procedure() {
+                    self.interrupts.take()?;
+                }
                 let arguments = self.spread(self.procedure(), &self.arguments[..count])?;
                 self.set_arguments(&arguments);
                 Ok(self.enter(first))

@@ -98,7 +98,7 @@ impl Drop for Timer {
 impl Mutator {
     /// Has `hook` called at a poll after `delay` at the latest, and at every tick from then on.
     pub(super) fn pause_within(&mut self, delay: Duration, hook: Value) -> io::Result<()> {
-        self.hooks.pause = hook;
+        (self.hooks.pause, self.timer.allowance) = (hook, Allowance::Unknown);
         if self.limits.pause_stress || delay.is_zero() {
             self.interrupts.request_pause();
             return Ok(());

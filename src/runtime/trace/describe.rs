@@ -16,13 +16,14 @@ pub const RESET: &str = "reset";
 pub const WINDER: &str = "winder";
 
 /// The marks whose tag is a list of this one symbol.
-const ROLES: [&str; 11] = [
+const ROLES: [&str; 12] = [
     PROGRAM,
     RESET,
     "reset0",
     "effects",
     WINDER,
     "cleanup",
+    "winding",
     "handler",
     "revealed",
     "coroutine",

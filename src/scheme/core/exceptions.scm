@@ -17,7 +17,7 @@
   (case-lambda
     ((kind message irritants) (raise (make-error-object kind message irritants)))
     ((kind message irritants hidden)
-     (hide-handlers! hidden)
+     (owe-hiding! (- hidden))
      (raise-error kind message irritants))))
 (define (error message . irritants) (raise-error 'general message irritants))
 (define (violation message . irritants) (raise-error 'violation message irritants))

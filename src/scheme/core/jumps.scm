@@ -34,7 +34,7 @@
 
 (define (slice-of-jump jump) (%slice (slice-tag jump) (slice-payload jump) (slice-frames jump)))
 
-;; A loop of jumps may have no other poll.
+;; For a loop that may pass through none of the user's calls.
 (define-syntax poll-if-due (syntax-rules () ((_) (when (%interrupted?) (%seldom) (%poll)))))
 
 (define (jump-across-marks jump packed)
@@ -48,15 +48,16 @@
         (%return-into top (slice-frames slice) packed)
         (travel (prompt-for slice) slice packed (jump-across-marks jump packed)))))
 
-;; The place of the prompt that a jump to `slice` goes to. The prompt of a `run-for` is porous: it stops
-;; only the jumps that were captured up to it.
+;; The place of the prompt that a jump to `slice` goes to. That of a `run-for` is porous: a jump passes
+;; it to reach a prompt of its own kind, and its very own if it can.
 (define (prompt-for slice)
-  (let* ((base (slice-base slice)) (tag (slice-tag base)))
-    (let search ((place (prompt-mark tag)))
-      (let ((handler (place-payload place)))
-        (if (and (wrapper-of? 'porous handler) (not (eq? handler (slice-payload base))))
-            (search (or (find-mark-below place tag) (no-prompt tag)))
-            place)))))
+  (let* ((base (slice-base slice)) (tag (slice-tag base)) (innermost (prompt-mark tag)))
+    (let search ((place innermost))
+      (cond ((not place) innermost)
+            ((eq? (place-payload place) (slice-payload base)) place)
+            ((wrapper-of? 'porous (place-payload place)) (search (find-mark-below place tag)))
+            ((wrapper-of? 'porous (slice-payload base)) innermost)
+            (else place)))))
 
 ;; In place of its values, a jump may carry a thunk to call when it arrives.
 (define (jump-to-call jump thunk) ((%captured jump 3) jump (%wrap thunk 'arrival #f)))

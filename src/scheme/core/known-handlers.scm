@@ -43,7 +43,7 @@
 ;; to be hidden, or minus a depth for `numbered-handle`. It is #f whenever any other code runs.
 (define owed-hiding #f)
 
-(define (hide-handlers! depth) (set! owed-hiding (- depth)))
+(define (owe-hiding! owed) (set! owed-hiding owed))
 
 (define (pay-hiding thunk)
   (seldom-called)

@@ -35,7 +35,7 @@
 (define (call-with-escape-continuation procedure)
   (declare (inline))
   (check-procedures 'call-with-escape-continuation procedure)
-  (let/ec k (procedure k)))
+  (let/ec |from call/ec| (procedure |from call/ec|)))
 
 (define call/ec call-with-escape-continuation)
 
@@ -62,8 +62,9 @@
 (define (tagged-mark tag) (or (find-mark tag) (dead-escape (car tag) (cdr tag))))
 
 (define (dead-escape name place)
-  (violation (string-append "the escape " (symbol->string name) ", bound at " place
-                            ", has no mark in the continuation")))
+  (violation (string-append "the escape " (symbol->string name)
+                            (if (string=? place "") "" (string-append ", bound at " place ","))
+                            " has no mark in the continuation")))
 
 (define (escape-to tag packed)
   (let ((top (%top-mark)))

@@ -41,12 +41,20 @@
 
 (define (through-hook hook thunk) (out-of-line) (if hook (hook thunk) (thunk)))
 
+;; Preemption sets this hook, to hear that a thread is about to run its last cleanups, and whether the whole program is.
+(define ending-hook #f)
+(define (set-ending-hook! procedure) (set! ending-hook procedure))
+
+(define-syntax begin-ending (syntax-rules () ((_ whole-program?) (when ending-hook (ending-hook whole-program?)))))
+
 ;; Runs the cleanups of the running thread and of the first thread. Then calls the thunk, or fails
 ;; the program if some thread has failed and was never joined.
 (define (end-program thunk)
   (out-of-line)
+  (begin-ending #t)
   (through-hook first-thread-hook
                 (lambda ()
+                  (begin-ending #t)
                   (unwind-to-tag program-tag find-mark
                                  (lambda (payload) (if (settle-threads) (%fail) (thunk)))))))
 
@@ -87,6 +95,7 @@
   (define failed? #f)
   (define (complain object) (set! failed? #t) (with-description %report object))
   (define (end) (%exit (if (or (%settle-failures) failed?) 70 0)))
+  (begin-ending #t)
   (unwind-for-good complain
                    (lambda () (through-hook first-thread-hook (lambda () (unwind-for-good complain end))))))
 

@@ -51,6 +51,6 @@
            (let* ((result (%pack (content))) (owner (promise-in-charge object)))
              (cond ((eq? (promise-state owner) 'forced))
                    ((eq? state 'delayed) (change-promise! owner 'forced result))
-                   (else (merge-promise! owner result)))
+                   (else (merge-promise! owner result) (poll-if-due)))
              (force owner)))))
       object))

@@ -155,5 +155,6 @@
                 (if (null? slices)
                     (thunk)
                     (let ((slice (car slices)))
-                      (when (eq? (slice-tag slice) winder-tag) ((winder-before (slice-payload slice))))
+                      (when (eq? (slice-tag slice) winder-tag)
+                        (call-winder-thunk (winder-before (slice-payload slice))))
                       (reenter slice (lambda () (enter (cdr slices))))))))))

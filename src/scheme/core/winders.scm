@@ -43,9 +43,22 @@
   (syntax-rules ()
     ((_ winder) (if cleanup-hook (cleanup-hook (winder-after winder)) ((winder-after winder))))))
 
+;; Once a program uses preemption, a winder's thunks run above a mark, so that it can spare them.
+(define winding-tag (list 'winding))
+(define marks-winder-thunks? #f)
+(define (mark-winder-thunks!) (set! marks-winder-thunks? #t))
+
+(define-syntax call-winder-thunk
+  (syntax-rules ()
+    ((_ form) (let ((thunk form)) (if marks-winder-thunks? (call-as-winder-thunk thunk) (thunk))))))
+
+(define (call-as-winder-thunk thunk) (seldom-called) (with-mark winding-tag thunk (thunk)))
+
+(define (winder-thunk-in-progress) (let ((place (find-mark winding-tag))) (and place (place-payload place))))
+
 (define (wind before thunk after once?)
   (needs interruptions-matter)
-  (before)
+  (unless (eq? before do-nothing) (call-winder-thunk before))
   ;; The payload is made after `before` returns. If a continuation makes `before` return twice, each
   ;; return then enters a distinct winder.
   (with-passive-mark winder-tag (make-winder before after once?)
@@ -147,6 +160,7 @@
         ((winder-after winder))
         (with-mark winder-tag (make-winder do-nothing go-on 'relay)
           (with-mark handler-tag (lambda (object) (complain object) (go-on))
-            ((winder-after winder))
+            (call-winder-thunk (winder-after winder))
             (go-on)))))
+  (begin-ending #f)
   (go-on))

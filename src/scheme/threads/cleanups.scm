@@ -26,8 +26,8 @@
 
 ;; The `cleanup-hook`.
 (define (run-cleanup thunk)
-  (cond ((eq? current-thread first-thread) (thunk))
-        (else (with-mark cleanup-tag #f (thunk))
+  (cond ((eq? current-thread first-thread) (call-winder-thunk thunk))
+        (else (with-mark cleanup-tag #f (call-winder-thunk thunk))
               (let* ((thread current-thread) (badge (thread-badge thread)))
                 (cond ((or (boolean? badge) (find-mark cleanup-tag)))
                       ((thread-signal badge) (stop! thread))

@@ -12,38 +12,67 @@
               (unless (enforce-limits 'computing)
                 (let ((deadline (first-deadline 'computing)))
                   (when deadline (pause-by deadline)))
-                (if (shielded?) (set! was-put-off? #t) (yield-if-due))))))
+                (if (has-shield? (limits-in-force)) (set! was-put-off? #t) (yield-if-due))))))
 
 ;; A delay of 0 means the very next poll, which would let a slice end before it had done anything.
 (define (pause-by deadline) (%pause-within (max 1 (- deadline (current-jiffy))) on-pause))
 
-(define (make-computing-limit who kind seconds)
-  (let ((limit (make-limit who kind seconds)))
-    (pause-by (limit-deadline limit))
-    limit))
+(define (start-preempting! deadline)
+  (unless ending-hook
+    (set-cleanup-hook! run-cleanup)
+    (set-ending-hook! stop-pausing!)
+    (mark-winder-thunks!))
+  (pause-by deadline))
+
+;; The `ending-hook`. A pause in one of the last cleanups would let the program go on as if nothing were ending.
+(define (stop-pausing! whole-program?)
+  (seldom-called)
+  (do ((place (find-mark limit-tag) (find-mark-below place limit-tag))) ((not place))
+    (when (eq? (limit-kind (place-payload place)) 'slice) (set-limit-deadline! (place-payload place) #f)))
+  (when whole-program? (set-thread-preemptive! current-thread #f)))
+
+;;; Time limits
 
 (define (call-with-time-limit seconds thunk)
   (check-procedures 'call-with-time-limit thunk)
-  (%set-overdue-hook! calculate-again)
-  (with-mark limit-tag (make-computing-limit 'call-with-time-limit 'time-limit seconds) (thunk)))
+  (needs enforce-time-limit)
+  (let ((limit (make-limit 'call-with-time-limit 'time-limit seconds)))
+    (set-limit-winding! limit (winder-thunk-in-progress))
+    (%set-overdue-hook! calculate-again)
+    (start-preempting! (limit-deadline limit))
+    (with-mark limit-tag limit (thunk))))
+
+;; In jiffies: how long a time limit spares a winder's thunk, and how long the handlers and cleanups inside it
+;; may compute before it raises again.
+(define grace 100000)
+
+(define (enforce-time-limit limit activity now)
+  (unless (limit-spare-until limit) (set-limit-spare-until! limit (+ now grace)))
+  (cond ((and (is-busy? activity)
+              (< now (limit-spare-until limit))
+              (not (eq? (winder-thunk-in-progress) (limit-winding limit))))
+         (set-limit-quiet-until! limit (+ now 500))
+         #f)
+        (else (set-limit-quiet-until! limit (+ now grace))
+              (raise-error 'timeout "the time limit has passed" '()))))
 
 ;; Stands in for long arithmetic that has given up. `hidden` is as for `raise-error`.
 (define (calculate-again ignored primitive arguments . hidden)
-  (let ((deadline (first-deadline 'calculating)) (now (current-jiffy)))
-    (cond ((and deadline (<= deadline now))
-           (when (pair? hidden) (hide-handlers! (car hidden)))
-           (enforce-limits 'calculating))
-          (else (%allow-arithmetic (and deadline (- deadline now)))
-                (apply primitive arguments)))))
+  (let ((owed owed-hiding))
+    (when (pair? hidden) (owe-hiding! (- (car hidden))))
+    (enforce-limits 'calculating)
+    (owe-hiding! owed))
+  (let* ((limit (first-limit 'calculating))
+         (end (and limit (max (due-time limit 'calculating) (or (limit-spare-until limit) 0)))))
+    (%allow-arithmetic (and end (max 0 (- end (current-jiffy)))))
+    (let ((result (apply primitive arguments)))
+      (%allow-arithmetic 0)
+      result)))
 
 ;;; Putting it off
 
-(define shield (%record limit-type 'shield never 0))
+(define shield (%record limit-type 'shield never 0 #f #f))
 (define was-put-off? #f)
-
-(define (shielded?)
-  (let search ((place (find-mark limit-tag)))
-    (and place (or (eq? (place-payload place) shield) (search (find-mark-below place limit-tag))))))
 
 (define-syntax without-preemption
   (syntax-rules () ((_ body1 body ...) (call-without-preemption (lambda () body1 body ...)))))
@@ -64,26 +93,24 @@
 (define (run-for seconds thunk finished paused)
   (check-procedures 'run-for thunk finished paused)
   (needs pause-slice)
-  (let* ((limit (make-computing-limit 'run-for 'slice seconds))
-         (outcome (%pack (with-mark limit-tag limit
-                           (with-mark default-tag (%wrap abort-further 'porous limit) (thunk))))))
-    (if (wrapper-of? 'paused outcome) (paused (wrapper-data outcome)) (%apply-values finished outcome))))
+  (let ((limit (make-limit 'run-for 'slice seconds)))
+    (start-preempting! (limit-deadline limit))
+    (let ((outcome (%pack (with-mark limit-tag limit
+                            (with-mark default-tag (%wrap abort-further 'porous limit) (thunk))))))
+      (if (wrapper-of? 'paused outcome) (paused (wrapper-data outcome)) (%apply-values finished outcome)))))
 
 (define (abort-further . arguments) (apply abort-current-continuation default-tag arguments))
 
-;; Suspends down to the limit at this place, and returns to its `run-for`.
-(define (pause-slice place now)
+;; Suspends down to the limit's mark, and returns to its `run-for`.
+(define (pause-slice limit now)
   (out-of-line)
   (%note-pause 'run-for)
-  (let ((limit (place-payload place)) (inner (slices-above place)))
-    (suspend-to place (lambda (slices) (%wrap do-nothing 'paused (resumer (bundle slices) limit inner now))))))
+  (let ((inner (let gather ((slices (slices-in-force (limits-in-force))))
+                 (if (eq? (car slices) limit) '() (cons (car slices) (gather (cdr slices)))))))
+    (suspend-to (place-of-limit limit)
+                (lambda (slices) (%wrap do-nothing 'paused (resumer (bundle slices) limit inner now))))))
 
-(define (slices-above target)
-  (let gather ((place (find-mark limit-tag)))
-    (if (same-place? place target)
-        '()
-        (let ((limit (place-payload place)) (further (gather (find-mark-below place limit-tag))))
-          (if (eq? (limit-kind limit) 'slice) (cons limit further) further)))))
+(define (place-of-limit limit) (find-selected (lambda (tag payload limit) (eq? payload limit)) limit))
 
 ;; The `inner` slices are not charged for the time since the pause. In tail position of a `run-for`, the
 ;; two marks of the computation take the place of that one's, so that they do not pile up.
@@ -93,8 +120,10 @@
       (set! slice #f)
       (set-limit-deadline! limit deadline)
       (do ((inner inner (cdr inner))) ((null? inner))
-        (set-limit-deadline! (car inner) (min never (+ (limit-deadline (car inner)) idle)))
-        (pause-by (limit-deadline (car inner))))
+        (let ((deadline (limit-deadline (car inner))))
+          (when deadline
+            (set-limit-deadline! (car inner) (min never (+ deadline idle)))
+            (pause-by (+ deadline idle)))))
       (reenter resumed do-nothing)))
   (define (resume)
     (unless slice (violation "a paused computation can be resumed only once"))
@@ -102,7 +131,7 @@
                          (lambda (outer)
                            (if outer
                                (cut-to (find-mark limit-tag) go-on (limit-deadline outer))
-                               (go-on never)))))
+                               (go-on #f)))))
   resume)
 
 ;; The limit of the `run-for` in whose tail position this place is, or #f.
@@ -116,7 +145,7 @@
 
 (define (fork/preemptive procedure . arguments)
   (check-procedures 'fork/preemptive procedure)
-  (pause-by never)
+  (start-preempting! never)
   (start-thread (lambda () (set-thread-preemptive! current-thread #t) (apply procedure arguments)) #f #f))
 
 (define (yield-if-due)
@@ -126,12 +155,12 @@
           ((and (thread-preemptive? thread) (or (queue-front ready) (thread-signal thread)))
            (preempt 'thread (lambda () ready))))))
 
-;; Parks the running thread in the queue that (choose-queue) gives, if it can be captured. In a cleanup it
-;; passes for served, so that a cancellation waits until the cleanup has ended.
+;; Parks the running thread in the queue that (choose-queue) gives, if it can be captured. In a winder's
+;; thunk it passes for served, so that a cancellation waits until the thunk has ended.
 (define (preempt reason choose-queue)
   (let ((base (and (other-thread-runs?) (thread-base))) (thread current-thread))
     (when (and base (can-capture? base))
-      (let ((wait (and (find-mark cleanup-tag) 'taken)))
+      (let ((wait (and (winder-thunk-in-progress) 'taken)))
         (%note-pause reason)
         (pause (lambda (resume queue)
                  (stand-in! queue resume #f)
@@ -150,9 +179,8 @@
   (let outward ((place (find-mark default-tag)) (outermost #f))
     (cond (place (outward (find-mark-below place default-tag) place))
           (outermost (capture-to outermost (lambda (slices) #f)))))
-  (let search ((place (find-mark limit-tag)))
-    (case (and place (limit-kind (place-payload place)))
-      ((#f shield) #f)
-      (else (if (and (eq? (limit-kind (place-payload place)) 'slice) (eq? (scattered 2) 0))
-                (pause-slice place (current-jiffy))
-                (search (find-mark-below place limit-tag)))))))
+  (let search ((slices (slices-in-force (limits-in-force))))
+    (when (pair? slices)
+      (if (and (limit-deadline (car slices)) (eq? (scattered 2) 0))
+          (pause-slice (car slices) (current-jiffy))
+          (search (cdr slices))))))

@@ -243,6 +243,7 @@
 ;; Runs the cleanups of the running thread, and returns the value to `run-others`.
 (define (leave-thread value)
   (out-of-line)
+  (begin-ending #f)
   (unwind-to (scheduler-mark) scheduler-mark (lambda (payload) value)))
 
 ;; The `first-thread-hook`.

@@ -69,7 +69,7 @@
   (set! cut-short #f)
   (set! turn-is-over? #f)
   (set! turn-deadline (and (group? task) (group-slice task) (+ (current-jiffy) (group-slice task))))
-  (when turn-deadline (pause-by turn-deadline)))
+  (when turn-deadline (start-preempting! turn-deadline)))
 
 ;; When the time slice of the turn ends, or #f, and whether a thread has been paused for that.
 (define turn-deadline #f)

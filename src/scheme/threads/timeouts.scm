@@ -10,13 +10,18 @@
 
 (define limit-tag (list 'timeout))
 
-;; A time limit that has raised lets a computation be until `quiet-until`.
+;; deadline     only that of a slice ever changes. It is #f once the slice may no longer be paused
+;; quiet-until  a time limit lets a computation be until then
+;; winding      for a time limit: the winder's thunk that it was made in, or #f
+;; spare-until  for a time limit: #f, or until when it spares the thunks of winders
 (define limit-type (%make-record-type 'limit #f))
 
 (define-fields limit-type
   (0 limit-kind)
   (1 limit-deadline set-limit-deadline!)
-  (2 limit-quiet-until set-limit-quiet-until!))
+  (2 limit-quiet-until set-limit-quiet-until!)
+  (3 limit-winding set-limit-winding!)
+  (4 limit-spare-until set-limit-spare-until!))
 
 ;; Set once there is a limit, so that other programs neither search for one nor compile the code.
 (define has-limits? #f)
@@ -26,7 +31,7 @@
   (let ((deadline (deadline-after who seconds)))
     (unless has-limits? (wait-for-input-patiently!))
     (set! has-limits? #t)
-    (%record limit-type kind deadline 0)))
+    (%record limit-type kind deadline 0 #f #f)))
 
 (define (call-with-timeout seconds thunk)
   (check-procedures 'call-with-timeout thunk)
@@ -36,56 +41,95 @@
 
 (define (timeout? object) (error-of-kind? 'timeout object))
 
-;; What is going on is one of these activities:
-;;
-;;   computing    compiled code is at a poll
-;;   calculating  a primitive is in long arithmetic, and cannot be paused
-;;   waiting
-;;   awaiting     a host's future, which cannot be taken up again after a pause
-(define (due-time limit activity)
-  (if (is-busy? activity) (max (limit-deadline limit) (limit-quiet-until limit)) (limit-deadline limit)))
+;;; The limits in force, summed up: the earliest timeout, the earliest time limit, the slices from the innermost,
+;;; and whether there is a shield. Marks and nodes cache theirs, so the depth of nesting costs nothing.
+
+(define-record-type limits (make-limits timeout time-limit slices shielded?) limits?
+  (timeout first-timeout) (time-limit first-time-limit) (slices slices-in-force) (shielded? has-shield?))
+
+(define no-limits (make-limits #f #f '() #f))
+
+(define (limits-of tag limit)
+  (if (eq? tag limit-tag)
+      (case (limit-kind limit)
+        ((timeout) (make-limits limit #f '() #f))
+        ((time-limit) (make-limits #f limit '() #f))
+        ((slice) (make-limits #f #f (list limit) #f))
+        (else (make-limits #f #f '() #t)))
+      no-limits))
+
+(define (limits-within inner outer)
+  (define (earlier a b) (if (and a (or (not b) (< (limit-deadline a) (limit-deadline b)))) a b))
+  (define (joined slices) (if (null? slices) (slices-in-force outer) (cons (car slices) (joined (cdr slices)))))
+  (let ((timeout (earlier (first-timeout inner) (first-timeout outer))))
+    (cond ((eq? inner no-limits) outer)
+          ((has-shield? inner) (make-limits timeout (first-time-limit inner) (slices-in-force inner) #t))
+          (else (make-limits timeout
+                             (earlier (first-time-limit inner) (first-time-limit outer))
+                             (joined (slices-in-force inner))
+                             (has-shield? outer))))))
+
+(define (limits-in-force) (limits-from (find-mark limit-tag)))
+
+(define (limits-from place)
+  (out-of-line)
+  (define (with-outer inner) (limits-within inner (limits-from (find-mark-below (place-address place) limit-tag))))
+  (cond ((not place) no-limits)
+        ((pair? place) (with-outer (limits-in-bundle (cdr place))))
+        ((%bundle-tag? (%mark-tag place)) (with-outer (limits-of limit-tag (place-payload place))))
+        (else (finding-value
+               (recall (known (%mark-cache place) no-limits)
+                 known
+                 (remember! place no-limits #f (with-outer (limits-of limit-tag (%mark-payload place)))))))))
+
+(define (limits-in-bundle node)
+  (out-of-line)
+  (if (procedure? node)
+      (limits-of (slice-tag node) (slice-payload node))
+      (finding-value
+       (recall (known (%node-cache node) no-limits)
+         known
+         (remember-in-node! node no-limits #f
+                            (limits-within (limits-of (%node-tag node) (%node-payload node))
+                                           (limits-in-bundle (%node-next node))))))))
+
+;;; Which limit is next. What is going on is one of these activities:
+;;;
+;;;   computing    compiled code is at a poll
+;;;   calculating  a primitive is in long arithmetic, and cannot be paused
+;;;   waiting
+;;;   awaiting     a host's future, which cannot be taken up again after a pause
 
 (define (is-busy? activity) (or (eq? activity 'computing) (eq? activity 'calculating)))
 
-(define (applies? kind activity shielded? place)
-  (case kind
-    ((timeout) (not (is-busy? activity)))
-    ((time-limit) (not shielded?))
-    (else (and (not shielded?) (or (eq? activity 'computing) (eq? activity 'waiting)) (can-capture? place)))))
+(define (due-time limit activity)
+  (cond ((not (and limit (limit-deadline limit))) never)
+        ((is-busy? activity) (max (limit-deadline limit) (limit-quiet-until limit)))
+        (else (limit-deadline limit))))
 
-;; The place of the limit that is due first, among those that apply to the activity, or #f.
+;; The limit that is due first among those that apply, or #f.
 (define (first-limit activity)
   (out-of-line)
-  (let walk ((place (find-mark limit-tag)) (shielded? #f) (best #f) (earliest never))
-    (if place
-        (let* ((limit (place-payload place))
-               (kind (limit-kind limit))
-               (due (due-time limit activity))
-               (is-best (and (< due earliest) (applies? kind activity shielded? place))))
-          (walk (find-mark-below place limit-tag)
-                (or shielded? (eq? kind 'shield))
-                (if is-best place best)
-                (if is-best due earliest)))
-        best)))
+  (define (earlier limit best) (if (< (due-time limit activity) (due-time best activity)) limit best))
+  (let ((limits (limits-in-force)))
+    (let search ((slices (if (or (eq? activity 'computing) (eq? activity 'waiting)) (slices-in-force limits) '()))
+                 (best (earlier (and (not (is-busy? activity)) (first-timeout limits))
+                                (earlier (first-time-limit limits) #f))))
+      (if (and (pair? slices) (or (not crossing-hook) (can-capture? (place-of-limit (car slices)))))
+          (search (cdr slices) (earlier (car slices) best))
+          best))))
 
-(define (first-deadline activity)
-  (let ((place (first-limit activity))) (and place (due-time (place-payload place) activity))))
+(define (first-deadline activity) (let ((limit (first-limit activity))) (and limit (due-time limit activity))))
 
-;; In jiffies: how long the handlers and cleanups inside a time limit may compute before it raises again.
-(define grace 100000)
-
-;; Acts on the first limit if its time is up. Gives #f if it is not.
+;; Acts on the first limit if its time is up. Gives whether that has paused the computation.
 (define (enforce-limits activity)
   (out-of-line)
-  (let* ((place (first-limit activity)) (limit (and place (place-payload place))) (now (current-jiffy)))
-    (and limit
-         (<= (due-time limit activity) now)
+  (let ((limit (first-limit activity)) (now (current-jiffy)))
+    (and (<= (due-time limit activity) now)
          (case (limit-kind limit)
            ((timeout) (time-out))
-           ((time-limit)
-            (set-limit-quiet-until! limit (+ now grace))
-            (raise-error 'timeout "the time limit has passed" '()))
-           (else ((%if-reached pause-slice) place now) #t)))))
+           ((time-limit) ((%if-reached enforce-time-limit) limit activity now))
+           (else ((%if-reached pause-slice) limit now) #t)))))
 
 (define (wait-within-limits deadline queue give-up)
   (out-of-line)

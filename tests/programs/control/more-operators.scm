@@ -14,6 +14,7 @@
 (check
  (+ 1 (call/ec (lambda (k) (+ 10 (k 2))))) => 3
  (call-with-escape-continuation escape?) => #t
+ ((call/ec values) 1) => (error "the escape from call/ec has no mark in the continuation")
  (call/ec 1) => (error "call-with-escape-continuation: expected a procedure, got 1")
  (map continuation-prompt-tag? (list tag (default-continuation-prompt-tag) 'tag)) => (#t #t #f)
  (list (continuation-prompt-available? tag) (under-tag (lambda () (continuation-prompt-available? tag)))) => (#f #t)

@@ -37,15 +37,17 @@
             (lambda () (generator-for-each + (circular-generator 1)))
             (lambda () (eval '(let loop () (loop))))
             (lambda () (sleep 9000))
+            (lambda () (letrec ((p (delay-force p))) (force p)))
+            (lambda () (unwind-protect 0 (spin)))
             (lambda () (let loop ((a 1) (b 2) (c 3)) (if (< a b) (loop (* b c) (+ a b) c) (loop (- a b) (* b 3) (+ c 1)))))
             (lambda () (guard (e (#t (spin))) (spin)))
             (lambda () (call-with-time-limit 9000 spin))
             (lambda () (to-the-end spin))))
- => (#t #t #t #t #t #t #t #t #t #t #t #t #t #t #t #t #t #t)
+ => (#t #t #t #t #t #t #t #t #t #t #t #t #t #t #t #t #t #t #t #t)
  (call-with-time-limit 9000 (lambda () (values 1 2))) => (values 1 2)
  (stopped? (lambda () (expt (dynamic 7) 300000000))) => #t
  (call-with-time-limit 0 spin) => (error "the time limit has passed")
- (let ((cleaned? #f)) (stopped? (lambda () (unwind-protect (spin) (set! cleaned? #t)))) cleaned?) => #t)
+ (let ((open 0)) (stopped? (lambda () (unwind-protect (begin (set! open 1) (spin)) (set! open 0)))) open) => 0)
 
 ;; A pause changes no result.
 (check
@@ -66,6 +68,9 @@
  => (0 1 2)
  (list 'once (after-pauses 3 (lambda (done?) (call/cc (lambda (k) (until done?) ((dynamic k) 'left)))))) => (once left)
  (call/cc (lambda (k) (after-pauses 3 (lambda (done?) (until done?) (k 'out))) 'stayed)) => out
+ (let* ((saved #f) (first (to-the-end (lambda () (+ 1 (call/cc (lambda (k) (set! saved k) 1)))))))
+   (list first (to-the-end (lambda () (saved 10)))))
+ => (2 11)
  (let/ec e (after-pauses 3 (lambda (done?) (until done?) (e 'out))) 'stayed) => out
  (after-pauses 3 (lambda (outer?) (after-pauses 3 (lambda (inner?) (until outer?) (until inner?) 'both)))) => both
  (let* ((done? #f) (resume (run-for 0 (lambda () (until (lambda () done?)) 'done) never values)))
@@ -94,20 +99,33 @@
   (let ((end (+ (current-jiffy) (* seconds (jiffies-per-second))))) (until (lambda () (> (current-jiffy) end)))))
 
 (check
- (let ((ended? #f))
-   (list (stopped? (lambda () (without-preemption (busy 0.01) (sleep 0.001) (set! ended? #t)) (spin))) ended?))
- => (#t #t)
+ (let ((open 0))
+   (list (stopped? (lambda () (without-preemption (set! open 1) (busy 0.01) (sleep 0.001) (set! open 0)) (spin))) open))
+ => (#t 0)
  (without-preemption (stopped? spin)) => #t
+ (let ((held 0))
+   (define (add! n) (lambda () (without-preemption (busy 0.003) (set! held (+ held n)))))
+   (list (stopped? (lambda () (dynamic-wind (add! 1) spin (add! -1)))) held))
+ => (#t 0)
+ (let ((cleaning? #f))
+   (join (fork (lambda ()
+                 (let again ((work (lambda () (unwind-protect (error "kept") (set! cleaning? #t) (sleep 0.01)))))
+                   (run-for 0.001 work never (lambda (resume) (if cleaning? 'paused (again resume)))))))))
+ => (error "kept")
  (without-preemption (values 1 2)) => (values 1 2))
 
 (check
  (let* ((done? #f) (t (fork/preemptive (lambda (x) (until (lambda () done?)) x) 'arg))) (set! done? #t) (join t)) => arg
  (let ((t (fork/preemptive spin))) (sleep 0.002) (cancel t) (join t)) => (error "the thread was cancelled")
  (let* ((turns 0) (t (fork (lambda () (busy 0.01) turns)))) (set! turns 1) (join t)) => 0
- (let* ((turns 0) (t (fork/preemptive (lambda () (without-preemption (busy 0.01) turns))))) (set! turns 1) (join t)) => 0
+ (let* ((open 0) (t (fork/preemptive (lambda () (without-preemption (set! open 1) (busy 0.01) (set! open 0))))))
+   (let watch ((seen open)) (if (sync/timeout 0 t) seen (begin (yield) (watch (+ seen open))))))
+ => 0
  ;; A cancellation waits for the end of a cleanup.
- (let* ((done? #f) (cleaned? #f)
-        (t (fork/preemptive (lambda () (unwind-protect 0 (until (lambda () done?)) (busy 0.005) (set! cleaned? #t)) (spin)))))
+ (let* ((cleaning? #f) (done? #f) (cleaned? #f)
+        (clean (lambda () (set! cleaning? #t) (until (lambda () done?)) (busy 0.005) (set! cleaned? #t)))
+        (t (fork/preemptive (lambda () (unwind-protect 0 (clean)) (spin)))))
+   (until (lambda () (yield) cleaning?))
    (cancel t)
    (set! done? #t)
    (list (outcome (lambda () (join t))) cleaned?))
