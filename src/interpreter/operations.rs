@@ -29,6 +29,7 @@ pub enum Operation {
     ReturnInto,
     Replace,
     Poll,
+    IsInterrupted,
     Backtrace,
     Report,
     NoteFailure,
@@ -48,7 +49,8 @@ impl Operation {
                 Stack::MarkPrevious => Self::ReadMark(MarkField::Previous),
                 Stack::MarkCache => Self::ReadMark(MarkField::Cache),
                 Stack::InTailOfMark => Self::MarkInTail,
-                Stack::Poll | Stack::IsInterrupted => Self::Poll,
+                Stack::Poll => Self::Poll,
+                Stack::IsInterrupted => Self::IsInterrupted,
                 Stack::NotePause => Self::Values,
                 Stack::CallMarked => Self::CallMarked,
                 Stack::CallMerged => Self::CallMerged,
@@ -88,6 +90,9 @@ impl Machine<'_> {
         let (here, heap) = (self.continuation, &mut self.runtime.heap);
         Ok(match (operation, &arguments[..]) {
             (Operation::Apply, &[procedure, ..]) => {
+                if procedure == primitive {
+                    self.runtime.interrupts.take()?;
+                }
                 self.arguments = self.runtime.spread(primitive, &arguments)?;
                 State::Apply(procedure)
             }
@@ -101,8 +106,12 @@ impl Machine<'_> {
             (Operation::MarkInTail, &[mark]) => {
                 State::Return(Frames(Mark(mark).get(MarkField::Frames)).pop().is_none().into())
             }
-            // Every call that could have a `%poll` before it polls by itself.
-            (Operation::Poll, []) => State::Return(Value::FALSE),
+            // A needless `%poll` does no harm.
+            (Operation::IsInterrupted, []) => State::Return(Value::TRUE),
+            (Operation::Poll, []) => match self.runtime.take_pause() {
+                Some(hook) => self.call(hook, &[]),
+                None => State::Return(Value::UNSPECIFIED),
+            },
             (Operation::SetMarkCache, &[mark, value]) => {
                 heap.store(Mark(mark).slot(MarkField::Cache), value);
                 State::Return(Value::UNSPECIFIED)

@@ -107,6 +107,7 @@ fn one_large_object_many_times_ends() {
         Options::new().max_memory(1 << 40),
         &[
             "apply append (make-list 100000 (iota 100000))",
+            "apply apply (let ((items (list apply #f))) (set-car! (cdr items) items) items)",
             "apply string=? (many text)",
             "apply string<=? (many text)",
             "apply string-ci=? (many (make-string 60000))",
