@@ -48,10 +48,22 @@
         (%return-into top (slice-frames slice) packed)
         (travel (prompt-for slice) slice packed (jump-across-marks jump packed)))))
 
-;; The place of the prompt that a jump to `slice` goes to. That of a `run-for` is porous: a jump passes
-;; it to reach a prompt of its own kind, and its very own if it can.
+;; The place of the prompt that a jump to `slice` goes to.
 (define (prompt-for slice)
-  (let* ((base (slice-base slice)) (tag (slice-tag base)) (innermost (prompt-mark tag)))
+  (let ((base (slice-base slice)))
+    (if has-porous-prompts? ((%if-reached prompt-past-porous) base) (prompt-mark (slice-tag base)))))
+
+;; The prompt of a `run-for` is porous: a jump passes it to reach a prompt of its own kind, and its very
+;; own if it can.
+(define has-porous-prompts? #f)
+
+(define (porous-payload handler data)
+  (needs prompt-past-porous)
+  (set! has-porous-prompts? #t)
+  (%wrap handler 'porous data))
+
+(define (prompt-past-porous base)
+  (let* ((tag (slice-tag base)) (innermost (prompt-mark tag)))
     (let search ((place innermost))
       (cond ((not place) innermost)
             ((eq? (place-payload place) (slice-payload base)) place)

@@ -46,11 +46,12 @@
 ;; Once a program uses preemption, a winder's thunks run above a mark, so that it can spare them.
 (define winding-tag (list 'winding))
 (define marks-winder-thunks? #f)
-(define (mark-winder-thunks!) (set! marks-winder-thunks? #t))
+(define (mark-winder-thunks!) (needs call-as-winder-thunk) (set! marks-winder-thunks? #t))
 
 (define-syntax call-winder-thunk
   (syntax-rules ()
-    ((_ form) (let ((thunk form)) (if marks-winder-thunks? (call-as-winder-thunk thunk) (thunk))))))
+    ((_ form)
+     (let ((thunk form)) (if marks-winder-thunks? ((%if-reached call-as-winder-thunk) thunk) (thunk))))))
 
 (define (call-as-winder-thunk thunk) (seldom-called) (with-mark winding-tag thunk (thunk)))
 

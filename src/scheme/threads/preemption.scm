@@ -96,7 +96,7 @@
   (let ((limit (make-limit 'run-for 'slice seconds)))
     (start-preempting! (limit-deadline limit))
     (let ((outcome (%pack (with-mark limit-tag limit
-                            (with-mark default-tag (%wrap abort-further 'porous limit) (thunk))))))
+                            (with-mark default-tag (porous-payload abort-further limit) (thunk))))))
       (if (wrapper-of? 'paused outcome) (paused (wrapper-data outcome)) (%apply-values finished outcome)))))
 
 (define (abort-further . arguments) (apply abort-current-continuation default-tag arguments))
