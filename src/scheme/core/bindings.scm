@@ -70,21 +70,24 @@
   (let search ((place (next-of-frame top)) (room (most-marks-swept)))
     (and place
          (> room 0)
-         (or (same-key? (place-tag place) (place-tag top)) (search (next-of-frame place) (%fixnum+ room -1))))))
+         (or (same-key? (place-tag place) (place-tag top))
+             (search (next-of-frame place) (%fixnum+ room -1))))))
 
 ;; Cuts the oldest binding that is shadowed, and pushes again those above it that are not. `kept` has a
 ;; slice for each binding so far that is not shadowed, oldest first.
 (define (drop-shadowed)
   (seldom-called)
   (let sweep ((place (innermost-place)) (room (most-marks-swept)) (kept '()) (oldest #f) (survivors '()))
-    (define (next kept oldest survivors) (sweep (next-of-frame place) (%fixnum+ room -1) kept oldest survivors))
+    (define (next kept oldest survivors)
+      (sweep (next-of-frame place) (%fixnum+ room -1) kept oldest survivors))
     (define (is-kept? tag kept)
       (and (pair? kept) (or (same-key? tag (slice-tag (car kept))) (is-kept? tag (cdr kept)))))
     (cond ((and place (>= room 0))
            (let ((tag (place-tag place)))
              (cond ((boolean? tag) (next kept oldest survivors))
                    ((is-kept? tag kept) (next kept place kept))
-                   (else (next (cons (%slice tag (place-payload place) (no-frames)) kept) oldest survivors)))))
+                   (else
+                    (next (cons (%slice tag (place-payload place) (no-frames)) kept) oldest survivors)))))
           (else (%freeze (lambda (frames slices)
                            (cut-to oldest (lambda (slices) (push-each slices frames)) slices))
                          survivors)))))

@@ -135,7 +135,9 @@
     ((continuation) (continuation-marks continuation default-tag))
     ((continuation tag)
      (let ((items (if continuation (items-of 'continuation-marks continuation) '())))
-       (unless (or (eq? (checked-tag 'continuation-marks tag) default-tag) (not continuation) (assq tag items))
+       (unless (or (eq? (checked-tag 'continuation-marks tag) default-tag)
+                  (not continuation)
+                  (assq tag items))
          (no-prompt tag))
        (%record mark-set-type items tag)))))
 

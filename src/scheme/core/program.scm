@@ -41,11 +41,13 @@
 
 (define (through-hook hook thunk) (out-of-line) (if hook (hook thunk) (thunk)))
 
-;; Preemption sets this hook, to hear that a thread is about to run its last cleanups, and whether the whole program is.
+;; Preemption sets this hook, to hear that a thread is about to run its last cleanups, and whether
+;; the whole program is.
 (define ending-hook #f)
 (define (set-ending-hook! procedure) (set! ending-hook procedure))
 
-(define-syntax begin-ending (syntax-rules () ((_ whole-program?) (when ending-hook (ending-hook whole-program?)))))
+(define-syntax begin-ending
+  (syntax-rules () ((_ whole-program?) (when ending-hook (ending-hook whole-program?)))))
 
 ;; Runs the cleanups of the running thread and of the first thread. Then calls the thunk, or fails
 ;; the program if some thread has failed and was never joined.

@@ -165,5 +165,6 @@
     (if (winder-above mark)
         (capture-composable mark
                             (lambda (slices)
-                              (unwind-to-tag tag prompt-mark (lambda (handler) (resume-with handler slices)))))
+                              (unwind-to-tag tag prompt-mark
+                                             (lambda (handler) (resume-with handler slices)))))
         (suspend-to mark (lambda (slices) (resume-with handler slices))))))

@@ -13,7 +13,8 @@
 
 ;; Whether the running thread cannot be parked, because it holds the frame of a host function that is
 ;; not suspendable. The first thread always can, since it waits without leaving the stack.
-(define (pinned-by-host?) (let ((base (and crossing-hook (thread-base)))) (and base (not (can-capture? base)))))
+(define (pinned-by-host?)
+  (let ((base (and crossing-hook (thread-base)))) (and base (not (can-capture? base)))))
 
 ;;; Listeners
 

@@ -24,7 +24,8 @@
     (mark-winder-thunks!))
   (pause-by deadline))
 
-;; The `ending-hook`. A pause in one of the last cleanups would let the program go on as if nothing were ending.
+;; The `ending-hook`. A pause in one of the last cleanups would let the program go on as if nothing
+;; were ending.
 (define (stop-pausing! whole-program?)
   (seldom-called)
   (do ((place (find-mark limit-tag) (find-mark-below place limit-tag))) ((not place))

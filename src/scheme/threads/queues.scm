@@ -117,7 +117,9 @@
        (set-thread-wait! thread #f)
        (unlink! thread)
        form ...
-       (cond ((%record? wait alarm-type) (remove-alarm! wait) (when (alarm-give-up wait) ((alarm-give-up wait))))
+       (cond ((%record? wait alarm-type)
+              (remove-alarm! wait)
+              (when (alarm-give-up wait) ((alarm-give-up wait))))
              ((procedure? wait) (wait)))))))
 
 (define (wake! thread value)

@@ -151,7 +151,8 @@
                     (take-over! object)
                     (resume-watching!)
                     (raise object))
-                   (else (judge (scheduling (end-thread! current-thread 'raised (noted current-thread value)) (run-next)))))))
+                   (else (judge (scheduling (end-thread! current-thread 'raised (noted current-thread value))
+                                            (run-next)))))))
           ((eq? current-thread first-thread) value)
           (else (judge (scheduling (end-thread! current-thread 'returned value) (run-next)))))))
 

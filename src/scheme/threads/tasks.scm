@@ -75,7 +75,8 @@
 (define turn-deadline #f)
 (define turn-is-over? #f)
 
-;; Gives the queue for that thread. The task's other threads are set aside behind it, so it is the first to go on.
+;; Gives the queue for that thread. The task's other threads are set aside behind it, so it is the
+;; first to go on.
 (define (hold-until-next-turn)
   (set! turn-is-over? #t)
   (group-held guest))
@@ -88,14 +89,17 @@
          (has-ended? (and leader (symbol? (thread-resume leader)))))
     (when (and has-ended? (> (group-count task) 0) (not (group-expiry task))) (stop-group! task))
     (when turn-is-over? (release! (group-held task)))
-    (cond ((and (> rounds 0) (not turn-is-over?) (not (none-ready?))) (yield) (finish-turn leader (- rounds 1)))
+    (cond ((and (> rounds 0) (not turn-is-over?) (not (none-ready?)))
+           (yield)
+           (finish-turn leader (- rounds 1)))
           (else (set! guest #f)
                 (if has-ended? (%unpack (thread-value leader)) task)))))
 
 ;; The `turn-hook`.
 (define (admit thread)
   (let ((group (thread-group thread)))
-    (cond ((not (or (and (eq? group guest) (not turn-is-over?)) (eq? group common-group))) (set-aside thread group))
+    (cond ((not (or (and (eq? group guest) (not turn-is-over?)) (eq? group common-group)))
+           (set-aside thread group))
           ((group-expiry group) (admit-stopped thread group))
           ((thread-signal thread) (run-signalled thread))
           (else (run thread)))))
@@ -135,7 +139,9 @@
   (seldom-called)
   (let ((task guest))
     (set! guest #f)
-    (when (or task (not (eq? current-thread first-thread)) (not (eq? (thread-next first-thread) first-thread)))
+    (when (or task
+              (not (eq? current-thread first-thread))
+              (not (eq? (thread-next first-thread) first-thread)))
       (start-afresh!)
       (drop-unwanted-futures! futures))
     (let* ((culprit (and task cut-short)) (group (if culprit (thread-group culprit) task)))

@@ -41,8 +41,9 @@
 
 (define (timeout? object) (error-of-kind? 'timeout object))
 
-;;; The limits in force, summed up: the earliest timeout, the earliest time limit, the slices from the innermost,
-;;; and whether there is a shield. Marks and nodes cache theirs, so the depth of nesting costs nothing.
+;;; The limits in force, summed up: the earliest timeout, the earliest time limit, the slices from the
+;;; innermost, and whether there is a shield. Marks and nodes cache theirs, so the depth of nesting costs
+;;; nothing.
 
 (define-record-type limits (make-limits timeout time-limit slices shielded?) limits?
   (timeout first-timeout) (time-limit first-time-limit) (slices slices-in-force) (shielded? has-shield?))
@@ -60,7 +61,8 @@
 
 (define (limits-within inner outer)
   (define (earlier a b) (if (and a (or (not b) (< (limit-deadline a) (limit-deadline b)))) a b))
-  (define (joined slices) (if (null? slices) (slices-in-force outer) (cons (car slices) (joined (cdr slices)))))
+  (define (joined slices)
+    (if (null? slices) (slices-in-force outer) (cons (car slices) (joined (cdr slices)))))
   (let ((timeout (earlier (first-timeout inner) (first-timeout outer))))
     (cond ((eq? inner no-limits) outer)
           ((has-shield? inner) (make-limits timeout (first-time-limit inner) (slices-in-force inner) #t))
@@ -73,7 +75,8 @@
 
 (define (limits-from place)
   (out-of-line)
-  (define (with-outer inner) (limits-within inner (limits-from (find-mark-below (place-address place) limit-tag))))
+  (define (with-outer inner)
+    (limits-within inner (limits-from (find-mark-below (place-address place) limit-tag))))
   (cond ((not place) no-limits)
         ((pair? place) (with-outer (limits-in-bundle (cdr place))))
         ((%bundle-tag? (%mark-tag place)) (with-outer (limits-of limit-tag (place-payload place))))
@@ -112,14 +115,17 @@
   (out-of-line)
   (define (earlier limit best) (if (< (due-time limit activity) (due-time best activity)) limit best))
   (let ((limits (limits-in-force)))
-    (let search ((slices (if (or (eq? activity 'computing) (eq? activity 'waiting)) (slices-in-force limits) '()))
+    (let search ((slices (if (or (eq? activity 'computing) (eq? activity 'waiting))
+                             (slices-in-force limits)
+                             '()))
                  (best (earlier (and (not (is-busy? activity)) (first-timeout limits))
                                 (earlier (first-time-limit limits) #f))))
       (if (and (pair? slices) (or (not crossing-hook) (can-capture? (place-of-limit (car slices)))))
           (search (cdr slices) (earlier (car slices) best))
           best))))
 
-(define (first-deadline activity) (let ((limit (first-limit activity))) (and limit (due-time limit activity))))
+(define (first-deadline activity)
+  (let ((limit (first-limit activity))) (and limit (due-time limit activity))))
 
 ;; Acts on the first limit if its time is up. Gives whether that has paused the computation.
 (define (enforce-limits activity)

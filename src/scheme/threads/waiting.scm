@@ -23,7 +23,9 @@
 ;; gives the symbol `paused`, upon which the caller must begin again.
 (define (wait-for deadline queue give-up)
   (declare (inline))
-  (if has-limits? ((%if-reached wait-within-limits) deadline queue give-up) (wait-with deadline queue give-up)))
+  (if has-limits?
+      ((%if-reached wait-within-limits) deadline queue give-up)
+      (wait-with deadline queue give-up)))
 
 ;; For use when `has-limits?`. Waits with no deadline of its own, and then evaluates `woken` or `again`.
 (define-syntax wait-or-retry
