@@ -21,10 +21,18 @@ macro_rules! core {
         }
 
         impl Core {
+            #[cfg(test)]
             pub const ALL: &[Self] = &[$(Self::$variant,)*];
 
             pub fn name(self) -> &'static str {
                 [$($name,)*][self as usize]
+            }
+
+            pub fn named(name: &str) -> Option<Self> {
+                match name {
+                    $($name => Some(Self::$variant),)*
+                    _ => None,
+                }
             }
 
             fn behaviour(self) -> Behaviour {
@@ -79,10 +87,6 @@ core! {
 }
 
 impl Core {
-    pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.iter().copied().find(|core| core.name() == name)
-    }
-
     pub fn never_returns(self) -> bool {
         matches!(self.behaviour(), Behaviour::NeverReturns | Behaviour::Raises)
     }
