@@ -24,6 +24,6 @@
   (write (let/ec fail
            (with-exception-handler
             (lambda (raised) (fail 'failed))
-            (lambda () (call-with-continuation-prompt (lambda () (reset (program (opaque 4)))) top)))))
+            (lambda () (call-with-continuation-prompt (lambda () (reset (+ 0 (program (opaque 4))))) top)))))
   (write (reverse notes))
   (newline))
