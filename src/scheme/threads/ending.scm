@@ -54,7 +54,7 @@
   (let wait ((now (current-jiffy)))
     (cond ((or (not (has-members? common-group)) (> now (+ deadline patience))))
           ((or (> now deadline) (deadlocked?)) (stop-all stop! deadline))
-          (else (wait-until (+ now glance) (group-last-standing common-group))
+          (else (wait-with (+ now glance) (group-last-standing common-group) #f)
                 (wait (current-jiffy))))))
 
 (define (deadlocked?) (and (not (earliest-alarm)) (none-ready?)))

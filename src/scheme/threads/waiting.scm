@@ -17,8 +17,6 @@
           ((thread-wait current-thread) (when (is-set? alarm) (remove-alarm! alarm)) #t)
           (else (and (thread-value current-thread) #t)))))
 
-(define (wait-until deadline queue) (wait-with deadline queue #f))
-
 ;; As `wait-with`, but a limit may end the wait too. That raises, or else pauses the computation and later
 ;; gives the symbol `paused`, upon which the caller must begin again.
 (define (wait-for deadline queue give-up)
