@@ -49,7 +49,7 @@ impl Mutator {
 
     /// As [`Mutator::load`], for code that runs where it is.
     pub fn adopt(&mut self, image: Resident) -> Result<Value, Failure> {
-        let (base, offsets) = (image.address(), image.offsets());
+        let (base, offsets) = (image.code().start, image.offsets());
         let slots = self.prepare_slots(image.slots())?;
         self.fill_slots(slots, |index| base + u64::from(offsets[index]));
         self.program.adopt(&image, offsets);

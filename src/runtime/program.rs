@@ -29,6 +29,7 @@ const _: () = {
 
 /// Those of one image, as [`Image`] describes them. Each list is in order of offset.
 struct Descriptors {
+    code_bytes: u64,
     entries: Vec<u32>,
     /// Empty for an image that was read from a file.
     data: Vec<(u32, Data)>,
@@ -40,6 +41,7 @@ impl Program {
     pub fn add(&self, image: &mut Image) -> io::Result<Range<u64>> {
         let code = self.space.lock().expect(UNPOISONED).install(image)?;
         let descriptors = Descriptors {
+            code_bytes: code.end - code.start,
             entries: image.procedures.iter().map(|procedure| procedure.offset).collect(),
             data: std::mem::take(&mut image.data),
             hidden_handlers: std::mem::take(&mut image.hidden_handlers),
@@ -56,9 +58,10 @@ impl Program {
 
     /// Adds code that runs where it is.
     pub fn adopt(&self, image: &Resident, entries: Vec<u32>) {
-        let descriptors =
-            Descriptors { entries, data: Vec::new(), hidden_handlers: image.hidden_handlers() };
-        self.describe(image.address(), descriptors, image.most_arguments());
+        let (code, hidden_handlers) = (image.code(), image.hidden_handlers());
+        let code_bytes = code.end - code.start;
+        let descriptors = Descriptors { code_bytes, entries, data: Vec::new(), hidden_handlers };
+        self.describe(code.start, descriptors, image.most_arguments());
     }
 
     fn describe(&self, address: u64, descriptors: Descriptors, most_arguments: usize) {
@@ -80,7 +83,9 @@ impl Program {
     ) -> Option<T> {
         let images = self.images.read().expect(UNPOISONED);
         let (start, descriptors) = images.range(..=address).next_back()?;
-        question(descriptors, (address - start).try_into().ok()?)
+        // A call may be the last instruction, and then it returns to the very end.
+        let offset = Some(address - start).filter(|&offset| offset <= descriptors.code_bytes)?;
+        question(descriptors, offset as u32)
     }
 
     /// Whether a call through a closure may go to this address.
@@ -88,7 +93,8 @@ impl Program {
         self.ask(address, |image, offset| image.entries.binary_search(&offset).ok()).is_some()
     }
 
-    /// An image that was read from a file does not list its return addresses, so it cannot say no.
+    /// An image that was read from a file does not list its return addresses, so any address in it
+    /// passes for one.
     pub fn is_return_address(&self, address: u64) -> bool {
         let is_listed = |Descriptors { data, .. }: &Descriptors, offset| {
             Some(data.is_empty() || data.binary_search_by_key(&offset, |&(after, _)| after).is_ok())
@@ -103,5 +109,18 @@ impl Program {
             let index = hidden_handlers.binary_search_by_key(&offset, |&(at, _)| at).ok()?;
             Some(hidden_handlers[index].1)
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_address_beyond_an_image_passes_for_a_return_address() {
+        let program = Program::default();
+        let code = program.add(&mut Image { code: vec![0; 100], ..Image::default() }).unwrap();
+        let addresses = [code.start - 1, code.start + 50, code.end + 1, code.start + (1 << 20)];
+        assert_eq!(addresses.map(|it| program.is_return_address(it)), [false, true, false, false]);
     }
 }

@@ -14,6 +14,8 @@ mod literals;
 mod positions;
 mod segment;
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 #[cfg(feature = "cli")]
@@ -93,8 +95,9 @@ impl Resident {
         })
     }
 
-    pub fn address(&self) -> u64 {
-        self.code.as_ptr() as u64
+    pub fn code(&self) -> Range<u64> {
+        let Range { start, end } = self.code.as_ptr_range();
+        start as u64..end as u64
     }
 
     /// As [`Image::entry`].
