@@ -82,8 +82,8 @@ pub use engine::Serde;
 #[cfg(feature = "runtime")]
 pub use engine::{
     Arguments, Caller, Continuation, Engine, Error, ErrorKind, Frame, FromScheme, Interrupter,
-    IntoScheme, Lent, Optional, Options, Origin, Pair, Parameters, Record, Rest, Result, Symbol,
-    Task, Type, Value, Values, Vector, lend, lend_mut,
+    IntoScheme, Lent, Optional, Options, Origin, Pair, Parameters, Parcel, Program, Record, Rest,
+    Result, Symbol, Task, Type, Value, Values, Vector, lend, lend_mut,
 };
 
 #[cfg(all(doctest, feature = "compiler"))]
@@ -101,6 +101,10 @@ struct ScriptsManual;
 #[cfg(all(doctest, feature = "compiler"))]
 #[doc = include_str!("../docs/tasks.md")]
 struct TasksManual;
+
+#[cfg(all(doctest, feature = "compiler"))]
+#[doc = include_str!("../docs/workers.md")]
+struct WorkersManual;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/native.md")]

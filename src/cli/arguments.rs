@@ -192,6 +192,9 @@ pub struct Running {
     /// Limit the stack [default: as for the heap, up to 1G]
     #[arg(long, value_name = "SIZE")]
     max_stack: Option<Size>,
+    /// Let at most N workers run at once
+    #[arg(long, value_name = "N")]
+    max_workers: Option<usize>,
     /// Give every stack segment this size, 16K or more
     #[arg(long, value_name = "SIZE", value_parser = segment_size)]
     segment_size: Option<usize>,
@@ -253,6 +256,7 @@ impl Running {
         let limits = Limits {
             max_memory: self.max_memory.map_or(options.limits.max_memory, |size| size.0),
             max_stack: self.max_stack.map_or(options.limits.max_stack, |size| size.0),
+            max_workers: self.max_workers,
             segment_size: self.segment_size,
             gc_stress: self.gc_stress,
             pause_stress: self.pause_stress,

@@ -77,6 +77,7 @@ fn supervise<T>(
     let outcome = panics::contain_with(owner, work, |owner| {
         flush(runtime(owner)).ok();
     });
+    runtime(owner).stop_workers();
     // Any that are left came before an `emergency-exit`, whose status stands.
     runtime(owner).settle_failures();
     let flushed = flush(runtime(owner)).and(drain_sockets(runtime(owner)));

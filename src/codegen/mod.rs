@@ -21,6 +21,7 @@ mod lower;
 mod machine;
 mod mapping;
 mod order;
+mod parts;
 mod slots;
 mod versions;
 #[allow(clippy::useless_conversion, reason = "dynasm converts every register number")]
@@ -62,7 +63,7 @@ pub fn compile(
     let mut image =
         Image { architecture, entry: slots.procedure(lower::SUPPORT), ..Image::default() };
     let (mut lowering, mut mapper) = (Lowering::new(unit), Mapper::default());
-    let mut tail_calls = TailCalls::default();
+    let (mut tail_calls, may_cross) = (TailCalls::default(), unit.may_cross());
     loop {
         let room = meter::room();
         let Some(mut procedure) = lowering.next(slots) else { break };
@@ -79,6 +80,9 @@ pub fn compile(
         let steps =
             procedure_steps(&mut procedure, slots, &mut tail_calls, target.registers(), enabled);
         let steps = if strategy.traced { noting_calls(steps) } else { steps };
+        if may_cross {
+            image.parts.push(parts::of(&procedure, target.offset(), &steps, slots));
+        }
         target.begin_procedure(&steps);
         for step in &steps {
             meter::tick();

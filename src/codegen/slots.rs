@@ -42,13 +42,6 @@ enum Key {
     Datum(*const Datum),
 }
 
-/// Whether every collection scans this global, so that assigning it needs no write barrier. The
-/// built-in libraries have few assigned variables, and each capture or switch of threads assigns
-/// some, so the scan costs less than the barrier would.
-pub fn is_root(global: &Global) -> bool {
-    global.linkage() == Linkage::Builtin && !global.is_fixed()
-}
-
 /// The slots that were waiting to be filled at one time.
 pub struct Checkpoint(Vec<(u32, Literal)>);
 
@@ -161,7 +154,7 @@ impl Slots {
 
     pub fn global(&mut self, global: &Global) -> u32 {
         let slot = self.of_global(global).unwrap_or_else(|| {
-            let slot = self.add(if is_root(global) { Literal::Root } else { Literal::Undefined });
+            let slot = self.add(Literal::Global(global.role()));
             self.globals.insert(global.id(), (slot, global.name().clone()));
             self.keys.insert(slot, Key::Global(global.id()));
             if global.linkage() != Linkage::Builtin {
@@ -203,6 +196,13 @@ impl Slots {
 
     pub fn procedure(&mut self, procedure: ProcedureId) -> u32 {
         self.add_private(Literal::Procedure(procedure))
+    }
+
+    /// The slot that the image being compiled has given the procedure last.
+    pub fn of_procedure(&self, procedure: ProcedureId) -> Option<u32> {
+        let holds_it =
+            |(_, it): &&(u32, Literal)| matches!(*it, Literal::Procedure(id) if id == procedure);
+        self.fresh.iter().rfind(holds_it).map(|&(slot, _)| slot)
     }
 
     fn symbol(&mut self, symbol: &Symbol) -> u32 {

@@ -15,7 +15,7 @@ pub struct Source {
     /// of a mark, or have structures of their own.
     pub is_pausable: bool,
     /// How many lines of the same stream came before this text.
-    lines_before: usize,
+    pub lines_before: usize,
     line_starts: OnceCell<Vec<u32>>,
 }
 

@@ -11,7 +11,7 @@ use crate::image::{self, Architecture, Image, Processor};
 use crate::interpreter::Interpreter;
 use crate::ir::{Global, Optimizations, Unit};
 use crate::optimize::{NoteKind, Optimizer};
-use crate::runtime::host::Hooks;
+use crate::runtime::host::{Extra, Hooks};
 use crate::runtime::{Mutator, Strategy, Uncaught, Value};
 use crate::syntax::{Expander, Files};
 use crate::{codegen, scheme};
@@ -91,9 +91,9 @@ impl Compiler {
         Hooks(Hooks::NAMES.map(|name| self.slot(&self.expander.borrow_mut().require(CORE, name))))
     }
 
-    /// Has the next unit define what a host's tasks need, and gives the slot of `connect-host`.
-    pub fn require_tasks(&self) -> u32 {
-        self.slot(&self.expander.borrow_mut().require(SCHEDULER, "connect-host"))
+    /// Has the next unit define a procedure that only some hosts need, and gives its slot.
+    pub fn require_extra(&self, extra: Extra) -> u32 {
+        self.slot(&self.expander.borrow_mut().require(SCHEDULER, extra.name()))
     }
 
     pub(super) fn slot(&self, global: &Global) -> u32 {
@@ -176,9 +176,13 @@ impl Compiler {
 
     /// The procedure `run-entry`. The support that defines it must have run.
     pub(super) fn run_entry(&self, mutator: &Mutator) -> Value {
+        mutator.globals.get(self.slot_of(&self.run_entry).expect("its support has defined it"))
+    }
+
+    pub(super) fn slot_of(&self, global: &Global) -> Option<u32> {
         match &self.interpreter {
-            Some(interpreter) => interpreter.global(&self.run_entry),
-            None => mutator.globals.get(self.run_entry_slot()),
+            Some(interpreter) => interpreter.slot_of(global),
+            None => self.slots.borrow().of_global(global),
         }
     }
 

@@ -47,14 +47,7 @@ impl Compiler {
     }
 
     fn is_defined(&self, mutator: &Mutator, global: &Global) -> bool {
-        let value = match &self.interpreter {
-            Some(interpreter) => Some(interpreter.global(global)),
-            None => self
-                .slots
-                .borrow()
-                .of_global(global)
-                .and_then(|slot| mutator.globals.get_if_loaded(slot)),
-        };
+        let value = self.slot_of(global).and_then(|slot| mutator.globals.get_if_loaded(slot));
         value.is_some_and(|value| value != Value::UNDEFINED)
     }
 
@@ -143,19 +136,23 @@ impl Compiler {
     ) -> Result<Value, Failure> {
         self.remember_unbound(&unit);
         let nowhere = Site::new(Span::nowhere(), None);
-        let mut prelude = Vec::new();
-        if lifetime == Lifetime::Entry && self.interpreter.is_none() && !unit.support.is_empty() {
+        let (mut prelude, mut support_entry, has_support) =
+            (Vec::new(), None, !unit.support.is_empty());
+        if lifetime == Lifetime::Entry && self.interpreter.is_none() && has_support {
             // Support lasts for good, so it gets an image of its own, and keeps none of the body.
             let (support, frozen) = (mem::take(&mut unit.support), mem::take(&mut unit.frozen));
             let support = Unit { support, frozen, ..Unit::default() };
             let load = || self.load_code(mutator, support, Vec::new(), lifetime);
             let entry = meter::within(usize::MAX, load)?;
+            support_entry = Some(entry);
             let entry = Datum { shape: mutator.foreign(entry), span: Span::nowhere() };
             let entry = Box::new(Expr::Constant(Constant::Datum(Rc::new(entry))));
             prelude.push(Expr::Call(entry, Vec::new(), nowhere.clone().into()));
         }
         prelude.push(Expr::primitive_call(Primitive::SupportHasRun, Vec::new(), nowhere));
-        self.load_code(mutator, unit, prelude, lifetime)
+        let entry = self.load_code(mutator, unit, prelude, lifetime)?;
+        mutator.expect_support(has_support.then(|| support_entry.unwrap_or(entry)));
+        Ok(entry)
     }
 
     /// `prelude` runs after the unit's support.

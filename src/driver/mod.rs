@@ -87,10 +87,6 @@ impl Runner {
     }
 
     fn call(&mut self, procedure: Value, arguments: &[Value]) -> Result<Value, Halt> {
-        match &self.compiler.interpreter {
-            Some(interpreter) => interpreter.call(&mut self.runtime, procedure, arguments),
-            None => self.runtime.call(procedure, arguments),
-        }
-        .map_err(Halt::Stopped)
+        self.runtime.call(procedure, arguments).map_err(Halt::Stopped)
     }
 }

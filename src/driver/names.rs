@@ -3,6 +3,7 @@
 use super::{Compiler, Lifetime};
 use crate::codegen::Slots;
 use crate::datum::{Datum, Diagnostic, Symbol};
+use crate::runtime::host::Extra;
 use crate::runtime::{Failure, Mutator, Value};
 use crate::syntax::{Environment, Expander, Meaning};
 
@@ -22,11 +23,11 @@ impl Compiler {
         self.expander.borrow().interaction_environment()
     }
 
-    /// As [`Compiler::require_tasks`], in a running program.
-    pub fn require_tasks_in(&self, mutator: &Mutator) -> u32 {
+    /// As [`Compiler::require_extra`], in a running program.
+    pub fn require_extra_in(&self, mutator: &Mutator, extra: Extra) -> u32 {
         // Withdrawing a unit afterwards would take the requirement back too.
         drop(self.current_expander(mutator));
-        self.require_tasks()
+        self.require_extra(extra)
     }
 
     /// See [`Expander::script_environment`].

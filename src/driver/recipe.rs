@@ -21,7 +21,7 @@ use crate::datum::{self, Datum, Diagnostic, Source};
 use crate::image::executable::{decode, encode};
 use crate::image::{Image, Interface, Processor};
 use crate::ir::{Constant, Expr, Global, Item, Optimizations, Unit};
-use crate::runtime::host::Handle;
+use crate::runtime::host::{Extra, Handle, no_compiler};
 use crate::runtime::{Failure, Globals, Host, Mutator, Uncaught, Value};
 use crate::syntax::{Files, Module, Recording};
 
@@ -99,7 +99,7 @@ fn expand(
         }
         Product::Image => {
             interface.entries.extend(compiler.require_hooks().0);
-            interface.entries.push(compiler.require_tasks());
+            interface.entries.extend(Extra::ALL.map(|extra| compiler.require_extra(extra)));
             let Module { unit, exports } = compiler.expander.borrow_mut().module(&forms)?;
             let named = |name: &_, global| (String::from(name), compiler.slot(global));
             interface.exports.extend(exports.iter().map(|(name, it)| named(name.as_str(), it)));
@@ -162,8 +162,16 @@ impl LazyCompiler {
         Self { recipe, compiler: OnceCell::new(), options, reporter }
     }
 
+    /// For a runtime whose program another compiles.
+    pub fn absent(reporter: Reporter) -> Self {
+        Self::dormant(Cow::default(), Options::default(), reporter)
+    }
+
     pub fn wake(&self) -> Result<&Compiler, Failure> {
         if self.compiler.get().is_none() {
+            if self.recipe.is_empty() {
+                return Err(no_compiler());
+            }
             try_with_deep_stack(|| self.compiler.get_or_init(|| self.follow_recipe()))?;
         }
         self.if_awake().ok_or_else(|| {

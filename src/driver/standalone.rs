@@ -26,6 +26,7 @@ impl Standalone {
     pub fn run(&mut self) -> Result<Value, Stop> {
         let runtime = &mut self.runtime;
         let support = runtime.adopt(self.resident).map_err(|failure| runtime.abandon(failure))?;
+        runtime.add_support(support);
         let body = runtime.call(support, &[])?;
         runtime.call(runtime.globals.get(self.run_entry), &[body])
     }

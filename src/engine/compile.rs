@@ -7,6 +7,7 @@ use super::{Engine, Error, FromScheme, Options, Result, Value};
 use crate::datum::{self, Datum, Diagnostic, Shape, Source, Span, Symbol};
 use crate::driver::{self, Environment, Expander, LazyCompiler, Lifetime, Lookup, Reporter, Unit};
 use crate::image::Interface;
+use crate::runtime::host::Extra;
 
 /// A library prints only what the program asks for. Errors are returned.
 pub(super) const REPORTER: Reporter = Reporter { uncaught: |_, _| {}, info: None, warning: |_| {} };
@@ -98,10 +99,10 @@ impl Engine {
         self.compile_in(&self.interaction_environment()?, name, text)
     }
 
-    /// Compiles what tasks need, and gives the slot of `connect-host`.
-    pub(super) fn compile_tasks(&self) -> Result<u32> {
-        let slot =
-            self.attempt(|runtime| Ok(self.shared.compiler.wake()?.require_tasks_in(runtime)))?;
+    /// Gives its slot.
+    pub(super) fn compile_extra(&self, extra: Extra) -> Result<u32> {
+        let slot = self
+            .attempt(|runtime| Ok(self.shared.compiler.wake()?.require_extra_in(runtime, extra)))?;
         self.eval_in::<()>(&self.interaction_environment()?, &[]).map(|()| slot)
     }
 

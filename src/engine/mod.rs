@@ -9,6 +9,7 @@
 //! | `host_data`, `lending` | The host's objects, shared or lent. |
 //! | `function`, `suspendable` | Host functions. `runtime::host` says how Scheme calls them. |
 //! | `tasks` | Green threads, and async calls in both directions. |
+//! | `parcels` | Engines that share a program, and values that move between them. |
 //! | `deadline`, `clock` | Time limits, and the thread that keeps time. |
 //! | `error`, `ledger` | Errors, and the objects that they stand for. |
 //! | `shared`, `loan`, `access` | The way to the runtime. |
@@ -32,6 +33,7 @@ mod loan;
 mod maps;
 mod names;
 mod options;
+mod parcels;
 #[cfg(feature = "serde")]
 mod serde;
 mod shared;
@@ -56,6 +58,7 @@ pub use lending::{Lent, lend, lend_mut};
 use loan::Loan;
 pub use maps::Record;
 pub use options::Options;
+pub use parcels::{Parcel, Program};
 use shared::Shared;
 pub use suspendable::Caller;
 pub use tasks::{Origin, Task};
@@ -68,7 +71,7 @@ use crate::image::file::Refusal;
 use crate::image::{self, Interface};
 pub use crate::runtime::Interrupter;
 use crate::runtime::Runtime;
-use crate::runtime::host::{Hooks, Roots};
+use crate::runtime::host::{Extra, Hooks, Roots};
 
 /// A Scheme world of its own: a heap, a stack, and code. Dropping it frees them all.
 ///
@@ -136,7 +139,9 @@ impl Engine {
         )?;
         let support = engine.attempt(|runtime| {
             runtime.calls.hooks = hooks;
-            runtime.load(image).map(|support| Value(runtime.hold(support)))
+            let support = runtime.load(image)?;
+            runtime.add_support(support);
+            Ok(Value(runtime.hold(support)))
         })?;
         Ok((engine, support))
     }
@@ -154,6 +159,7 @@ impl Engine {
             activations: Rc::default(),
             threads: Default::default(),
             clock: Default::default(),
+            sharing: Default::default(),
             image,
             #[cfg(feature = "compiler")]
             compiler,
@@ -166,6 +172,17 @@ impl Engine {
         shared.interrupter.get_or_init(|| runtime.interrupts.clone());
         shared.runtime.fill(Box::new(runtime));
         Ok(Self { shared, is_owner: true, budget: Budget::default() })
+    }
+
+    /// Has it compiled, unless it came with the engine's image.
+    fn slot_of(&self, extra: Extra) -> Result<u32> {
+        match self.shared.image.entries.get(Hooks::NAMES.len() + extra as usize) {
+            Some(&slot) => Ok(slot),
+            #[cfg(feature = "compiler")]
+            None => self.compile_extra(extra),
+            #[cfg(not(feature = "compiler"))]
+            None => Err(Error::of(ErrorKind::Image, "the image is damaged")),
+        }
     }
 
     fn view(&self) -> Self {

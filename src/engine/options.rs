@@ -76,6 +76,21 @@ impl Options {
         self
     }
 
+    /// Limits how many workers may run at once, with those that workers start. The default is none in
+    /// a sandbox, and otherwise any number.
+    ///
+    /// ```
+    /// # use segue::{Engine, Options};
+    /// let engine = Engine::with_options(Options::new().sandboxed(true).max_workers(2))?;
+    /// let squares: Vec<i64> = engine.eval("(import (segue workers)) (parallel-map square '(1 2 3))")?;
+    /// assert_eq!(squares, [1, 4, 9]);
+    /// # Ok::<(), segue::Error>(())
+    /// ```
+    pub fn max_workers(mut self, count: usize) -> Self {
+        self.limits.max_workers = Some(count);
+        self
+    }
+
     /// Supplies standard input. It is read ahead in blocks, and clones of these options share it.
     /// An interrupt waits for a read of it to return. If it panics, the script gets a file error.
     ///

@@ -9,6 +9,7 @@ use super::clock::Clock;
 use super::error::Details;
 use super::ledger::Ledger;
 use super::loan::Loan;
+use super::parcels::Sharing;
 use super::tasks::Threads;
 use crate::image::Interface;
 use crate::runtime::host::Roots;
@@ -30,6 +31,7 @@ pub struct Shared {
     pub activations: Rc<()>,
     pub threads: Threads,
     pub clock: OnceCell<Arc<Clock>>,
+    pub sharing: OnceCell<Sharing>,
     /// The names of the engine's image, or none.
     pub image: Interface<'static>,
     #[cfg(feature = "compiler")]

@@ -95,6 +95,12 @@ fn executable(bytes: usize, fill: impl FnOnce(&mut [u8])) -> io::Result<Mmap> {
     block.make_exec()
 }
 
+/// For a thread that is about to run code which another has installed, and told it of through a lock.
+/// That thread has cleaned the caches of every core, but this core may have fetched ahead.
+pub fn prepare_to_run() {
+    dynasmrt::cache_control::prepare_for_execution(&[]);
+}
+
 fn make_visible(code: &[u8]) {
     dynasmrt::cache_control::synchronize_icache(code);
     dynasmrt::cache_control::prepare_for_execution(code);

@@ -54,9 +54,7 @@ fn context_names(image: &Image, globals: &FxHashMap<u32, Symbol>) -> FxHashMap<u
     let routines = Routine::ALL.iter().map(|each| (each.offset(), format!("routine {each:?}")));
     let slots = image.slots.iter().map(|(slot, literal)| {
         let name = match literal {
-            Literal::Undefined | Literal::Root => {
-                globals.get(slot).map(Symbol::to_string).unwrap_or_default()
-            }
+            Literal::Global(_) => globals.get(slot).map(Symbol::to_string).unwrap_or_default(),
             Literal::Symbol(name) => format!("'{name}"),
             Literal::Integer(integer) => integer.to_string(),
             Literal::Datum(datum) | Literal::Frozen(datum) => datum.abridged(NOTE_LENGTH),

@@ -17,9 +17,10 @@ use std::any::Any;
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::rc::{Rc, Weak};
+use std::sync::Arc;
 
 pub use architecture::{Architecture, Processor};
-pub use code_space::CodeSpace;
+pub use code_space::{CodeSpace, prepare_to_run};
 #[cfg(feature = "cli")]
 pub use listing::listing;
 use serde::{Deserialize, Serialize};
@@ -63,7 +64,35 @@ pub struct Image {
     pub hidden_handlers: Vec<(u32, u32)>,
     /// What in the code is no instruction, in order, each by the offset just after it.
     pub data: Vec<(u32, Data)>,
+    /// In order of offset. Empty if no value of the program can cross to another runtime.
+    pub parts: Vec<Part>,
     pub map: debug::CodeMap,
+}
+
+/// A stretch of code, up to the next, and all that running it may need. The part that runs a unit's
+/// support leaves out the body, which it only returns.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Part {
+    pub offset: u32,
+    /// The slots that it reads.
+    pub slots: Vec<u32>,
+    /// The parts that it goes to, or makes closures of, by their indices.
+    pub successors: Vec<u32>,
+    /// It is the procedure of a `define-effect`.
+    pub is_operation: bool,
+}
+
+/// What a slot is to another runtime that gets the code.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Role {
+    /// One of the user's variables, by its name.
+    Variable(Arc<str>),
+    /// A literal, or a procedure that the compiler has made.
+    Constant,
+    /// A definition of Segue's own libraries, which each runtime evaluates for itself.
+    Builtin,
+    /// The same for one that is assigned. That takes no write barrier, so every collection looks at it.
+    Root,
 }
 
 /// What the runtime must know to free an image and its slots once they are unreachable.
@@ -89,9 +118,7 @@ pub enum Data {
 #[derive(Clone, Debug)]
 pub enum Literal {
     /// A global that has not been defined yet.
-    Undefined,
-    /// The same for one that is assigned with no write barrier, so every collection must look at it.
-    Root,
+    Global(Role),
     Symbol(Symbol),
     /// Too large for a fixnum.
     Integer(i64),
@@ -119,7 +146,8 @@ impl Image {
         const TABLES: usize = 640;
         const SITE: usize = 128;
         const PROCEDURE: usize = 128;
-        const SLOT: usize = 64;
+        const SLOT: usize = 96;
+        const PART: usize = 128;
         let names = self.procedures.iter().flat_map(|procedure| &procedure.name);
         TABLES
             + names.map(|name| name.as_str().len()).sum::<usize>()
@@ -127,6 +155,7 @@ impl Image {
             + SITE * self.sites.len()
             + PROCEDURE * self.procedures.len()
             + SLOT * self.slots.len()
+            + PART * self.parts.len()
     }
 
     pub fn site_at(&self, offset: u32) -> Option<&Site> {

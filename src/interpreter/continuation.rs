@@ -6,7 +6,8 @@
 //!                                             `-> the frames that the mark returns to
 //! ```
 //!
-//! Frames know nothing of what lies under their mark, so a slice simply shares them.
+//! Frames know nothing of what lies under their mark, so a slice simply shares them. A frame has the
+//! shape of a closure, with its node for the code, so that the runtime can tell what it will use.
 
 use std::iter::successors;
 
@@ -43,7 +44,7 @@ fn object<const N: usize>(heap: &mut Heap, fields: [Value; N]) -> Value {
 }
 
 fn number(slot: &Slot) -> usize {
-    slot.get().as_fixnum().expect("nodes and depths are fixnums") as usize
+    slot.get().as_fixnum().expect("depths are fixnums") as usize
 }
 
 impl Frames {
@@ -51,22 +52,22 @@ impl Frames {
         Self(0.into())
     }
 
-    fn fields(&self) -> Option<&[Slot; 4]> {
-        self.0.as_vector()?.try_into().ok()
+    fn fields(&self) -> Option<(NodeId, &[Slot; 3])> {
+        self.0.as_procedure().and_then(|(node, fields)| Some((node, fields.try_into().ok()?)))
     }
 
     fn depth(self) -> usize {
-        self.fields().map_or(0, |[_, _, depth, _]| number(depth))
+        self.fields().map_or(0, |(_, [_, depth, _])| number(depth))
     }
 
     pub fn push(self, heap: &mut Heap, node: NodeId, environment: Environment) -> Self {
-        Self(object(heap, [node.into(), environment.0, (self.depth() + 1).into(), self.0]))
+        Self(heap.procedure(node, &[environment.0, (self.depth() + 1).into(), self.0]))
     }
 
     /// The newest frame, and the others.
     pub fn pop(self) -> Option<(NodeId, Environment, Self)> {
-        let [node, environment, _, older] = self.fields()?;
-        Some((number(node), Environment(environment.get()), Self(older.get())))
+        let (node, [environment, _, older]) = self.fields()?;
+        Some((node, Environment(environment.get()), Self(older.get())))
     }
 
     /// Innermost first.

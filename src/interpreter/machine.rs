@@ -1,12 +1,11 @@
 //! The machine's steps: evaluate a node, return a value, apply a procedure.
 
-use std::cell::RefCell;
-
 use super::continuation::Continuation;
 use super::environment::Environment;
 use super::operations::Operation;
-use super::program::{Node, NodeId, Program, Sequel};
-use crate::runtime::{Backtrace, Callable, Failure, Runtime, Stop, Tracer, Value};
+use super::program::{Code, Node, NodeId, Sequel, index};
+use crate::datum::Site;
+use crate::runtime::{Backtrace, Callable, Failure, Mutator, Runtime, Stop, Tracer, Value};
 
 /// What a frame or a mark counts for against the stack's limit.
 const FRAME_BYTES: usize = 64;
@@ -33,8 +32,7 @@ impl State {
 
 pub struct Machine<'a> {
     pub runtime: &'a mut Runtime,
-    /// Never borrowed across a call of a primitive, which may be `%eval`.
-    pub program: &'a RefCell<Program>,
+    code: Code<'a>,
     pub continuation: Continuation,
     pub arguments: Vec<Value>,
     /// The stack has passed its limit, and not been half empty since.
@@ -46,12 +44,12 @@ pub struct Machine<'a> {
 }
 
 impl<'a> Machine<'a> {
-    pub fn new(runtime: &'a mut Runtime, program: &'a RefCell<Program>) -> Self {
+    pub fn new(runtime: &'a mut Runtime, code: Code<'a>) -> Self {
         runtime.forget_error_hook();
         let continuation = Continuation::empty(&mut runtime.heap);
         Self {
             runtime,
-            program,
+            code,
             continuation,
             arguments: Vec::new(),
             reserve_is_open: false,
@@ -88,26 +86,28 @@ impl<'a> Machine<'a> {
     }
 
     fn evaluate(&mut self, node: NodeId, environment: Environment) -> State {
-        let (program, heap) = (self.program.borrow(), &mut self.runtime.heap);
-        let frames = &mut self.continuation.frames;
-        match program.nodes[node] {
-            Node::Slot(slot) => State::Return(program.slots[slot]),
+        let Mutator { heap, globals, .. } = &mut self.runtime.mutator;
+        let (nodes, frames) = (self.code.unit_of(node), &mut self.continuation.frames);
+        match nodes[index(node)] {
+            Node::Immediate(value) => State::Return(value),
+            Node::Slot(slot) => State::Return(globals.get(slot)),
+            Node::Procedure(_) => unreachable!("only a closure leads to one"),
             Node::Local(index) => State::Return(environment.location(index).car()),
-            Node::Closure(number, ref free) => {
+            Node::Closure(procedure, ref free) => {
                 let closed = environment.select(heap, free);
-                State::Return(heap.procedure(number as u64, &[closed.0]))
+                State::Return(heap.procedure(procedure, &[closed.0]))
             }
             Node::After(first, sequel) => {
                 // Most operands are variables and constants, which are not worth a frame.
-                let value = match program.nodes[first] {
-                    Node::Slot(slot) => program.slots[slot],
+                let value = match nodes[index(first)] {
+                    Node::Immediate(value) => value,
+                    Node::Slot(slot) => globals.get(slot),
                     Node::Local(index) => environment.location(index).car(),
                     _ => {
                         *frames = frames.push(heap, node, environment);
                         return State::Evaluate(first, environment);
                     }
                 };
-                drop(program);
                 self.follow(sequel, value, environment)
             }
             Node::Bind(count, body) => {
@@ -115,8 +115,8 @@ impl<'a> Machine<'a> {
                 let bind = |inner: Environment, value| inner.bind(heap, value);
                 State::Evaluate(body, self.arguments.drain(..).fold(outer, bind))
             }
-            Node::Call { arguments, ref site } => {
-                if site.is_some() {
+            Node::Call { arguments, keeps_frame } => {
+                if keeps_frame {
                     *frames = frames.push(heap, node, Environment::EMPTY);
                 }
                 environment.pop_into(1 + arguments, &mut self.arguments);
@@ -142,7 +142,7 @@ impl<'a> Machine<'a> {
             return State::Return(value);
         };
         self.continuation.frames = older;
-        let sequel = match self.program.borrow().nodes[node] {
+        let sequel = match *self.code.node(node) {
             Node::After(_, sequel) => sequel,
             Node::Poll(call) => Sequel::Discard(call),
             _ => return State::Return(value),
@@ -152,10 +152,9 @@ impl<'a> Machine<'a> {
 
     /// The frame of the last call stays, so that an error has its position.
     fn return_tuple(&mut self, tuple: Value) -> Result<State, Failure> {
-        let program = self.program.borrow();
         let mut frames = self.continuation.frames;
         while let Some((node, _, older)) = frames.pop() {
-            match program.nodes[node] {
+            match self.code.node(node) {
                 Node::After(_, Sequel::Discard(_) | Sequel::Pack) => {
                     return Ok(State::Return(tuple));
                 }
@@ -184,7 +183,7 @@ impl<'a> Machine<'a> {
                 State::Return(Value::UNSPECIFIED)
             }
             Sequel::SetSlot(slot) => {
-                self.program.borrow_mut().slots[slot] = value;
+                self.runtime.set_slot(slot, value);
                 State::Return(Value::UNSPECIFIED)
             }
         }
@@ -193,12 +192,15 @@ impl<'a> Machine<'a> {
     fn apply(&mut self, procedure: Value) -> Result<State, Failure> {
         let is_joined = std::mem::take(&mut self.call_is_joined);
         let state = match self.runtime.callable(&procedure) {
-            Some(Callable::Interpreted(number, [closed])) => {
+            Some(Callable::Interpreted(code, closed)) => {
                 if !is_joined {
                     self.runtime.interrupts.take()?;
                     self.check_depth()?;
                 }
-                self.enter(number, Environment(closed.get()))
+                self.enter(
+                    code,
+                    closed.first().map_or(Environment::EMPTY, |it| Environment(it.get())),
+                )
             }
             Some(Callable::Primitive(primitive)) => match Operation::of(primitive) {
                 None => Some(self.apply_primitive(procedure)?),
@@ -222,9 +224,9 @@ impl<'a> Machine<'a> {
     }
 
     /// Starts the first clause that accepts the arguments, if one does.
-    fn enter(&mut self, number: usize, closed: Environment) -> Option<State> {
-        let (program, heap) = (self.program.borrow(), &mut self.runtime.heap);
-        let clauses = &program.procedures[&number];
+    fn enter(&mut self, code: NodeId, closed: Environment) -> Option<State> {
+        let heap = &mut self.runtime.heap;
+        let Node::Procedure(clauses) = self.code.node(code) else { return None };
         let clause = clauses.iter().find(|clause| clause.accepts(self.arguments.len()))?;
         if clause.has_rest {
             let rest = heap.list(&self.arguments.split_off(clause.required));
@@ -275,23 +277,27 @@ impl<'a> Machine<'a> {
     }
 
     pub fn backtrace(&self) -> Backtrace {
-        Backtrace::of(self.program.borrow().sites(self.continuation.nodes()))
+        Backtrace::of(self.sites(self.continuation.nodes()))
+    }
+
+    /// The calls that frames of these nodes wait for.
+    pub fn sites(&self, nodes: impl Iterator<Item = NodeId>) -> impl Iterator<Item = &Site> {
+        nodes.filter_map(|node| self.runtime.positions.site_at(node))
     }
 
     /// Collects garbage, and gives the state with its values where they now are.
     fn collect(&mut self, major: bool, mut state: State) -> Result<State, Failure> {
-        let slots = &mut self.program.borrow_mut().slots;
         let registers = |tracer: &mut Tracer<'_>| {
             let (State::Evaluate(_, Environment(held))
             | State::Return(held)
             | State::ReturnTuple(held)
             | State::Apply(held)
             | State::Halt(held)) = &mut state;
-            let roots = slots.iter_mut().chain(&mut self.arguments).chain([held]);
+            let roots = self.arguments.iter_mut().chain([held]);
             roots.for_each(|root| tracer.value(root));
             self.continuation.trace(tracer);
         };
-        // SAFETY: between two steps, the machine has no values but its registers and the slots.
+        // SAFETY: between two steps, the machine has no values but its registers.
         unsafe { self.runtime.collect(major, registers) }?;
         Ok(state)
     }

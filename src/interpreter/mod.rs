@@ -2,7 +2,7 @@
 //!
 //! It is a CEK machine (Felleisen and Friedman, 1986) whose environments, frames and marks are all
 //! Scheme objects. So it never recurses, a capture copies nothing, and its only roots are its
-//! registers and the program's slots. It shares the libraries and the Rust primitives with compiled
+//! registers. It shares the libraries and the Rust primitives with compiled
 //! code, and nothing of the code generator, the trampolines or the stack.
 //!
 //! Two things tell it from compiled code. Its frames count against the heap's limit as well as the
@@ -16,36 +16,40 @@ mod program;
 mod resolve;
 
 use std::cell::RefCell;
+use std::sync::Arc;
+
+use program::{Code, SharedCode};
 
 use crate::ir::{Global, Unit};
-use crate::runtime::{Failure, Mutator, Runtime, Stop, Value};
+use crate::runtime::{Failure, Interpret, Mutator, Runtime, Stop, Value};
 
-/// All the code loaded into one runtime. It is shared, since `eval` loads more during a call.
+/// All the code of one program. It is shared, since `eval` loads more during a call.
 #[derive(Default)]
 pub struct Interpreter {
-    program: RefCell<program::Program>,
+    code: Arc<SharedCode>,
+    slots: RefCell<resolve::Slots>,
 }
 
 impl Interpreter {
     /// Gives a procedure that runs the unit's support, and returns its body as a thunk. The unit's
     /// checks that globals are defined must be explicit.
     pub fn load(&self, mutator: &mut Mutator, unit: &Unit) -> Result<Value, Failure> {
-        resolve::unit(&mut self.program.borrow_mut(), mutator, unit)
+        mutator.interpret_with(self.code.clone());
+        resolve::unit(&self.code, &mut self.slots.borrow_mut(), mutator, unit)
     }
 
-    pub fn global(&self, global: &Global) -> Value {
-        let mut program = self.program.borrow_mut();
-        let slot = program.global(global);
-        program.slots[slot]
+    pub fn slot_of(&self, global: &Global) -> Option<u32> {
+        self.slots.borrow().of_global(global)
     }
+}
 
-    /// Calls a procedure in an empty continuation.
-    pub fn call(
+impl Interpret for SharedCode {
+    fn call(
         &self,
         runtime: &mut Runtime,
         procedure: Value,
         arguments: &[Value],
     ) -> Result<Value, Stop> {
-        machine::Machine::new(runtime, &self.program).run(procedure, arguments)
+        machine::Machine::new(runtime, Code::new(self)).run(procedure, arguments)
     }
 }

@@ -157,10 +157,9 @@ impl Machine<'_> {
                 self.call(procedure, &[extra])
             }
             (Operation::Backtrace, frames) => {
-                let program = self.program.borrow();
                 let sites: Vec<_> = match frames {
-                    &[frames] => program.sites(Frames(frames).nodes()).cloned().collect(),
-                    _ => program.sites(here.nodes()).cloned().collect(),
+                    &[frames] => self.sites(Frames(frames).nodes()).cloned().collect(),
+                    _ => self.sites(here.nodes()).cloned().collect(),
                 };
                 State::Return(self.runtime.backtrace_list(&sites)?)
             }
@@ -172,7 +171,7 @@ impl Machine<'_> {
             (Operation::NoteFailure, error @ &[.., chains]) => {
                 let chains = chains.to_elements().unwrap_or_default();
                 let nodes = chains.into_iter().flat_map(|frames| Frames(frames).nodes());
-                let backtrace = Backtrace::of(self.program.borrow().sites(nodes));
+                let backtrace = Backtrace::of(self.sites(nodes));
                 State::Return(self.runtime.note_failure(error, backtrace))
             }
             _ => unreachable!("the patterns cover each primitive's arity"),

@@ -55,10 +55,11 @@ core! {
     CallCc                     "call-with-current-continuation" KeptWhole,
     CallWithPassiveMark        "call-with-passive-mark"         Ordinary,
     CallWithBinding            "call-with-binding"              Ordinary,
-    // Only a program that reaches the first can tell where a mark was set, and only one that
-    // reaches the second is ever paused.
+    // Only a program that reaches the first can tell where a mark was set, only one that reaches the
+    // second is ever paused, and only one that reaches the third copies values to another runtime.
     MarkKeyType                "mark-key-type"                  Ordinary,
     PausesMatter               "pauses-matter"                  Ordinary,
+    CrossingMatters            "crossing-matters"               Ordinary,
     // `scheme/core/operators.scm`
     CallWithEscape             "call-with-escape"               Ordinary,
     EscapeWith                 "escape-with"                    NeverReturns,

@@ -28,7 +28,7 @@ impl Constant {
 impl Expr {
     pub fn lambda(required: Vec<Variable>, body: Self, span: &Span) -> Self {
         let clauses = vec![Clause { required, rest: None, body }];
-        Self::Lambda(Rc::new(Lambda { name: None, clauses, span: span.clone() }))
+        Self::Lambda(Rc::new(Lambda::new(None, clauses, span.clone())))
     }
 
     pub fn integer(value: usize) -> Self {

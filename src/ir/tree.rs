@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{CallSite, Global, Handle, LetEscape, Primitive, Variable};
+use super::{CallSite, Core, Global, Handle, LetEscape, Primitive, Variable};
 use crate::datum::{Datum, Number, Shape, Site, Span, Symbol};
 use crate::layout::Arity;
 
@@ -18,6 +18,14 @@ pub struct Unit {
     pub frozen: Vec<Rc<Datum>>,
     /// If no unit can follow this one: the support that is called from outside it.
     pub last_entries: Option<Vec<Global>>,
+}
+
+impl Unit {
+    /// Whether a value of the program may ever be copied to another runtime.
+    pub fn may_cross(&self) -> bool {
+        let sets_rules = |item: &Item| matches!(item, Item::Define(global, _) if global.core() == Some(Core::CrossingMatters));
+        self.last_entries.is_none() || self.support.iter().any(sets_rules)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -71,6 +79,8 @@ pub struct Lambda {
     pub name: Option<Symbol>,
     pub clauses: Vec<Clause>,
     pub span: Span,
+    /// It is that of a `define-effect`.
+    pub is_operation: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -102,6 +112,10 @@ impl Clause {
 }
 
 impl Lambda {
+    pub fn new(name: Option<Symbol>, clauses: Vec<Clause>, span: Span) -> Self {
+        Self { name, clauses, span, is_operation: false }
+    }
+
     /// The index of the clause that a call with `count` arguments runs.
     pub fn clause_for(&self, count: usize) -> Option<usize> {
         self.clauses.iter().position(|clause| clause.arity().accepts(count))

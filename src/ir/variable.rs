@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Core;
 use crate::datum::Symbol;
+use crate::image::Role;
 
 #[derive(Clone, Debug)]
 pub struct Variable(Rc<LocalFacts>);
@@ -140,6 +141,22 @@ impl Global {
     /// Whether one definition is all that ever gives it a value.
     pub fn is_fixed(&self) -> bool {
         self.linkage() != Linkage::Cell && !self.0.assigned.get()
+    }
+
+    /// Whether every collection scans it, so that assigning it needs no write barrier. The built-in
+    /// libraries have few assigned variables, and each capture or switch of threads assigns some, so
+    /// the scan costs less than the barrier would.
+    pub fn is_root(&self) -> bool {
+        self.linkage() == Linkage::Builtin && !self.is_fixed()
+    }
+
+    pub fn role(&self) -> Role {
+        match (self.id(), self.linkage()) {
+            (GlobalId::Copy(_), _) => Role::Constant,
+            _ if self.is_root() => Role::Root,
+            (_, Linkage::Builtin) => Role::Builtin,
+            _ => Role::Variable(self.name().as_str().into()),
+        }
     }
 
     /// Records a `set!` or a second definition.

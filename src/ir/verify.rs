@@ -121,7 +121,7 @@ mod tests {
         let assign = Expr::SetLocal(x.clone(), Box::new(nothing()));
         assert_eq!(check(bind(nothing(), assign)), "`x` is assigned but not marked so");
         x.mark_assigned();
-        let lambda = Rc::new(Lambda { name: None, clauses: Vec::new(), span: span() });
+        let lambda = Rc::new(Lambda::new(None, Vec::new(), span()));
         let fix = Expr::Fix(vec![(x.clone(), lambda)], Box::new(local()));
         assert_eq!(check(fix), "`x` is bound by a fix but assigned");
     }

@@ -124,6 +124,11 @@ pub const fn slot_offset(slot: u32) -> usize {
     size_of::<Context>() + slot as usize * WORD
 }
 
+/// The number of the slot at this offset, unless a field of the context is there.
+pub fn slot_at(offset: usize) -> Option<u32> {
+    offset.checked_sub(slot_offset(0)).map(|bytes| (bytes / WORD) as u32)
+}
+
 macro_rules! numbered {
     ($(#[$doc:meta])* $name:ident { $($(#[$each_doc:meta])* $each:ident,)* }) => {
         $(#[$doc])*

@@ -550,6 +550,42 @@ primitives! {
         RandomBytevector        "random-bytevector"         (1)     Writes  Nothing;
     }
 
+    /// Parcels, shared channels and workers. `who` is the name for an error to blame.
+    Workers {
+        // (%set-crossing-rules! same-types refused-types habits)
+        SetCrossingRules "%set-crossing-rules!" (3) Writes Nothing;
+        // (%parcel who habits value channel-or-#f). `%open-parcel` gives a list of the two in the middle,
+        // once `%next-support` has given #f in place of a thunk to call.
+        Parcel           "%parcel"              (4) Writes Nothing;
+        NextSupport      "%next-support"        (0) Writes Nothing;
+        OpenParcel       "%open-parcel"         (1) Writes Nothing;
+        MakeChannel      "%make-channel"        (1) Writes Nothing;
+        // (%try-get channel) and (%try-put channel parcel) give #f if they would wait, and the end of
+        // file if the channel is closed.
+        TryGet           "%try-get"             (1) Writes Nothing;
+        TryPut           "%try-put"             (2) Writes Nothing;
+        CloseChannel     "%close-channel"       (1) Writes Nothing;
+        // (%enlist options) gives a pair of a ticket and its event. An option is a channel to get from, or
+        // a pair of one and a parcel. The next three take the ticket: see `Choice`.
+        Enlist           "%enlist"              (1) Writes Nothing;
+        // (%withdraw ticket ring?)
+        Withdraw         "%withdraw"            (2) Writes Nothing;
+        Settle           "%settle"              (1) Writes Nothing;
+        Abandon          "%abandon"             (1) Writes Nothing;
+        // (%start-workers who count (procedure argument ...) (binding ...)) lists their handles.
+        StartWorkers     "%start-workers"       (4) Writes Nothing;
+        // It waits for a list, whose first element is a symbol for the kind of `News`.
+        WorkerNews       "%worker-news"         (1) Writes Nothing;
+        CancelWorker     "%cancel-worker"       (1) Writes Nothing;
+        StopWorker       "%stop-worker"         (1) Writes Nothing;
+        // These two are for a worker, and take a parcel.
+        AskParent        "%ask-parent"          (1) Writes Nothing;
+        SetResult        "%set-result!"         (1) Writes Nothing;
+        // (%recall-backtrace trace object) gives the object, which a worker has raised.
+        RecallBacktrace  "%recall-backtrace"    (2) Writes Nothing;
+        ProcessorCount   "processor-count"      (0) None   Nothing;
+    }
+
     /// Sockets.
     Network {
         // (%tcp-listen addresses) is a pair of a listener and its port number.

@@ -60,6 +60,8 @@ impl Runtime {
             mortal_images,
             program,
             positions,
+            catalog,
+            rules,
             ..
         } = &mut self.mutator;
         let mut all_roots = |tracer: &mut Tracer<'_>| {
@@ -72,10 +74,11 @@ impl Runtime {
             held.trace(tracer);
             self.recorder.iter_mut().for_each(|recorder| recorder.trace_roots(tracer));
             hooks.trace(tracer);
+            rules.trace(tracer);
             globals.trace(tracer);
             if tracer.is_marking() {
-                mortal_images.mark(globals, tracer);
-                mortal_images.sweep(program, positions, globals);
+                mortal_images.mark(globals, catalog, tracer);
+                mortal_images.sweep(program, positions, globals, catalog);
             }
         };
         // SAFETY: those are all the values that a runtime keeps, and the caller vouches for its own.

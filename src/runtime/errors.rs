@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use super::failed_threads::Note;
 use super::failure::Cause;
 use super::host::Held;
 use super::{ErrorKind, Failure, Mutator, Origin, Size, Stop, Value};
@@ -23,17 +24,19 @@ pub struct Uncaught {
     pub origin: Option<Origin>,
     /// The thread is not one of the current call's.
     pub is_unrelated: bool,
+    /// It is the failure of a thread that was never joined.
+    pub is_unjoined: bool,
 }
 
 impl Uncaught {
     fn new(kind: ErrorKind, message: String, backtrace: Backtrace) -> Self {
-        let (unbound, raised, text, origin) = Default::default();
-        Self { message, backtrace, unbound, kind, raised, text, origin, is_unrelated: false }
+        let (unbound, raised, text, origin, is_unrelated, is_unjoined) = Default::default();
+        Self { message, backtrace, unbound, kind, raised, text, origin, is_unrelated, is_unjoined }
     }
 }
 
 /// The user's calls in a continuation, innermost first, short enough to read.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Backtrace {
     /// Each with how often it recurs nearby.
     pub calls: Vec<(Site, usize)>,
@@ -76,13 +79,25 @@ impl Backtrace {
             let mut recent = trace.calls.iter_mut().rev().take(Self::OUTERMOST);
             match recent.find(|(earlier, _)| earlier.is_at(site)) {
                 Some((_, count)) => *count += 1,
-                None => trace.calls.push((site.clone(), 1)),
-            }
-            if trace.calls.len() > Self::INNERMOST + Self::OUTERMOST {
-                trace.omitted += trace.calls.remove(Self::INNERMOST).1;
+                None => trace.push((site.clone(), 1)),
             }
         }
         trace
+    }
+
+    fn push(&mut self, call: (Site, usize)) {
+        self.calls.push(call);
+        if self.calls.len() > Self::INNERMOST + Self::OUTERMOST {
+            self.omitted += self.calls.remove(Self::INNERMOST).1;
+        }
+    }
+
+    pub(super) fn followed_by(&self, outer: Self) -> Self {
+        let (omitted, is_partial) =
+            (self.omitted + outer.omitted, self.is_partial || outer.is_partial);
+        let mut whole = Self { calls: self.calls.clone(), omitted, is_partial };
+        outer.calls.into_iter().for_each(|call| whole.push(call));
+        whole
     }
 
     pub(super) fn has_calls_of(&self, other: &Self) -> bool {
@@ -191,6 +206,7 @@ impl Mutator {
         let name = irritants.first().and_then(|name| name.as_symbol()).filter(|_| is_unbound);
         let unbound = name.map(|name| self.heap.symbols.name(name).into());
         let raised = Some(self.hold(arguments[3]));
+        let backtrace = self.whole_backtrace(arguments[3], backtrace);
         let (kind, text) = (kind.unwrap_or(ErrorKind::General), Some(self.hold(arguments[1])));
         Uncaught { unbound, raised, text, ..Uncaught::new(kind, message, backtrace) }
     }
@@ -208,10 +224,21 @@ impl Mutator {
     /// Notes the failure of a thread, and gives the note. `arguments` are those of `%note-failure`.
     pub fn note_failure(&mut self, arguments: &[Value], backtrace: Backtrace) -> Value {
         let origin = self.origin_of(arguments[4]);
-        let error = Uncaught { origin, ..self.describe(arguments, backtrace) };
-        let note = self.failed_threads.note(error);
+        let recalled = self.recalled(arguments[3], &backtrace).cloned();
+        let error = Uncaught { origin, is_unjoined: true, ..self.describe(arguments, backtrace) };
+        self.workers.recalled.take_if(|_| recalled.is_some());
+        let note = self.failed_threads.note(error, recalled);
         self.heap.add_outside(note.bytes());
         self.heap.resource(note)
+    }
+
+    /// For `join`, which raises the object of that note again.
+    pub(super) fn dismiss_failure(&mut self, note: Value) {
+        let Some(note) = self.heap.resource_of::<Note>(note) else { return };
+        note.dismiss();
+        if let Some(recalled) = &note.recalled {
+            self.workers.recalled = Some(recalled.again_at(self.machine_backtrace()));
+        }
     }
 
     /// Reports the failed threads that are left, and gives whether any failure since the last call is

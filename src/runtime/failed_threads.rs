@@ -11,8 +11,11 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use super::port::Ports;
+use super::workers::Recalled;
 use super::{Backtrace, Host, Mutator, Uncaught, Value};
 use crate::datum::Site;
+
+pub const UNJOINED: &str = "in a thread that was never joined: ";
 
 /// How far down the stack to look for the user's call of `fork`.
 const MOST_LIBRARY_FRAMES: usize = 16;
@@ -59,6 +62,8 @@ pub struct Note {
     bytes: Cell<usize>,
     /// The tally that counts this failure, until the note is dismissed.
     tally: Cell<Option<Tally>>,
+    /// If the object has come from a worker.
+    pub recalled: Option<Recalled>,
 }
 
 /// How many failures of one program, or one entry of the REPL, have not been joined.
@@ -109,8 +114,8 @@ impl FailedThreads {
         }
     }
 
-    pub fn note(&self, mut error: Uncaught) -> Rc<Note> {
-        error.message.insert_str(0, "in a thread that was never joined: ");
+    pub fn note(&self, mut error: Uncaught, recalled: Option<Recalled>) -> Rc<Note> {
+        error.message.insert_str(0, UNJOINED);
         let call = self.call.get();
         error.is_unrelated = match error.origin {
             None => false,
@@ -124,7 +129,8 @@ impl FailedThreads {
         let tally = (!error.is_unrelated).then(|| tally.1.clone());
         tally.iter().for_each(|tally| tally.update(|count| count + 1));
         let bytes = (error.message.len() + size_of_val(&error.backtrace.calls[..])).into();
-        let note = Rc::new(Note { report: Some(error).into(), bytes, tally: tally.into() });
+        let note =
+            Rc::new(Note { report: Some(error).into(), bytes, tally: tally.into(), recalled });
         self.unreported.borrow_mut().push(note.clone());
         note
     }

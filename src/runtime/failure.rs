@@ -53,6 +53,7 @@ pub enum ErrorKind {
     Exhaustion,
     Interrupt,
     Violation,
+    Deadlock,
 }
 
 impl ErrorKind {
@@ -66,6 +67,7 @@ impl ErrorKind {
             Self::Exhaustion => "exhaustion",
             Self::Interrupt => "interrupt",
             Self::Violation => "violation",
+            Self::Deadlock => "deadlock",
         }
     }
 }

@@ -79,6 +79,11 @@ impl Interrupter {
     #[cfg(feature = "cli")]
     pub(crate) fn quit(&self) {
         QUIT_WAITS.store(true, Ordering::Relaxed);
+        self.dismiss();
+    }
+
+    /// The same for a worker.
+    pub(super) fn dismiss(&self) {
         self.request(QUIT);
     }
 
@@ -95,6 +100,11 @@ impl Interrupter {
 
     fn request(&self, bits: u64) {
         self.flag(bits);
+        self.wake();
+    }
+
+    /// Ends the wait of an idle scheduler.
+    pub(super) fn wake(&self) {
         if let Some(waker) = self.0.waker.get() {
             waker.wake().ok();
         }
@@ -160,6 +170,11 @@ impl Interrupter {
     pub(super) fn forget_quit(&self) {
         QUIT_WAITS.store(false, Ordering::Relaxed);
         self.0.interrupt.update(|word| word & !QUIT);
+    }
+
+    /// For a worker, which a request to raise an error cancels.
+    pub(super) fn forget_dismissal(&self) {
+        self.0.interrupt.update(|word| word & !(QUIT | RAISE));
     }
 
     /// Makes requests wait while a unit's support runs, since later units count on what it defines.

@@ -19,6 +19,8 @@ pub struct Limits {
     pub pause_stress: bool,
     /// No files, network or environment variables.
     pub sandboxed: bool,
+    /// How many workers may run at once. See [`Limits::most_workers`].
+    pub max_workers: Option<usize>,
     /// The code that is loaded must have been compiled for it.
     pub strategy: Strategy,
 }
@@ -41,6 +43,10 @@ impl Limits {
         ];
         let granted = limits.into_iter().map(|(limit, taken)| limit.saturating_sub(taken));
         granted.fold(pages as usize * page as usize, usize::min).max(16 << 20)
+    }
+
+    pub fn most_workers(&self) -> usize {
+        self.max_workers.unwrap_or(if self.sandboxed { 0 } else { usize::MAX })
     }
 
     /// What `ulimit -s` allows the first thread of the process.
@@ -69,6 +75,7 @@ impl Default for Limits {
             gc_stress: false,
             pause_stress: false,
             sandboxed: false,
+            max_workers: None,
             strategy: Strategy::default(),
         }
     }

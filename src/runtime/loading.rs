@@ -4,16 +4,16 @@ use std::ops::Range;
 
 use super::{Failure, Mutator, Value};
 use crate::image::executable::Resident;
-use crate::image::{Image, Literal, Usage};
+use crate::image::{Image, Literal, Role, Usage};
 
-fn no_memory(_: std::io::Error) -> Failure {
+pub(super) fn no_memory(_: std::io::Error) -> Failure {
     Failure::error("no memory is left for more code", &[]).blamed_on("eval")
 }
 
 /// What a slot is about to get.
 enum Filling {
     Value(Value),
-    Root,
+    Global(Role),
     /// By its index in an image whose code has no address yet.
     Procedure(usize),
 }
@@ -43,8 +43,21 @@ impl Mutator {
         let code = self.program.add(&mut image).map_err(no_memory)?;
         self.fill_slots(slots, |index| code.start + u64::from(image.procedures[index].offset));
         let entry = self.globals.get(image.entry);
-        self.positions.add(code.start, || image);
+        self.positions.add(code.clone(), || image);
         Ok((entry, code))
+    }
+
+    /// As [`Mutator::load`], for the interpreter. `code` is the numbers that stand for addresses.
+    pub fn load_interpreted(
+        &mut self,
+        mut image: Image,
+        code: Range<u64>,
+    ) -> Result<Value, Failure> {
+        let slots = self.prepare_slots(std::mem::take(&mut image.slots))?;
+        self.fill_slots(slots, |index| code.start + u64::from(image.procedures[index].offset));
+        let entry = self.globals.get(image.entry);
+        self.positions.add(code, || image);
+        Ok(entry)
     }
 
     /// As [`Mutator::load`], for code that runs where it is.
@@ -53,7 +66,7 @@ impl Mutator {
         let slots = self.prepare_slots(image.slots())?;
         self.fill_slots(slots, |index| base + u64::from(offsets[index]));
         self.program.adopt(&image, offsets);
-        self.positions.add(base, move || image.positions());
+        self.positions.add(image.code(), move || image.positions());
         Ok(self.globals.get(image.entry()))
     }
 
@@ -79,8 +92,7 @@ impl Mutator {
         self.globals.reserve(count).map_err(no_memory)?;
         let prepare = |(slot, literal)| {
             let value = match literal {
-                Literal::Undefined => Value::UNDEFINED,
-                Literal::Root => return Ok((slot, Filling::Root)),
+                Literal::Global(role) => return Ok((slot, Filling::Global(role))),
                 Literal::Symbol(name) => self.heap.symbol(name.as_str()),
                 Literal::Integer(integer) => self.heap.integer(integer)?,
                 Literal::Datum(datum) => self.heap.value_of_datum(&datum)?,
@@ -96,15 +108,14 @@ impl Mutator {
     /// `address` gives that of a procedure's code, from its index.
     fn fill_slots(&mut self, slots: Vec<(u32, Filling)>, address: impl Fn(usize) -> u64) {
         for (slot, filling) in slots {
-            self.globals.occupy(slot);
-            let value = match filling {
-                Filling::Value(value) => value,
-                Filling::Root => {
-                    self.globals.make_root(slot);
-                    Value::UNDEFINED
+            let (role, value) = match filling {
+                Filling::Value(value) => (Role::Constant, value),
+                Filling::Global(role) => (role, Value::UNDEFINED),
+                Filling::Procedure(index) => {
+                    (Role::Constant, self.heap.procedure(address(index), &[]))
                 }
-                Filling::Procedure(index) => self.heap.procedure(address(index), &[]),
             };
+            self.globals.occupy(slot, role);
             self.set_slot(slot, value);
         }
     }

@@ -52,10 +52,15 @@ extern "C" fn primitive_entry<const NUMBER: usize>(runtime: *mut Runtime, _: u32
         let arguments = &runtime.arguments[..runtime.argument_count()];
         let definition = const { primitives::definition(Primitive::ALL[NUMBER]) };
         match runtime.mutator.attempt_primitive(primitive, definition, arguments) {
-            // `eval`, which is of that family, may load code.
+            // `eval` and a parcel, which are of those families, may bring new code.
             Ok(value)
                 if !runtime.heap.wants_collection()
-                    && const { !matches!(Primitive::ALL[NUMBER].family(), Family::Control(_)) } =>
+                    && const {
+                        !matches!(
+                            Primitive::ALL[NUMBER].family(),
+                            Family::Control(_) | Family::Workers(_)
+                        )
+                    } =>
             {
                 runtime.arguments[0] = value;
                 Ok(RETURN)
@@ -81,8 +86,11 @@ fn contain(
 }
 
 impl Runtime {
-    /// Calls a procedure of compiled code on an empty stack.
+    /// Calls a procedure in an empty continuation.
     pub fn call(&mut self, procedure: Value, arguments: &[Value]) -> Result<Value, Stop> {
+        if let Some(interpreter) = self.program.interpreter.get().cloned() {
+            return interpreter.call(self, procedure, arguments);
+        }
         self.set_arguments(arguments);
         let code = self.enter(procedure);
         self.run_afresh(code, Value::FALSE)

@@ -5,7 +5,8 @@
 //! `- Mutator      what a primitive gets, which can do neither
 //!    |- Program   machine code and its descriptors, which OS threads may share
 //!    |- Heap      objects and symbols
-//!    `- the running state: Stack, Globals, Ports, interrupts and hooks
+//!    |- the running state: Stack, Globals, Ports, interrupts and hooks
+//!    `- Workers   other runtimes of the same program, and what `crossing` copies to them
 //! ```
 //!
 //! It knows no compiler. Code arrives as an [`Image`](crate::image::Image), and `eval` reaches
@@ -14,6 +15,7 @@
 mod bundle;
 mod cgroup;
 mod collection;
+mod crossing;
 mod datum;
 mod errors;
 mod failed_threads;
@@ -44,12 +46,15 @@ mod unloading;
 mod value;
 
 mod verifier;
+mod workers;
 
 use std::io;
 use std::ops::{Deref, DerefMut};
 use std::rc::Rc;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use bundle::{Contents, Node};
+pub use crossing::{Invitation, Parcel};
 pub use errors::{Backtrace, Uncaught};
 pub use failed_threads::Origin;
 pub use failure::{ErrorKind, Failure, Stop};
@@ -61,7 +66,8 @@ pub use interrupts::Interrupter;
 pub use limits::{Limits, Size};
 pub use mutator::Mutator;
 pub use port::{Patient, StandardStreams, Supplied, rescue_output};
-pub use procedures::Callable;
+pub use procedures::{Callable, FIRST_INTERPRETED};
+pub use program::{Interpret, Program};
 pub use value::{Pair, Slot, SymbolId, Value};
 use verifier::Verifier;
 
@@ -109,4 +115,9 @@ impl DerefMut for Runtime {
     fn deref_mut(&mut self) -> &mut Mutator {
         &mut self.mutator
     }
+}
+
+/// Nothing here leaves what a lock guards half changed when it panics.
+pub fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -4,16 +4,18 @@ use std::io;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::crossing::{Catalog, Membership, Rules, Supports};
 use super::failed_threads::FailedThreads;
 use super::globals::Globals;
 use super::host::Roots;
 use super::memory::SharedContext;
 use super::port::Ports;
 use super::positions::Positions;
-use super::program::Program;
+use super::program::{Interpret, Program};
 use super::stack::Stack;
 use super::timer::Timer;
 use super::unloading::MortalImages;
+use super::workers::Workers;
 use super::{Heap, Host, Interrupter, Limits, Tracer, Value, trampolines};
 use crate::layout::context::Routine;
 use crate::layout::word::FLONUM_BIAS;
@@ -21,7 +23,9 @@ use crate::layout::word::FLONUM_BIAS;
 /// No object moves while this is borrowed apart from its [`Runtime`](super::Runtime). So code that
 /// is given only this may hold any [`Value`], and any view of one, until it returns.
 pub struct Mutator {
-    /// Dropped first: its ports flush to `ports`, and its resources may run the host's destructors.
+    /// Dropped first, which stops them.
+    pub(super) workers: Workers,
+    /// Dropped next: its ports flush to `ports`, and its resources may run the host's destructors.
     pub heap: Heap,
     pub globals: Globals,
     pub positions: Positions,
@@ -33,6 +37,10 @@ pub struct Mutator {
     pub command_line: Vec<String>,
     pub(super) program: Arc<Program>,
     pub(super) mortal_images: MortalImages,
+    pub(super) catalog: Catalog,
+    pub(super) supports: Supports,
+    pub(super) membership: Option<Membership>,
+    pub(super) rules: Rules,
     pub(super) context: SharedContext,
     pub(super) stack: Stack,
     pub(super) hooks: RuntimeHooks,
@@ -66,6 +74,7 @@ impl Mutator {
         context.flonum_bias.set(FLONUM_BIAS);
         let interrupts = Interrupter::new(context.clone());
         Ok(Self {
+            workers: Workers::default(),
             heap: Heap::new(context.clone(), &limits)?,
             globals: Globals::new(context.clone()),
             positions: Positions::default(),
@@ -74,6 +83,10 @@ impl Mutator {
             command_line: Vec::new(),
             program: Arc::default(),
             mortal_images: MortalImages::default(),
+            catalog: Catalog::default(),
+            supports: Supports::default(),
+            membership: None,
+            rules: Rules::NONE,
             stack: Stack::new(context.clone(), &limits),
             hooks: RuntimeHooks {
                 error: Value::FALSE,
@@ -100,7 +113,10 @@ impl Mutator {
     /// Only cleanups are left to run. Neither a request to quit that has been made, nor a standard
     /// output that nobody reads, may cut one short.
     pub(super) fn begin_ending(&self) {
-        self.interrupts.forget_quit();
+        match self.workers.parent() {
+            Some(post) => post.begin_ending(),
+            None => self.interrupts.forget_quit(),
+        }
         self.ports.set_ending(true);
     }
 
@@ -109,6 +125,11 @@ impl Mutator {
     pub fn take_final_hook(&mut self) -> Option<Value> {
         self.begin_ending();
         Some(std::mem::replace(&mut self.hooks.last, Value::FALSE)).filter(|hook| hook.is_true())
+    }
+
+    /// Has every runtime of the program run it this way.
+    pub fn interpret_with(&self, interpreter: Arc<dyn Interpret>) {
+        self.program.interpreter.get_or_init(|| interpreter);
     }
 
     /// For the interpreter. The trampolines advance the clock themselves.

@@ -10,11 +10,14 @@ use crate::layout::object::PROCEDURE_CAPTURES;
 use crate::layout::stack::WRAPPER_LABEL;
 use crate::primitive::{Capability, Primitive};
 
+/// The interpreter's code has numbers from here on, where machine code has addresses.
+pub const FIRST_INTERPRETED: u64 = 1 << 58;
+
 /// What a procedure object is, by its code.
 #[derive(Clone, Copy, Debug)]
 pub enum Callable<'a> {
     Primitive(Primitive),
-    Interpreted(usize, &'a [Slot]),
+    Interpreted(u64, &'a [Slot]),
     Slice(&'a [Slot]),
     Jump(&'a [Slot]),
     Wrapper(&'a [Slot]),
@@ -40,8 +43,8 @@ impl Mutator {
     pub fn callable<'a>(&self, procedure: &'a Value) -> Option<Callable<'a>> {
         let (code, captures) = procedure.as_procedure()?;
         let routine = || Routine::ALL.iter().find(|&&routine| self.routine(routine) == code);
-        if self.positions.is_interpreted(code) {
-            return Some(Callable::Interpreted(code as usize, captures));
+        if code >= FIRST_INTERPRETED {
+            return Some(Callable::Interpreted(code, captures));
         }
         Some(match routine() {
             Some(Routine::Extend) => Callable::Slice(captures),
@@ -104,15 +107,18 @@ impl Mutator {
 
     /// Whether a procedure may have this as its code.
     pub(super) fn is_entry(&self, code: u64) -> bool {
-        self.positions.is_interpreted(code)
-            || Routine::ALL.iter().any(|&routine| self.routine(routine) == code)
-            || self.program.is_entry(code)
+        code >= FIRST_INTERPRETED || self.is_routine(code) || self.program.is_entry(code)
+    }
+
+    pub(super) fn is_routine(&self, code: u64) -> bool {
+        Routine::ALL.iter().any(|&routine| self.routine(routine) == code)
     }
 
     fn source_of(&self, callable: Callable<'_>) -> Option<&Procedure> {
         match callable {
-            Callable::Interpreted(number, _) => self.positions.procedure(number as u64),
-            Callable::Compiled(code) => self.positions.procedure(code),
+            Callable::Interpreted(code, _) | Callable::Compiled(code) => {
+                self.positions.procedure(code)
+            }
             _ => None,
         }
     }

@@ -7,8 +7,10 @@ use std::collections::BTreeMap;
 use std::io;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, RwLock};
+use std::sync::{Arc, Mutex, OnceLock, RwLock};
 
+use super::crossing::Commons;
+use super::{Runtime, Stop, Value};
 use crate::image::executable::Resident;
 use crate::image::{CodeSpace, Data, Image};
 
@@ -20,6 +22,19 @@ pub struct Program {
     /// By the address of each image's code.
     images: RwLock<BTreeMap<u64, Descriptors>>,
     most_arguments: AtomicUsize,
+    /// What runs the program, if it has no machine code.
+    pub(super) interpreter: OnceLock<Arc<dyn Interpret>>,
+    pub(super) commons: Commons,
+}
+
+pub trait Interpret: Send + Sync {
+    /// As [`Runtime::call`].
+    fn call(
+        &self,
+        runtime: &mut Runtime,
+        procedure: Value,
+        arguments: &[Value],
+    ) -> Result<Value, Stop>;
 }
 
 const _: () = {

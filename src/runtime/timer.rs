@@ -13,7 +13,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use super::{Interrupter, Mutator, Value};
+use super::{Interrupter, Mutator, Value, lock};
 use crate::datum::interruption;
 
 const TICK: Duration = Duration::from_millis(1);
@@ -54,7 +54,7 @@ struct State {
 
 impl Shared {
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 
     fn ask_by(&self, time: Instant) {

@@ -4,11 +4,13 @@
 //! whose values may lead into other images. So a major collection goes back and forth between
 //! objects and images until neither gives anything new.
 //!
-//! The image of a whole program is not listed here, and lasts as long as its runtime.
+//! The image of a whole program is not listed here, and lasts as long as its runtime. Only the
+//! runtime that has loaded an image frees its code, and not while another holds its manifest.
 
 use std::collections::BTreeMap;
 
 use super::Tracer;
+use super::crossing::Catalog;
 use super::globals::Globals;
 use super::positions::Positions;
 use super::program::Program;
@@ -35,9 +37,15 @@ impl MortalImages {
             .insert(code.start, MortalImage { end: code.end, slots, bytes, is_marked: false });
     }
 
+    /// The slots of an image that may be freed, if the image may be.
+    pub fn slots_of(&self, start: u64) -> Option<&[u32]> {
+        self.images.get(&start).map(|image| &*image.slots)
+    }
+
     /// Finishes marking, once every other root has been traced.
-    pub fn mark(&mut self, globals: &Globals, tracer: &mut Tracer<'_>) {
-        while let Some(address) = tracer.next_code() {
+    pub fn mark(&mut self, globals: &Globals, catalog: &mut Catalog, tracer: &mut Tracer<'_>) {
+        let mut lent = catalog.lent_images();
+        while let Some(address) = lent.next().or_else(|| tracer.next_code()) {
             if let Some((_, image)) = self.images.range_mut(..=address).next_back()
                 && address < image.end
                 && !std::mem::replace(&mut image.is_marked, true)
@@ -49,16 +57,25 @@ impl MortalImages {
     }
 
     /// Frees the images that have not been marked, and the slots that only they used.
-    pub fn sweep(&mut self, program: &Program, positions: &mut Positions, globals: &mut Globals) {
+    pub fn sweep(
+        &mut self,
+        program: &Program,
+        positions: &mut Positions,
+        globals: &mut Globals,
+        catalog: &mut Catalog,
+    ) {
         self.images.retain(|&start, image| {
             if !image.is_marked {
-                program.remove(start..image.end);
+                if catalog.is_loader {
+                    program.remove(start..image.end);
+                }
+                catalog.remove(start);
                 positions.remove(start);
                 globals.remove_user(&image.slots);
                 self.freed += 1;
             }
             std::mem::take(&mut image.is_marked)
         });
-        globals.sweep();
+        globals.sweep(catalog.is_loader);
     }
 }

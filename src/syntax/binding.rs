@@ -8,7 +8,7 @@ use super::keyword::Keyword;
 use super::scope::Binding;
 use super::{Expander, Result};
 use crate::datum::Symbol;
-use crate::ir::{Clause, Expr, Lambda, Variable};
+use crate::ir::{Clause, Expr, Lambda, Primitive, Variable};
 
 /// Takes `((left right) ...)` apart.
 pub fn pairs<'a>(bindings: &'a Form, shape: &str) -> Result<Vec<(&'a Form, &'a Form)>> {
@@ -32,12 +32,11 @@ impl Expander {
         form: &Form,
     ) -> Result<Expr> {
         let expand = |clause: &&[Form]| self.clause(name, clause[0].parts(), &clause[1..], form);
-        let clauses = clauses.iter().map(expand).collect::<Result<_>>()?;
-        Ok(Expr::Lambda(Rc::new(Lambda {
-            name: name.cloned(),
-            clauses,
-            span: form.span().clone(),
-        })))
+        let clauses: Vec<_> = clauses.iter().map(expand).collect::<Result<_>>()?;
+        let is_operation = matches!(&clauses[..], [Clause { body: Expr::Sequence(effects, _), .. }]
+            if matches!(effects[0].as_primitive_call(), Some((Primitive::DeclareOperation, _))));
+        let (name, span) = (name.cloned(), form.span().clone());
+        Ok(Expr::Lambda(Rc::new(Lambda { name, clauses, span, is_operation })))
     }
 
     pub(super) fn case_lambda(
@@ -128,8 +127,7 @@ impl Expander {
             let variable = this.context.bind_variable(name)?;
             let name = name.expect_identifier()?.procedure_name();
             let clauses = vec![this.clause(name, (&parameters, None), body, form)?];
-            let lambda =
-                Rc::new(Lambda { name: name.cloned(), clauses, span: form.span().clone() });
+            let lambda = Rc::new(Lambda::new(name.cloned(), clauses, form.span().clone()));
             let callee = Box::new(Expr::Local(variable.clone()));
             let call = Expr::Call(callee, values, this.context.site(form).into());
             if !variable.is_assigned() {

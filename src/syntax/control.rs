@@ -57,6 +57,6 @@ impl Expander {
     ) -> Result<Lambda> {
         let expand = |this: &mut Self| this.clause(None, (parameters, None), body, form);
         let clauses = vec![self.nested(levels, form.span(), expand)?];
-        Ok(Lambda { name: None, clauses, span: form.span().clone() })
+        Ok(Lambda::new(None, clauses, form.span().clone()))
     }
 }

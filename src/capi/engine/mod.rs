@@ -32,6 +32,7 @@ mod streams;
 mod task;
 mod threads;
 mod time;
+mod workers;
 
 use std::cell::RefCell;
 use std::ffi::{c_char, c_void};

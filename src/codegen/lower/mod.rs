@@ -19,7 +19,7 @@ use rustc_hash::FxHashMap;
 use super::floats::LikelyFloats;
 use super::free_variables::FreeVariables;
 use super::graph::{Action, BlockId, Exit, Graph, Op, Operand, ProcedureId, Temp, Width};
-use super::slots::{Slots, is_root};
+use super::slots::Slots;
 use crate::ir::{Clause, Expr, Global, Item, Lambda, Loops, Unit, Variable};
 use crate::layout::context::REGISTER_ARGUMENTS;
 use crate::layout::object::{self, CONTENTS, Kind};
@@ -35,7 +35,7 @@ pub struct Lowered {
 
 /// The procedure that runs the unit's support, and returns the next one, which runs its body.
 pub const SUPPORT: ProcedureId = 0;
-const BODY: ProcedureId = 1;
+pub const BODY: ProcedureId = 1;
 
 /// A procedure whose code is known wherever its name is in scope.
 #[derive(Clone)]
@@ -311,7 +311,7 @@ impl<'a, 'unit> Builder<'a, 'unit> {
     }
 
     fn store_global(&mut self, global: &Global, value: Operand) -> Operand {
-        let op = Op::StoreSlot { slot: self.slots.global(global), barrier: !is_root(global) };
+        let op = Op::StoreSlot { slot: self.slots.global(global), barrier: !global.is_root() };
         self.graph.push(self.current, Action::Op(op), None, &[value]);
         Operand::Word(word::UNSPECIFIED)
     }

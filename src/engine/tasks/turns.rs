@@ -9,7 +9,7 @@ use super::inbox::{Inbox, Recipient};
 use super::{Connection, Guest, Origin, Outlook, nested_turn};
 use crate::engine::{Arguments, Engine, Error, ErrorKind, FromScheme, Result, Value};
 use crate::layout::object::Kind;
-use crate::runtime::host::{Held, Hooks, Reply};
+use crate::runtime::host::{Extra, Held, Reply};
 use crate::runtime::{self, Runtime};
 
 /// In microseconds, this is still a fixnum.
@@ -53,13 +53,7 @@ impl Engine {
         if self.shared.threads.connection.get().is_some() {
             return Ok(());
         }
-        let slot = match self.shared.image.entries.get(Hooks::NAMES.len()) {
-            Some(&slot) => slot,
-            #[cfg(feature = "compiler")]
-            None => self.compile_tasks()?,
-            #[cfg(not(feature = "compiler"))]
-            None => return Err(Error::of(ErrorKind::Image, "the image is damaged")),
-        };
+        let slot = self.slot_of(Extra::Tasks)?;
         let wake = self.function("wake-task", |engine, (number,): (u64,)| {
             let inbox = engine.shared.threads.inboxes.borrow().get(&number).cloned();
             inbox.or_else(|| engine.clock().sleeper(number)).inspect(|inbox| inbox.post(None));

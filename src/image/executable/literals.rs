@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{decode, encode};
 use crate::datum::{Datum, Number, Shape, Span, Symbol};
-use crate::image::Literal;
+use crate::image::{Literal, Role};
 use crate::primitive::Primitive;
 
 const RADIX: u8 = 16;
@@ -23,8 +23,7 @@ enum Command<'a> {
 
 #[derive(Serialize, Deserialize)]
 enum Filling<'a> {
-    Undefined,
-    Root,
+    Global(Role),
     Symbol(&'a str),
     Integer(i64),
     /// These two pop it.
@@ -62,8 +61,7 @@ pub fn pack(slots: &[(u32, Literal)]) -> Vec<u8> {
     let mut commands = Vec::new();
     for (slot, literal) in slots {
         let filling = match literal {
-            Literal::Undefined => Filling::Undefined,
-            Literal::Root => Filling::Root,
+            Literal::Global(role) => Filling::Global(role.clone()),
             Literal::Symbol(name) => Filling::Symbol(name.as_str()),
             Literal::Integer(integer) => Filling::Integer(*integer),
             Literal::Datum(datum) => {
@@ -140,8 +138,7 @@ impl Stack {
 
     fn literal(&mut self, filling: Filling<'_>) -> Option<Literal> {
         Some(match filling {
-            Filling::Undefined => Literal::Undefined,
-            Filling::Root => Literal::Root,
+            Filling::Global(role) => Literal::Global(role),
             Filling::Symbol(name) => Literal::Symbol(Symbol::new(name)),
             Filling::Integer(integer) => Literal::Integer(integer),
             Filling::Datum => Literal::Datum(self.pop()?),

@@ -11,7 +11,7 @@
 #[cfg(feature = "cli")]
 mod elf;
 mod literals;
-mod positions;
+pub mod positions;
 mod segment;
 
 use std::ops::Range;
@@ -125,7 +125,7 @@ impl Resident {
         decode(self.contents.hidden_handlers).expect(INTACT)
     }
 
-    /// An image that has only the procedures and the sites.
+    /// An image that has only the procedures, the sites and the parts.
     pub fn positions(&self) -> Image {
         positions::unpack(self.contents.positions).expect(INTACT)
     }

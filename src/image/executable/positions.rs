@@ -1,8 +1,9 @@
-//! An image's procedures and sites as bytes.
+//! An image's procedures, sites and parts as bytes, for a file or for another thread.
 //!
 //! Backtraces compare sources and sites by identity, so each is written once, in a table, and
 //! named by its index there.
 
+use std::borrow::Cow;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -10,19 +11,21 @@ use serde::{Deserialize, Serialize};
 
 use super::{decode, encode};
 use crate::datum::{Site, Source, Span, Symbol};
-use crate::image::{Image, Procedure};
+use crate::image::{Image, Part, Procedure};
 use crate::layout::Arity;
+use crate::native::with_room;
 
 #[derive(Default, Serialize, Deserialize)]
 struct Tables<'a> {
-    /// The name and the text of each of the user's files.
+    /// The name and the text of each of the user's files, and how many lines came before that text.
     #[serde(borrow)]
-    sources: Vec<(&'a str, &'a str)>,
+    sources: Vec<(&'a str, &'a str, usize)>,
     /// Each after those that it names.
     sites: Vec<PackedSite<'a>>,
     /// An offset in the code, and the site that returns there.
     returns: Vec<(u32, usize)>,
     procedures: Vec<PackedProcedure<'a>>,
+    parts: Cow<'a, [Part]>,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -57,12 +60,11 @@ struct Packer<'a> {
     sites: FxHashMap<*const (), usize>,
 }
 
-/// Recurses as deeply as calls were unfolded.
 pub fn pack(image: &Image) -> Vec<u8> {
     let mut packer = Packer::default();
     let returns = image.sites.iter().map(|(offset, site)| (*offset, packer.site(site))).collect();
     let procedures = image.procedures.iter().map(|each| packer.procedure(each)).collect();
-    encode(&Tables { returns, procedures, ..packer.tables })
+    encode(&Tables { returns, procedures, parts: image.parts[..].into(), ..packer.tables })
 }
 
 impl<'a> Packer<'a> {
@@ -71,7 +73,7 @@ impl<'a> Packer<'a> {
             return PackedSpan::Builtin;
         }
         let source = *self.sources.entry(Rc::as_ptr(source)).or_insert_with(|| {
-            self.tables.sources.push((&source.name, &source.text));
+            self.tables.sources.push((&source.name, &source.text, source.lines_before));
             self.tables.sources.len() - 1
         });
         PackedSpan::Written { source, start: *start, end: *end }
@@ -87,7 +89,7 @@ impl<'a> Packer<'a> {
         } else {
             PackedSite::Unfolded {
                 original: self.site(site.original()),
-                caller: site.chain().nth(1).map(|caller| self.site(caller)),
+                caller: site.chain().nth(1).map(|caller| with_room(|| self.site(caller))),
                 is_tail: site.is_tail(),
             }
         };
@@ -108,8 +110,8 @@ impl<'a> Packer<'a> {
 
 pub fn unpack(bytes: &[u8]) -> Option<Image> {
     let tables: Tables = decode(bytes)?;
-    let sources: Vec<_> =
-        tables.sources.iter().map(|&(name, text)| Source::new(name, text)).collect();
+    let source = |&(name, text, lines_before)| Source::continuing(name, text, lines_before);
+    let sources: Vec<_> = tables.sources.iter().map(source).collect();
     let nowhere = Span::nowhere();
     let span_of = |packed| match packed {
         PackedSpan::Builtin => Some(nowhere.clone()),
@@ -141,6 +143,7 @@ pub fn unpack(bytes: &[u8]) -> Option<Image> {
     Some(Image {
         procedures: procedures.collect::<Option<_>>()?,
         sites: returns.collect::<Option<_>>()?,
+        parts: tables.parts.into(),
         ..Image::default()
     })
 }

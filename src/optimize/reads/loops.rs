@@ -116,8 +116,7 @@ impl<'a> SmallLoop<'a> {
         };
         let (required, operands) = bindings.into_iter().unzip();
         let clauses = vec![Clause { required, rest: None, body: *body }];
-        let lambda =
-            Lambda { name: self.lambda.name.clone(), clauses, span: self.lambda.span.clone() };
+        let lambda = Lambda::new(self.lambda.name.clone(), clauses, self.lambda.span.clone());
         let entry = Expr::Call(Box::new(Expr::Local(restart.clone())), operands, site.clone());
         Some(Expr::Fix(vec![(restart.clone(), Rc::new(lambda))], Box::new(entry)))
     }

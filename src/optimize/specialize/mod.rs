@@ -313,7 +313,12 @@ impl Specializer<'_> {
                 clauses.push(self.at(context, |this| this.code_of_clause(clause, assumes)));
             }
         }
-        Rc::new(Lambda { name: lambda.name.clone(), clauses, span: lambda.span.clone() })
+        Rc::new(Lambda {
+            name: lambda.name.clone(),
+            clauses,
+            span: lambda.span.clone(),
+            ..**lambda
+        })
     }
 
     fn code_of_clause(&mut self, clause: &Clause, assumes: &Assumptions) -> Clause {

@@ -81,8 +81,10 @@ impl Heap {
         self.old.clear_marks();
         self.pass(Job::Mark, roots);
         let live = self.counted_bytes();
-        self.fullness = Fullness::of(live, self.max_bytes);
-        let Thresholds { bytes, footprint } = Thresholds::after(live, self.max_bytes);
+        self.share.set(live);
+        let others = self.share.others();
+        self.fullness = Fullness::of(live + others, self.max_bytes);
+        let Thresholds { bytes, footprint } = Thresholds::after(live, others, self.max_bytes);
         let evacuates = if self.stress && self.counters.major_collections % 2 == 1 {
             self.old.plan_evacuation(100, usize::MAX, 0)
         } else {
@@ -125,8 +127,9 @@ impl Heap {
         }
         roots(&mut tracer);
         tracer.finish();
-        // These two tables refer to objects weakly.
+        // These tables refer to objects weakly.
         self.identities.update(is_major, |value| tracer.survivor(value));
+        self.passports.update(is_major, |value| tracer.survivor(value));
         self.resources.update(is_major, |value| tracer.survivor(value));
         if let Some(sightings) = tracer.into_sightings() {
             if job == Job::Mark {

@@ -116,10 +116,7 @@ impl Heap {
         if total == 0 {
             return Ok(literal);
         }
-        let start = self.frozen.allocate(total).ok_or_else(Failure::out_of_memory)?;
-        let region = self.frozen.region();
-        self.context.frozen_bytes.set(region.end.bits() - region.start.bits());
-
+        let start = self.allocate_frozen(total)?;
         let copy_of = |value: Value| {
             // SAFETY: the loop below fills every place before any copy is looked at.
             places
@@ -141,11 +138,29 @@ impl Heap {
         Ok(copy_of(literal).unwrap_or(literal))
     }
 
+    /// As [`Heap::allocate`], for objects that are freed together. Their fields need the write barrier.
+    pub(in crate::runtime) fn allocate_frozen(&mut self, words: usize) -> Result<Address, Failure> {
+        let start = self.frozen.allocate(words).ok_or_else(Failure::out_of_memory)?;
+        let region = self.frozen.region();
+        self.context.frozen_bytes.set(region.end.bits() - region.start.bits());
+        Ok(start)
+    }
+
+    #[inline]
+    pub fn is_frozen(&self, value: Value) -> bool {
+        self.is_frozen_address(Address::new(value.word())) && value.is_pointer()
+    }
+
+    #[inline]
+    pub(in crate::runtime) fn is_frozen_address(&self, address: Address) -> bool {
+        address.bits().wrapping_sub(self.context.frozen_start.get())
+            < self.context.frozen_bytes.get()
+    }
+
     /// Gives the object back, unless it is frozen.
     #[inline]
     pub fn changeable<'a>(&self, object: &'a Value) -> Result<&'a Value, Failure> {
-        let offset = object.word().wrapping_sub(self.context.frozen_start.get());
-        if offset < self.context.frozen_bytes.get() && object.is_pointer() {
+        if self.is_frozen(*object) {
             return Err(Failure::error(
                 "cannot change a literal that code depends on:",
                 &[*object],

@@ -25,6 +25,13 @@ pub struct Identities {
 }
 
 impl Table {
+    #[inline]
+    fn get(&self, object: Value) -> Option<u32> {
+        let (block, offset) = (object.word() / BLOCK_BYTES, (object.word() % BLOCK_BYTES) as u16);
+        let entries = self.0.get(&block)?;
+        entries.binary_search_by_key(&offset, |entry| entry.0).ok().map(|index| entries[index].1)
+    }
+
     fn get_or_insert(&mut self, object: Value, fresh: impl FnOnce() -> u32) -> u32 {
         let (block, offset) = (object.word() / BLOCK_BYTES, (object.word() % BLOCK_BYTES) as u16);
         let entries = self.0.entry(block).or_default();
@@ -73,5 +80,24 @@ impl Heap {
             *issued = issued.wrapping_add(1);
             *issued
         }) as usize
+    }
+
+    /// The hash of an object, if anything has asked for it.
+    #[inline]
+    pub fn known_hash(&self, object: Value) -> Option<u32> {
+        let Identities { young, old, .. } = &self.identities;
+        if self.nursery.spans(object.word()) { young.get(object) } else { old.get(object) }
+    }
+
+    /// Gives a copy the hash of its original, so that a table in which it is a key stays right.
+    pub fn set_hash(&mut self, object: Value, hash: u32) {
+        let Identities { young, old, .. } = &mut self.identities;
+        let table = if self.nursery.spans(object.word()) { young } else { old };
+        table.get_or_insert(object, || hash);
+    }
+
+    /// So that the objects of several heaps seldom have the same hashes when they meet.
+    pub fn issue_hashes_from(&mut self, first: u32) {
+        self.identities.issued = first;
     }
 }

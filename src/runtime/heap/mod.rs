@@ -19,9 +19,11 @@ mod marker;
 mod nursery;
 mod objects;
 mod old;
+mod passports;
 mod remembered;
 mod resources;
-mod scan;
+pub(super) mod scan;
+mod share;
 mod sightings;
 mod symbols;
 mod thresholds;
@@ -38,8 +40,11 @@ use identities::Identities;
 use nursery::Nursery;
 pub use objects::copies;
 use old::OldSpace;
+pub use passports::Passport;
+use passports::Passports;
 use remembered::Remembered;
 use resources::Resources;
+pub use share::Share;
 use symbols::Symbols;
 pub use thresholds::Fullness;
 use thresholds::Thresholds;
@@ -66,9 +71,12 @@ pub struct Heap {
     frozen: Frozen,
     remembered: Remembered,
     identities: Identities,
+    passports: Passports,
     resources: Resources,
     thresholds: Thresholds,
     max_bytes: usize,
+    /// What lived at the last major collection, as a part of all that counts against `max_bytes`.
+    pub(super) share: Share,
     stress: bool,
     pub counters: HeapCounters,
 }
@@ -100,8 +108,10 @@ impl Heap {
             frozen: Frozen::new(&context)?,
             remembered: Remembered::new(&context),
             identities: Identities::default(),
+            passports: Passports::default(),
             resources: Resources::default(),
-            thresholds: Thresholds::after(0, max_bytes),
+            share: Share::default(),
+            thresholds: Thresholds::after(0, 0, max_bytes),
             counters: HeapCounters::default(),
             context,
             max_bytes,
@@ -176,7 +186,14 @@ impl Heap {
     /// The most that [`Heap::check_room`] allows, for something that grows away from the heap.
     #[inline]
     pub fn room(&self) -> usize {
-        self.max_bytes.saturating_sub(self.counted_bytes()).max(LARGE_WORDS * WORD - 1)
+        let used = self.counted_bytes() + self.share.others();
+        self.max_bytes.saturating_sub(used).max(LARGE_WORDS * WORD - 1)
+    }
+
+    /// For a new heap: has it share the limit of another.
+    pub(super) fn join(&mut self, share: Share) {
+        self.thresholds = Thresholds::after(0, share.total(), self.max_bytes);
+        self.share = share;
     }
 
     /// Writes to an object, through the write barrier.
@@ -193,7 +210,7 @@ impl Heap {
         self.remembered.flush(&self.context);
     }
 
-    fn request_collection(&self) {
+    pub(super) fn request_collection(&self) {
         self.context.heap_limit.set(0);
     }
 

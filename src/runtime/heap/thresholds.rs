@@ -40,10 +40,14 @@ pub struct Thresholds {
 }
 
 impl Thresholds {
-    pub fn after(live: usize, limit: usize) -> Self {
-        let wanted = (live + (2 * live).min(FREE_GROWTH + live / 2)).max(LEAST_THRESHOLD);
-        let is_rationed = Fullness::of(live, limit) >= Fullness::Rationed;
-        let bytes = wanted.min(limit.max(live + if is_rationed { RATION } else { limit / 16 }));
+    /// `others` is what else counts against the limit. The other heaps hear of this one's size only at
+    /// a major collection, so it may then grow by less between two.
+    pub fn after(live: usize, others: usize, limit: usize) -> Self {
+        let least = if others == 0 { LEAST_THRESHOLD } else { LEAST_THRESHOLD.min(limit / 16) };
+        let wanted = (live + (2 * live).min(FREE_GROWTH + live / 2)).max(least);
+        let is_rationed = Fullness::of(live + others, limit) >= Fullness::Rationed;
+        let step = if is_rationed { RATION } else { limit / 16 };
+        let bytes = wanted.min(limit.saturating_sub(others).max(live + step));
         Self { bytes, footprint: bytes + bytes / 16 + 2 * CHUNK_BYTES }
     }
 }

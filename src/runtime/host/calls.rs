@@ -97,6 +97,22 @@ impl Hooks {
     const ERROR: usize = 3;
 }
 
+/// A procedure of the library that is compiled when a host first needs it. An image has them all, after
+/// its hooks.
+#[derive(Clone, Copy)]
+pub enum Extra {
+    Tasks,
+    Parcels,
+}
+
+impl Extra {
+    pub const ALL: [Self; 2] = [Self::Tasks, Self::Parcels];
+
+    pub fn name(self) -> &'static str {
+        ["connect-host", "parcels-for-host"][self as usize]
+    }
+}
+
 #[derive(Default)]
 pub struct Calls {
     pub hooks: Hooks,
@@ -269,7 +285,10 @@ impl Runtime {
         self.ports.catch_up_stdout();
         match (self.calls.panic.take(), ending) {
             (Some(panic), _) => Reply::Panicked(panic),
-            (None, Err(stop)) => Reply::Stopped(stop),
+            (None, Err(stop)) => {
+                self.stop_workers_after(stop);
+                Reply::Stopped(stop)
+            }
             (None, Ok(Value::UNDEFINED)) => Reply::Escaping,
             (None, Ok(value)) if !value.is_pointer() => Reply::Returned(self.hold(value)),
             (None, Ok(value)) => match self.heap.resource_of::<Uncaught>(value) {

@@ -3,7 +3,7 @@
 mod calls;
 mod roots;
 
-pub use calls::{Action, Callback, Calls, Hooks, HostFrame, Panic, Received, Reply};
+pub use calls::{Action, Callback, Calls, Extra, Hooks, HostFrame, Panic, Received, Reply};
 pub use roots::{Held, Roots};
 
 use std::any::Any;
@@ -43,6 +43,6 @@ pub trait Host {
     fn report(&self, error: &Uncaught);
 }
 
-fn no_compiler() -> Failure {
+pub fn no_compiler() -> Failure {
     Failure::error("this engine has no compiler", &[])
 }

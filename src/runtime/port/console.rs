@@ -4,17 +4,17 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::io::{self, BufRead, BufWriter, IsTerminal, Write};
 use std::rc::Rc;
 
-use super::supplied::{SuppliedInput, SuppliedOutput};
+use super::lines::{Lines, Turn};
 use super::{Patient, StandardStreams, Unsent, explain, stdin};
 use crate::runtime::failed_threads::FailedThreads;
 
 const OUTPUT_BUFFER: usize = 32 << 10;
 
 pub struct Console {
-    output: RefCell<BufWriter<Box<dyn Write>>>,
-    /// Those that are none are the process's.
-    input: Option<SuppliedInput>,
-    error: Option<SuppliedOutput>,
+    output: RefCell<BufWriter<Lines>>,
+    /// What lies under that buffer, and standard error.
+    lines: [Lines; 2],
+    pub streams: StandardStreams,
     pub is_terminal: bool,
     at_line_start: Cell<bool>,
     /// Something has been written since the last flush.
@@ -29,18 +29,22 @@ pub struct Console {
 }
 
 impl Console {
-    pub fn new(StandardStreams { input, output, error }: StandardStreams) -> Self {
-        let is_terminal = output.is_none() && io::stdout().is_terminal();
+    pub fn new(streams: StandardStreams) -> Self {
+        let is_terminal = streams.output.is_none() && io::stdout().is_terminal();
         // `Stdout` buffers by lines already, which is what a terminal wants.
         let capacity = if is_terminal { 0 } else { OUTPUT_BUFFER };
-        let output: Box<dyn Write> = match output {
+        let output = Lines::new(match streams.output.clone() {
             Some(supplied) => Box::new(supplied),
             None => Box::new(Patient(io::stdout())),
-        };
+        });
+        let error = Lines::new(match streams.error.clone() {
+            Some(supplied) => Box::new(supplied),
+            None => Box::new(Patient(io::stderr())),
+        });
         Self {
-            output: BufWriter::with_capacity(capacity, output).into(),
-            input,
-            error,
+            output: BufWriter::with_capacity(capacity, output.clone()).into(),
+            lines: [output, error],
+            streams,
             is_terminal,
             at_line_start: true.into(),
             is_behind: false.into(),
@@ -51,11 +55,21 @@ impl Console {
         }
     }
 
-    pub fn error_stream(&self) -> Box<dyn Write> {
-        match &self.error {
-            Some(supplied) => Box::new(supplied.clone()),
-            None => Box::new(Patient(io::stderr())),
+    pub fn error_stream(&self) -> Lines {
+        self.lines[1].clone()
+    }
+
+    /// With a turn, workers write to the same streams from now on. What came before goes out first.
+    pub fn share(&self, turn: Option<Turn>) {
+        if turn.is_some() == self.is_shared() {
+            return self.catch_up();
         }
+        self.release().ok();
+        self.lines.iter().for_each(|lines| lines.share(turn.clone()));
+    }
+
+    fn is_shared(&self) -> bool {
+        self.lines[0].is_shared()
     }
 
     #[inline]
@@ -68,7 +82,18 @@ impl Console {
     }
 
     pub fn flush(&self) -> io::Result<()> {
-        self.output.borrow_mut().flush().map_err(output_error)
+        self.output
+            .borrow_mut()
+            .flush()
+            .and_then(|()| self.lines[0].release())
+            .map_err(output_error)
+    }
+
+    /// Flushes both streams, with any unfinished line.
+    fn release(&self) -> io::Result<()> {
+        let flushed = self.flush();
+        self.lines[1].release().ok();
+        flushed
     }
 
     /// Flushes so that something else can be seen to come later. If that fails the output stays
@@ -77,7 +102,7 @@ impl Console {
     pub fn catch_up(&self) {
         if self.is_behind.get() {
             self.is_behind.set(false);
-            self.flush().ok();
+            self.output.borrow_mut().flush().ok();
         }
     }
 
@@ -90,7 +115,7 @@ impl Console {
     /// Leaves both streams to the host, which may read from the one and write to the other.
     pub fn hand_over(&self) -> io::Result<()> {
         self.forget_input();
-        match self.flush() {
+        match self.release() {
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
             result => result,
         }
@@ -107,7 +132,7 @@ impl Console {
     }
 
     pub fn has_supplied_input(&self) -> bool {
-        self.input.is_some()
+        self.streams.input.is_some()
     }
 
     pub fn lines_read(&self) -> usize {
@@ -117,8 +142,12 @@ impl Console {
     /// Fails with `WouldBlock` rather than wait for the process's stream. A stream of the host's
     /// cannot be asked whether it is ready, so a read of that may wait.
     pub fn read(&self, chunk: &mut [u8]) -> io::Result<usize> {
-        let may_wait = !self.input_buffered.get();
-        if let Some(supplied) = &self.input {
+        let may_wait = !self.input_buffered.get() || self.is_shared();
+        if self.is_shared() {
+            // An unfinished line may be a prompt.
+            self.release().ok();
+        }
+        if let Some(supplied) = &self.streams.input {
             if may_wait {
                 self.before_waiting();
             }
@@ -154,6 +183,7 @@ impl Unsent for Console {
     fn rescue(&self) {
         if let Ok(mut output) = self.output.try_borrow_mut() {
             output.flush().ok();
+            self.lines[0].release().ok();
         }
     }
 }

@@ -5,11 +5,13 @@
 //! it cannot fail that way: input is consumed last, and output to a socket is taken back. A primitive
 //! whose stream is not ready is called again too, once its thread has waited.
 
+mod bell;
 mod console;
 mod drain;
 mod fifo;
 pub mod files;
 mod input;
+mod lines;
 mod lookup;
 mod memory;
 mod origin;
@@ -28,8 +30,10 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::rc::Rc;
 
+pub use bell::{Bell, Tone};
 use console::Console;
 pub use input::Input;
+pub use lines::Turn;
 pub use lookup::Lookup;
 pub use memory::MemoryPort;
 pub use output::Output;
@@ -67,6 +71,15 @@ impl Ports {
     /// For a new runtime, before it has made any port.
     pub fn use_streams(&mut self, streams: StandardStreams) {
         self.console = self.watchlist.watch(Console::new(streams));
+    }
+
+    pub(super) fn streams(&self) -> StandardStreams {
+        self.console.streams.clone()
+    }
+
+    /// See [`Console::share`].
+    pub(super) fn share_console(&self, turn: Option<Turn>) {
+        self.console.share(turn);
     }
 
     fn drain(&self) -> io::Result<()> {

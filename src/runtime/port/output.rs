@@ -6,6 +6,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::rc::Rc;
 
+use super::lines::Lines;
 use super::socket::Outbox;
 use super::{Connection, Console, Ports, explain, file_error};
 use crate::runtime::{Failure, Heap};
@@ -22,7 +23,7 @@ enum Sink {
     Socket(Option<Outbox>),
     Standard(Rc<Console>),
     /// Buffered only within one operation.
-    Error(BufWriter<Box<dyn Write>>, Rc<Console>),
+    Error(BufWriter<Lines>, Rc<Console>),
 }
 
 struct OpenFile {
@@ -132,7 +133,8 @@ impl Output {
 
     #[inline]
     fn finish(&mut self) -> Result<(), Failure> {
-        if let Sink::Error(..) = self.0 { self.flush() } else { Ok(()) }
+        let Sink::Error(writer, _) = &mut self.0 else { return Ok(()) };
+        writer.flush().map_err(stderr_failure)
     }
 
     pub fn flush(&mut self) -> Result<(), Failure> {
@@ -140,7 +142,9 @@ impl Output {
             Sink::File(file) => file.as_mut().map_or(Ok(()), OpenFile::flush).map_err(file_error),
             Sink::Socket(outbox) => outbox.as_mut().map_or(Ok(()), Outbox::flush),
             Sink::Standard(console) => console.flush().or_else(|it| judge_stdout(console, it)),
-            Sink::Error(writer, _) => writer.flush().map_err(stderr_failure),
+            Sink::Error(writer, _) => {
+                writer.flush().and_then(|()| writer.get_ref().release()).map_err(stderr_failure)
+            }
         }
     }
 

@@ -1,23 +1,26 @@
-//! Where an idle scheduler waits: for a socket, a pipe, a time or an interrupt.
+//! Where an idle scheduler waits: for a socket, a pipe, a worker, a time or an interrupt.
 //!
-//! Threads wait for *events*, which are small numbers, two for each descriptor. An event says only
-//! that trying again is worthwhile, so a stale or a surplus one does no harm.
+//! Threads wait for *events*, which are small numbers. Of each three, two are for a descriptor and one
+//! is for the bell. An event says only that trying again is worthwhile, so a stale or a surplus one does
+//! no harm.
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd, RawFd};
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
 use mio::event::Source;
 use mio::unix::SourceFd;
 use mio::{Events, Interest, Poll, Token, Waker};
 
+use super::bell::{Bell, Tone, Tones};
 use super::drain::{self, Drain};
 use super::fifo::Openings;
 use super::{Ports, explain, file_error};
-use crate::runtime::{Failure, Interrupter};
+use crate::runtime::{ErrorKind, Failure, Interrupter};
 
 const INTERRUPT: Token = Token(usize::MAX);
 const EVENTS_PER_WAIT: usize = 1024;
@@ -30,11 +33,11 @@ pub enum Readiness {
 
 impl Readiness {
     pub fn event(self, descriptor: RawFd) -> usize {
-        2 * descriptor as usize + self as usize
+        3 * descriptor as usize + self as usize
     }
 
     pub fn descriptor(self, event: usize) -> RawFd {
-        ((event - self as usize) / 2) as RawFd
+        ((event - self as usize) / 3) as RawFd
     }
 }
 
@@ -55,6 +58,7 @@ pub struct Reactor {
     /// By event: those that have been given out to wait for, and not reported since.
     awaited: RefCell<Vec<Option<Awaited>>>,
     has_watched: Cell<bool>,
+    tones: Rc<Tones>,
     pub drain: Drain,
     pub openings: Openings,
 }
@@ -69,6 +73,7 @@ impl Reactor {
             posted: RefCell::default(),
             awaited: RefCell::default(),
             has_watched: false.into(),
+            tones: Rc::default(),
             drain: Drain::default(),
             openings: Openings::default(),
         })
@@ -130,15 +135,38 @@ impl Reactor {
         drain.into_iter().chain(self.openings.time_to_next_tick()).min()
     }
 
-    fn wait(&self, limit: Option<Duration>) -> io::Result<Vec<usize>> {
+    fn wait(&self, limit: Option<Duration>, bell: Option<&Bell>) -> Result<Vec<usize>, Failure> {
         self.drain.advance(drain::STALL);
         self.openings.advance(self);
-        let ready = self.gather(limit.into_iter().chain(self.next_tick()).min())?;
+        let limit = limit.into_iter().chain(self.next_tick()).min();
+        let ready = match bell {
+            Some(bell) => self.gather_with(bell, limit)?,
+            None => self.gather(limit).map_err(cannot_wait)?,
+        };
         let mut awaited = self.awaited.borrow_mut();
         for &event in &ready {
             awaited.get_mut(event).map(Option::take);
         }
         Ok(ready)
+    }
+
+    fn gather_with(&self, bell: &Bell, limit: Option<Duration>) -> Result<Vec<usize>, Failure> {
+        let is_only_hope = limit.is_none()
+            && self.posted.borrow().is_empty()
+            && self.awaited.borrow().iter().all(Option::is_none);
+        let ready = self.gather(if bell.prepare_to_wait(is_only_hope) {
+            Some(Duration::ZERO)
+        } else {
+            limit
+        });
+        // If this fails, the scheduler wakes every thread that waits for an event.
+        let mut chimes = bell.take_chimes();
+        if chimes.is_deadlocked {
+            let message = "deadlock: every thread of every worker is waiting for another";
+            return Err(Failure::plain(ErrorKind::Deadlock, message, &[]));
+        }
+        chimes.events.extend(ready.map_err(cannot_wait)?);
+        Ok(chimes.events)
     }
 
     fn gather(&self, limit: Option<Duration>) -> io::Result<Vec<usize>> {
@@ -189,7 +217,27 @@ impl Ports {
         if limit != Some(Duration::ZERO) {
             self.console.before_waiting();
         }
-        reactor.wait(limit).map_err(cannot_wait)
+        reactor.wait(limit, self.waits.bell.get().map(|bell| &**bell))
+    }
+
+    /// That of this runtime. Unless it has been given one, it is the first of its program.
+    pub fn bell(&self) -> &Arc<Bell> {
+        self.bell_or(Bell::first)
+    }
+
+    pub fn bell_or(&self, make: impl FnOnce() -> Arc<Bell>) -> &Arc<Bell> {
+        self.waits.bell.get_or_init(|| {
+            let bell = make();
+            bell.listen(self.waits.interrupts.clone());
+            bell
+        })
+    }
+
+    /// An event to have the bell rung with.
+    pub fn tone(&self) -> Result<Tone, Failure> {
+        let reactor = self.waits.reactor()?;
+        reactor.has_watched.set(true);
+        Ok(reactor.tones.take(|count| 3 * count + 2))
     }
 }
 

@@ -4,9 +4,11 @@
 use std::cell::{Cell, OnceCell};
 use std::os::fd::{AsRawFd, BorrowedFd, RawFd};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
+use super::Bell;
 use super::reactor::{Awaited, Reactor, Readiness::Readable};
 use crate::runtime::{Failure, Interrupter};
 
@@ -16,6 +18,7 @@ const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 20_000_000 };
 pub struct Waits {
     /// Made for the first socket, or the first thread that waits for the outside world.
     pub reactor: OnceCell<Rc<Reactor>>,
+    pub bell: OnceCell<Arc<Bell>>,
     pub interrupts: Interrupter,
     /// Whether Scheme has said how to park a thread whose primitive fails as blocked.
     pub can_park: Cell<bool>,
@@ -23,7 +26,7 @@ pub struct Waits {
 
 impl Waits {
     pub fn new(interrupts: Interrupter) -> Self {
-        Self { reactor: OnceCell::new(), interrupts, can_park: false.into() }
+        Self { reactor: OnceCell::new(), bell: OnceCell::new(), interrupts, can_park: false.into() }
     }
 
     pub fn reactor(&self) -> Result<Rc<Reactor>, Failure> {

@@ -25,6 +25,7 @@ mod slices;
 mod tests;
 mod text;
 mod transfer;
+mod workers;
 
 use super::{Failure, Mutator, Value};
 use crate::primitive::{Family, Primitive};
@@ -49,5 +50,6 @@ pub const fn definition(primitive: Primitive) -> Function {
         Family::Sequences(primitive) => sequences::definition(primitive),
         Family::Text(primitive) => text::definition(primitive),
         Family::Transfer(primitive) => transfer::definition(primitive),
+        Family::Workers(primitive) => workers::definition(primitive),
     }
 }

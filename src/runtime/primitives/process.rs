@@ -8,7 +8,6 @@ use super::arguments::{length, narrow, text};
 use super::{Function, Outcome};
 use crate::layout::object::Kind;
 use crate::primitive::family::Process;
-use crate::runtime::failed_threads::Note;
 use crate::runtime::timer::Allowance;
 use crate::runtime::{Backtrace, ErrorKind, Failure, Mutator, Value};
 
@@ -19,6 +18,7 @@ pub const fn definition(primitive: Process) -> Function {
         Process::GetEnvironmentVariables => environment_variables,
         Process::EmergencyExit => |mutator, args| {
             mutator.hooks.last = Value::FALSE;
+            mutator.workers.abandon();
             exit(mutator, args)
         },
         Process::Exit => exit,
@@ -28,7 +28,7 @@ pub const fn definition(primitive: Process) -> Function {
         Process::NoteFailure => note_failure,
         Process::Origin => |mutator, _| Ok(mutator.origin()),
         Process::DismissFailure => |mutator, args| {
-            mutator.heap.resource_ref::<Note>(args[0]).inspect(|note| note.dismiss());
+            mutator.dismiss_failure(args[0]);
             Ok(Value::UNSPECIFIED)
         },
         Process::SettleFailures => |mutator, _| Ok(mutator.settle_failures().into()),

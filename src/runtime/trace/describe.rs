@@ -98,18 +98,12 @@ fn label_of_tag(runtime: &Runtime, tag: Value) -> Label {
     if let Some(role) = ROLES.into_iter().find(|&role| sole_symbol(tag) == Some(role)) {
         return plain(role);
     }
-    if let Some(pair) = tag.as_pair() {
-        if symbol(pair.car()).is_some() && pair.cdr().as_string().is_some() {
-            return named("let/ec", pair.car());
-        } else if pair.cdr().as_pair().and_then(|rest| sole_symbol(rest.car())) == Some("parameter")
-        {
-            return plain("parameter");
-        }
-    }
     match (tag, runtime.describe_record(&tag)) {
         (Value::FALSE, _) => plain("join"),
         (Value::NULL, _) => plain("hiding"),
         _ if tag.as_fixnum().is_some() => plain("let/ec"),
+        (_, Some(("escape", [name, _]))) => named("let/ec", name.get()),
+        (_, Some(("parameter", []))) => plain("parameter"),
         (_, Some(("mark-key", [key]))) => named("key", key.get()),
         (_, Some(("prompt-tag", [name]))) => match name.get() {
             Value::FALSE => plain("prompt"),

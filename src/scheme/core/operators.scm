@@ -1,6 +1,6 @@
 ;;; The four operators, `abort` and `suspend`.
 ;;;
-;;; The tag of a `let/ec` is a fresh pair of its variable's name and source position. The error
+;;; The tag of a `let/ec` is a fresh record of its variable's name and source position. The error
 ;;; message for an escape whose mark has gone quotes both.
 
 (define-syntax let/ec
@@ -39,8 +39,10 @@
 
 (define call/ec call-with-escape-continuation)
 
+(define escape-type (%make-record-type 'escape '(name place)))
+
 (define (call-with-escape name place body)
-  (let ((tag (cons name place)))
+  (let ((tag (%record escape-type name place)))
     (with-mark tag #f (body (%wrap (values-lambda (packed) (escape-to tag packed)) 'escape tag)))))
 
 (define (escape-with e packed) (escape-to (escape-tag e) packed))
@@ -59,7 +61,8 @@
 
 (define (escape-mark e) (tagged-mark (escape-tag e)))
 
-(define (tagged-mark tag) (or (find-mark tag) (dead-escape (car tag) (cdr tag))))
+(define (tagged-mark tag)
+  (or (find-mark tag) (dead-escape (%record-ref tag escape-type 0 #f) (%record-ref tag escape-type 1 #f))))
 
 (define (dead-escape name place)
   (violation (string-append "the escape " (symbol->string name)

@@ -1,11 +1,16 @@
 ;;; Parameters. A binding is a mark, so a captured continuation keeps the bindings that were made
 ;;; inside its delimiter, and no others.
 ;;;
-;;; The tag is (global-value parameter-label . converter), and the payload is the bound value.
+;;; The tag is a record of the global value and the converter, and the payload is the bound value.
 
-(define parameter-label (list 'parameter))
+(define parameter-type (%make-record-type 'parameter #f))
 
-(define (parameter-tag? tag) (and (pair? tag) (pair? (cdr tag)) (eq? (cadr tag) parameter-label)))
+(define-syntax parameter-tag? (syntax-rules () ((_ tag) (%record? tag parameter-type))))
+
+(define-syntax parameter-field
+  (syntax-rules () ((_ tag index) (%record-ref (%known-record tag parameter-type) parameter-type index #f))))
+
+(define-syntax global-value (syntax-rules () ((_ tag) (parameter-field tag 0))))
 
 (define make-parameter
   (case-lambda
@@ -14,20 +19,20 @@
 
 (define (parameter-of value converter)
   (out-of-line)
-  (let ((tag (cons value (cons parameter-label converter))))
+  (let ((tag (%record parameter-type value converter)))
     (%wrap (%named-lambda parameter () (parameter-value tag)) 'parameter tag)))
 
 (define (parameter-value tag)
   (out-of-line)
   (let ((top (%top-mark)))
     (search-near (top tag tag any-payload)
-      ((place value) (if place value (car tag)))
+      ((place value) (if place value (global-value tag)))
       (far-parameter-value top tag))))
 
 (define (far-parameter-value top tag)
   (out-of-line)
   (let ((finding (search-marks top tag tag #f #f)))
-    (if (finding-place finding) (finding-value finding) (car tag))))
+    (if (finding-place finding) (finding-value finding) (global-value tag))))
 
 (define-syntax parameterize
   (syntax-rules ()
@@ -59,7 +64,7 @@
 (define (converted parameter value)
   (out-of-line)
   (if (wrapper-of? 'parameter parameter)
-      (let ((converter (cddr (wrapper-data parameter)))) (if converter (converter value) value))
+      (let ((converter (parameter-field (wrapper-data parameter) 1))) (if converter (converter value) value))
       (expected 'parameterize "a parameter" parameter)))
 
 ;;; A new thread takes the bindings that are in force along, as pairs of a tag and a value.

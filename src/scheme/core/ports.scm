@@ -1,8 +1,13 @@
 ;;; The current ports, and the input and output procedures that default to them.
 
-(define current-input-port (make-parameter (%standard-input)))
-(define current-output-port (make-parameter (%standard-output)))
-(define current-error-port (make-parameter (%standard-error)))
+;; As constants, these are the same objects in every worker.
+(define standard-input (%standard-input))
+(define standard-output (%standard-output))
+(define standard-error (%standard-error))
+
+(define current-input-port (make-parameter standard-input))
+(define current-output-port (make-parameter standard-output))
+(define current-error-port (make-parameter standard-error))
 
 ;; A procedure that calls `primitive` with its arguments and a port, which the caller may leave out.
 ;; Any `bound`s are further optional arguments after the port.

@@ -116,12 +116,19 @@
 
 ;;; eval
 
-(define-record-type environment-specifier (make-environment handle) environment?
-  (handle environment-handle))
+;; The import sets are #f for the interactive one. A copy in another worker has no handle.
+(define-record-type environment-specifier (make-environment import-sets handle) environment?
+  (import-sets environment-import-sets) (handle environment-handle))
 
-(define (environment . import-sets) (make-environment (%environment import-sets)))
+;; A worker has no compiler, so it sets this hook to one like `compile-form`, which asks its parent.
+(define compiler-hook #f)
+
+(define (environment-of import-sets)
+  (make-environment import-sets (and (not compiler-hook) (%environment import-sets))))
+
+(define (environment . import-sets) (environment-of import-sets))
 (define (interaction-environment)
-  (unless interactive (set! interactive (make-environment (%environment #f))))
+  (unless interactive (set! interactive (environment-of #f)))
   interactive)
 
 (define interactive #f)
@@ -144,10 +151,15 @@
     ((form) (eval form (interaction-environment)))
     ((form environment)
      (if (environment? environment)
-         (let ((body ((%eval form (environment-handle environment)))))
-           (%release-interrupts)
-           (%unpack (body)))
+         (%unpack (((or compiler-hook compile-form) form environment)))
          (expected 'eval "an environment" environment)))))
+
+;; Gives a thunk that evaluates the form, and returns its values packed.
+(define (compile-form form environment)
+  (let* ((handle (or (environment-handle environment) (%environment (environment-import-sets environment))))
+         (body ((%eval form handle))))
+    (%release-interrupts)
+    body))
 
 (define load
   (case-lambda

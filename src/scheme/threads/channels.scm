@@ -23,9 +23,12 @@
      (%record channel-type (checked-count 'make-channel capacity) '() #f
               (make-queue) (make-queue) #f))))
 
-(define (check-channel who object)
-  (declare (inline))
-  (unless (%record? object channel-type) (expected who "a channel" object)))
+;; Evaluates the forms if the object is an ordinary channel, and `shared` if it is a shared one.
+(define-syntax with-channel
+  (syntax-rules ()
+    ((_ (who object) shared form ...)
+     (cond ((%record? object channel-type) form ...)
+           (else (%seldom) (if (shared-channel? object) shared (expected who "a channel" object)))))))
 
 (define (closed-channel-error) (make-error-object 'general "channel-put!: the channel is closed" '()))
 
@@ -64,12 +67,12 @@
        value))))
 
 (define (channel-put! channel value)
-  (check-channel 'channel-put! channel)
-  (cond ((first-waiter (channel-getters channel)) => (lambda (getter) (serve! getter channel value)))
-        ((channel-closed? channel) (raise (closed-channel-error)))
-        ((> (channel-room channel) 0) (buffer! channel value))
-        (has-limits? (%seldom) (put-within-limits channel value))
-        (else (pause park-offering (cons channel value)))))
+  (with-channel ('channel-put! channel) ((%if-reached put-shared) channel value)
+    (cond ((first-waiter (channel-getters channel)) => (lambda (getter) (serve! getter channel value)))
+          ((channel-closed? channel) (raise (closed-channel-error)))
+          ((> (channel-room channel) 0) (buffer! channel value))
+          (has-limits? (%seldom) (put-within-limits channel value))
+          (else (pause park-offering (cons channel value))))))
 
 (define (put-within-limits channel value)
   (out-of-line)
@@ -95,15 +98,15 @@
 
 (define (get-or-wait channel)
   (out-of-line)
-  (check-channel 'channel-get channel)
-  (let ((putter (first-waiter (channel-putters channel))))
-    (cond ((pair? (channel-buffer channel))
-           (when (and putter (eq? (channel-room channel) 0)) (buffer! channel (take-offer! putter)))
-           (unbuffer! channel))
-          (putter (take-offer! putter))
-          ((channel-closed? channel) (eof-object))
-          (has-limits? (%seldom) (wait-or-retry (channel-getters channel) #f (get-or-wait channel)))
-          (else (wait-in (channel-getters channel))))))
+  (with-channel ('channel-get channel) ((%if-reached get-shared) channel)
+    (let ((putter (first-waiter (channel-putters channel))))
+      (cond ((pair? (channel-buffer channel))
+             (when (and putter (eq? (channel-room channel) 0)) (buffer! channel (take-offer! putter)))
+             (unbuffer! channel))
+            (putter (take-offer! putter))
+            ((channel-closed? channel) (eof-object))
+            (has-limits? (%seldom) (wait-or-retry (channel-getters channel) #f (get-or-wait channel)))
+            (else (wait-in (channel-getters channel)))))))
 
 ;; For a thread whose get will never return. If a channel has already handed the thread a value, the
 ;; value goes back, and is the next to come out of that channel. A semaphore gets its count back.
@@ -111,6 +114,7 @@
   (seldom-called)
   (let ((channel (thread-wait thread)))
     (when (semaphore? channel) (semaphore-post (take-served! thread)))
+    (when (pair? channel) ((%if-reached give-back-parcel!) thread))
     (when (%record? channel channel-type)
       (let* ((getter (first-waiter (channel-getters channel)))
              (buffer (channel-buffer channel))
@@ -132,10 +136,10 @@
     value))
 
 (define (channel-close! channel)
-  (check-channel 'channel-close! channel)
-  (set-channel-closed! channel #t)
-  (let dismiss ()
-    (cond ((first-waiter (channel-getters channel))
-           => (lambda (getter) (serve! getter channel (eof-object)) (dismiss)))
-          ((first-waiter (channel-putters channel))
-           => (lambda (putter) (signal! putter (closed-channel-error)) (dismiss))))))
+  (with-channel ('channel-close! channel) ((%if-reached close-shared) channel)
+    (set-channel-closed! channel #t)
+    (let dismiss ()
+      (cond ((first-waiter (channel-getters channel))
+             => (lambda (getter) (serve! getter channel (eof-object)) (dismiss)))
+            ((first-waiter (channel-putters channel))
+             => (lambda (putter) (signal! putter (closed-channel-error)) (dismiss)))))))

@@ -22,7 +22,7 @@
 
 (define (checked-event who object)
   (if (or (%record? object channel-type) (wrapped-event? object) (put-event? object) (choice-event? object)
-          (semaphore? object) (thread? object) (outside-event? object))
+          (semaphore? object) (thread? object) (outside-event? object) (shared-channel? object))
       object
       (expected who "an event" object)))
 
@@ -36,8 +36,7 @@
   (make-wrapped-event event wrapper))
 
 (define (channel-put-evt channel value)
-  (check-channel 'channel-put-evt channel)
-  (make-put-event channel value))
+  (let ((event (make-put-event channel value))) (with-channel ('channel-put-evt channel) event event)))
 
 ;;; An option is a pair of an event that is no choice and not wrapped, and its wrappers, innermost first.
 
@@ -50,6 +49,8 @@
   (cond ((wrapped-event? event)
          (option-onto who (wrapped-event-event event) (cons (wrapped-event-wrapper event) wrappers) options))
         ((choice-event? event) (options-onto who (choice-events event) wrappers options))
+        ((and (put-event? event) (shared-channel? (put-event-channel event)))
+         (cons (cons ((%if-reached make-offer) who event) wrappers) options))
         (else (cons (cons (checked-event who event) wrappers) options))))
 
 (define (finish-option option value)
@@ -69,6 +70,7 @@
          (let ((channel (put-event-channel event)))
            (cond ((can-put? channel) (channel-put! channel (put-event-value event)) event)
                  (else not-ready))))
+        ((shared-event? event) ((%if-reached attempt-shared) event))
         ((cond ((semaphore? event) (try-taking! event))
                ((thread? event) (symbol? (thread-resume event)))
                (else (not (input-event event))))
@@ -122,16 +124,21 @@
   (needs claim-front!)
   (needs wake-owner!)
   (let ((choice (make-queue)))
-    (let enrol ((rest options) (proxies #f) (alarm deadline))
+    (let enrol ((rest options) (proxies #f) (alarm deadline) (any-shared? #f))
       (if (pair? rest)
-          (let* ((event (caar rest)) (queue (queue-of event)))
+          (let* ((event (caar rest)) (shared? (shared-event? event)) (queue (and (not shared?) (queue-of event))))
             (cond (queue (enrol (cdr rest)
                                 (add-proxy! queue choice (car rest) proxies)
-                                (or alarm (and (outside-event? event) never))))
+                                (or alarm (and (outside-event? event) never))
+                                any-shared?))
+                  (shared? (enrol (cdr rest) proxies alarm #t))
                   ;; Input has come since the poll.
                   (else (withdraw! proxies) (finish-option (car rest) event))))
-          (let ((outcome (wait-for alarm choice (lambda () (withdraw! proxies)))))
+          (let ((outcome (if any-shared?
+                             ((%if-reached wait-with-ticket) alarm choice options proxies)
+                             (wait-for alarm choice (lambda () (withdraw! proxies))))))
             (cond ((eq? outcome 'paused) (choose options deadline timed-out))
+                  ((procedure? outcome) (outcome))
                   ((thread-wait current-thread)
                    (withdraw! proxies)
                    (let ((option (thread-resume (thread-value choice))) (value (take-served! current-thread)))
@@ -151,12 +158,17 @@
 
 (define (owner-of proxy) (queue-front (thread-joiners proxy)))
 
+;; Another worker may have served it already: see `workers/channels.scm`.
+(define (claimable-owner proxy)
+  (let ((owner (owner-of proxy)) (ticket (thread-origin (thread-joiners proxy))))
+    (and owner (or (not ticket) ((%if-reached retract!) ticket)) owner)))
+
 ;; For `first-waiter`. Nothing is decided until the thread is served.
 (define (claim-front! queue)
   (out-of-line)
   (let ((front (queue-front queue)))
     (cond ((not (and front (proxy? front))) front)
-          ((owner-of front)
+          ((claimable-owner front)
            => (lambda (owner)
                 (let ((event (car (thread-resume front))))
                   (set-thread-value! (thread-joiners front) front)

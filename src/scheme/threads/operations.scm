@@ -40,5 +40,10 @@
   (unless (symbol? (thread-resume (checked-thread 'cancel thread)))
     (signal! thread (cancellation))))
 
-(define (cancellation? object) (error-of-kind? 'cancellation object))
+;; A worker is cancelled by an interrupt, so that it need not be waiting.
+(define is-worker? #f)
+
+(define (cancellation? object)
+  (or (error-of-kind? 'cancellation object) (and is-worker? (error-of-kind? 'interrupt object))))
+
 (define (deadlock? object) (error-of-kind? 'deadlock object))

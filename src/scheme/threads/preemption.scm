@@ -17,8 +17,12 @@
 ;; A delay of 0 means the very next poll, which would let a slice end before it had done anything.
 (define (pause-by deadline) (%pause-within (max 1 (- deadline (current-jiffy))) on-pause))
 
+;; #f, or what another worker must call with a deadline before it runs a continuation from this one.
+(define preemption-habit #f)
+
 (define (start-preempting! deadline)
   (unless ending-hook
+    (unless preemption-habit (set! preemption-habit start-preempting!))
     (set-cleanup-hook! run-cleanup)
     (set-ending-hook! stop-pausing!)
     (mark-winder-thunks!))
@@ -39,9 +43,13 @@
   (needs enforce-time-limit)
   (let ((limit (make-limit 'call-with-time-limit 'time-limit seconds)))
     (set-limit-winding! limit (winder-thunk-in-progress))
-    (%set-overdue-hook! calculate-again)
-    (start-preempting! (limit-deadline limit))
+    (start-limiting! (limit-deadline limit))
     (with-mark limit-tag limit (thunk))))
+
+(define (start-limiting! deadline)
+  (set! preemption-habit start-limiting!)
+  (%set-overdue-hook! calculate-again)
+  (start-preempting! deadline))
 
 ;; In jiffies: how long a time limit spares a winder's thunk, and how long the handlers and cleanups inside it
 ;; may compute before it raises again.

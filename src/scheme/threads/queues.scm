@@ -26,7 +26,7 @@
 ;; value    what the thread was woken with, what it offers to a channel, or its result or failure
 ;; wait     while the thread waits: its alarm, or a thunk to call when it is woken, or else #t.
 ;;          Once the thread has been served: the channel or the semaphore, until the thread takes
-;;          `value`; for a putter, the symbol `taken`. Otherwise #f
+;;          `value`; for a putter, the symbol `taken`; for a shared channel, a pair. Otherwise #f
 ;; signal   #f, or the object to raise in the thread at its next turn, or `stop`
 ;; joiners  #f, or the queue of the threads that wait for this one to end
 ;; badge    #f, or the dummy that represents the thread among its group's members, or #t if the

@@ -1,0 +1,151 @@
+//! What passes between a worker and its parent.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::time::Instant;
+
+use super::{Message, Trace};
+use crate::runtime::port::Bell;
+use crate::runtime::{ErrorKind, Interrupter, lock};
+
+pub enum News {
+    /// It wants some code compiled.
+    Request(Message),
+    /// One of its threads has failed, and was never joined.
+    Unjoined(Arc<Trace>),
+    /// The others are its last.
+    Returned(Message),
+    /// Without the object if that could not cross.
+    Raised(Arc<Trace>, Option<Message>),
+    Exited {
+        status: u8,
+        is_abrupt: bool,
+    },
+    Cancelled,
+}
+
+impl News {
+    pub fn failure(kind: ErrorKind, message: String) -> Self {
+        Self::Raised(Trace::plain(kind, message).into(), None)
+    }
+}
+
+/// From the mildest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Order {
+    /// Raises an error that it may catch.
+    Cancel,
+    /// Runs its cleanups and no handler.
+    Stop,
+    Terminate,
+}
+
+pub struct Post {
+    state: Mutex<State>,
+    ended: Condvar,
+    pub(super) bell: Arc<Bell>,
+    parent: Arc<Bell>,
+    /// What the parent's bell is rung with.
+    event: usize,
+}
+
+#[derive(Default)]
+struct State {
+    news: VecDeque<News>,
+    /// While it runs.
+    interrupter: Option<Interrupter>,
+    /// The strongest so far.
+    order: Option<Order>,
+    stopped_at: Option<Instant>,
+    /// Only cleanups are left, which nothing short of termination may disturb.
+    is_ending: bool,
+    has_ended: bool,
+}
+
+impl State {
+    fn deliver(&self) {
+        match (&self.interrupter, self.order) {
+            (Some(worker), Some(Order::Terminate)) => worker.terminate(),
+            _ if self.is_ending => {}
+            (Some(worker), Some(Order::Stop)) => worker.dismiss(),
+            (Some(worker), Some(Order::Cancel)) => worker.interrupt(),
+            _ => {}
+        }
+    }
+}
+
+/// The parent's side.
+impl Post {
+    pub(super) fn new(parent: &Arc<Bell>, event: usize) -> Self {
+        let (state, ended) = Default::default();
+        Self { state, ended, bell: parent.another(), parent: parent.clone(), event }
+    }
+
+    pub fn order(&self, order: Order) {
+        let mut state = lock(&self.state);
+        let is_new =
+            Some(order) > state.order || (order, state.order) == (Order::Cancel, Some(order));
+        if is_new && !state.has_ended {
+            state.order = Some(order);
+            state.stopped_at = state.stopped_at.or((order >= Order::Stop).then(Instant::now));
+            state.deliver();
+            self.bell.ring(None);
+        }
+    }
+
+    /// Shows the oldest news to `read`, and drops it unless that fails.
+    pub fn read<T, E>(&self, read: impl FnOnce(&News) -> Result<T, E>) -> Option<Result<T, E>> {
+        let news = lock(&self.state).news.pop_front()?;
+        Some(read(&news).inspect_err(|_| lock(&self.state).news.push_front(news)))
+    }
+
+    pub(super) fn stopped_at(&self) -> Instant {
+        lock(&self.state).stopped_at.unwrap_or_else(Instant::now)
+    }
+
+    pub(super) fn has_ended(&self) -> bool {
+        lock(&self.state).has_ended
+    }
+
+    pub(super) fn ends_by(&self, deadline: Instant) -> bool {
+        let time = deadline.saturating_duration_since(Instant::now());
+        let waited = self.ended.wait_timeout_while(lock(&self.state), time, |it| !it.has_ended);
+        waited.unwrap_or_else(PoisonError::into_inner).0.has_ended
+    }
+}
+
+/// The worker's side.
+impl Post {
+    pub(super) fn attach(&self, interrupter: Interrupter) {
+        let mut state = lock(&self.state);
+        state.interrupter = Some(interrupter);
+        state.deliver();
+    }
+
+    pub fn send(&self, news: News) {
+        lock(&self.state).news.push_back(news);
+        self.parent.ring(Some(self.event));
+    }
+
+    pub fn begin_ending(&self) {
+        let mut state = lock(&self.state);
+        state.is_ending = true;
+        state.interrupter.as_ref().inspect(|worker| worker.forget_dismissal());
+    }
+
+    pub(super) fn strongest_order(&self) -> Option<Order> {
+        lock(&self.state).order
+    }
+
+    pub(super) fn end(&self, last: News) {
+        let mut state = lock(&self.state);
+        let interrupter = state.interrupter.take();
+        state.has_ended = true;
+        state.news.push_back(last);
+        drop(state);
+        self.parent.ring(Some(self.event));
+        self.ended.notify_all();
+        self.bell.leave();
+        drop(interrupter);
+    }
+}
