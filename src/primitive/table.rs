@@ -554,7 +554,7 @@ primitives! {
     Workers {
         // (%set-crossing-rules! same-types refused-types habits)
         SetCrossingRules "%set-crossing-rules!" (3) Writes Nothing;
-        // (%parcel who habits value channel-or-#f). `%open-parcel` gives a list of the two in the middle,
+        // (%parcel who habits value purpose). `%open-parcel` gives a list of the two in the middle,
         // once `%next-support` has given #f in place of a thunk to call.
         Parcel           "%parcel"              (4) Writes Nothing;
         NextSupport      "%next-support"        (0) Writes Nothing;

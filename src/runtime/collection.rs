@@ -42,7 +42,11 @@ impl Runtime {
             }
         }
         self.failed_threads.report_collected(&self.ports);
-        if major { self.judge_fullness() } else { Ok(()) }
+        if !major {
+            return Ok(());
+        }
+        self.copier_tables = Default::default();
+        self.judge_fullness()
     }
 
     /// # Safety

@@ -5,11 +5,11 @@ use std::cell::Cell;
 use std::io;
 use std::ops::Deref;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use memmap2::{MmapOptions, MmapRaw};
 
-use super::Limits;
+use super::{Limits, lock};
 use crate::layout::WORD;
 use crate::layout::context::{Context, slot_offset};
 
@@ -126,6 +126,17 @@ impl Mapping {
 
 pub const HUGE_PAGE: usize = 2 << 20;
 
+/// As [`Reservation::prefer_huge_pages`], for a long vector that is about to be filled.
+pub fn prefer_huge_pages<T>(vector: &Vec<T>) {
+    const SMALL_PAGE: usize = 4 << 10;
+    let (start, bytes) = (vector.as_ptr().addr(), vector.capacity() * size_of::<T>());
+    if bytes >= 2 * HUGE_PAGE {
+        // SAFETY: the advice changes no contents. It goes by whole pages, so that the allocator's
+        // mapping stays in one piece.
+        unsafe { libc::madvise((start & !(SMALL_PAGE - 1)) as *mut _, bytes + start % SMALL_PAGE, libc::MADV_HUGEPAGE) };
+    }
+}
+
 /// Zeroed memory that starts at a multiple of `HUGE_PAGE`, and will all be used.
 #[derive(Debug)]
 pub struct AlignedMapping {
@@ -168,6 +179,18 @@ pub struct Reservation {
     start: Address,
     bytes: usize,
     committed: AtomicUsize,
+    /// Where it goes when it is dropped, if that is still there.
+    home: Weak<Spares>,
+}
+
+/// Reservations that workers have hardly used, for the next to take. Unmapping them would be half of
+/// what a short worker costs.
+#[derive(Debug, Default)]
+pub struct Spares(Mutex<Vec<Reservation>>);
+
+impl Spares {
+    const MOST: usize = 12;
+    const MOST_COMMITTED: usize = 1 << 20;
 }
 
 /// A multiple of every page size.
@@ -182,7 +205,15 @@ impl Reservation {
         if start == libc::MAP_FAILED {
             return Err(io::Error::last_os_error());
         }
-        Ok(Self { start: Address(start as u64), bytes, committed: AtomicUsize::new(0) })
+        Ok(Self { start: Address(start as u64), bytes, committed: AtomicUsize::new(0), home: Weak::new() })
+    }
+
+    /// As `new`, but some of it may be committed already, and then holds anything.
+    fn from_spares(home: &Weak<Spares>, bytes: usize) -> io::Result<Self> {
+        let take = |spares: Arc<Spares>| lock(&spares.0).extract_if(.., |it| it.bytes == bytes).next();
+        let mut reservation = home.upgrade().and_then(take).map_or_else(|| Self::new(bytes), Ok)?;
+        reservation.home = home.clone();
+        Ok(reservation)
     }
 
     pub fn start(&self) -> Address {
@@ -236,6 +267,13 @@ impl Reservation {
 
 impl Drop for Reservation {
     fn drop(&mut self) {
+        let (start, bytes, committed) = (self.start, self.bytes, *self.committed.get_mut());
+        if let Some(home) = self.home.upgrade().filter(|_| committed <= Spares::MOST_COMMITTED)
+            && let mut spares = lock(&home.0)
+            && spares.len() < Spares::MOST
+        {
+            return spares.push(Self { start, bytes, committed: committed.into(), home: Weak::new() });
+        }
         // SAFETY: this is the range that `new` mapped, and its owner is done with it.
         unsafe { libc::munmap(self.start.0 as *mut _, self.bytes) };
     }
@@ -253,11 +291,18 @@ pub struct SharedContext {
 impl SharedContext {
     const MOST_SLOTS: u32 = 16 << 20;
 
-    pub fn new() -> io::Result<Self> {
+    pub fn new(spares: &Weak<Spares>) -> io::Result<Self> {
         let bytes = slot_offset(Self::MOST_SLOTS).min(Limits::allowance() / 16);
-        let memory = Reservation::new(bytes.next_multiple_of(PAGE))?;
+        let memory = Reservation::from_spares(spares, bytes.next_multiple_of(PAGE))?;
         memory.commit(size_of::<Context>())?;
+        // SAFETY: that much has just been committed, and nothing else has it.
+        unsafe { (memory.start.0 as *mut Context).write(Context::default()) };
         Ok(Self { start: memory.start(), memory: Arc::new(memory), waker: Arc::default() })
+    }
+
+    /// Address space for the heap, from the same spares.
+    pub fn reserve(&self, bytes: usize) -> io::Result<Reservation> {
+        Reservation::from_spares(&self.memory.home, bytes)
     }
 
     pub fn commit_slots(&self, count: u32) -> io::Result<()> {
@@ -274,8 +319,7 @@ impl Deref for SharedContext {
 
     #[inline]
     fn deref(&self) -> &Context {
-        // SAFETY: `new` committed the memory, `memory` keeps it mapped, and a context is atomic
-        // words, for which zero is valid.
+        // SAFETY: `new` put a context there, and `memory` keeps it mapped.
         unsafe { &*(self.start.0 as *const Context) }
     }
 }

@@ -51,7 +51,7 @@ mod workers;
 use std::io;
 use std::ops::{Deref, DerefMut};
 use std::rc::Rc;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError, Weak};
 
 pub use bundle::{Contents, Node};
 pub use crossing::{Invitation, Parcel};
@@ -89,8 +89,12 @@ pub struct Runtime {
 
 impl Runtime {
     pub fn new(limits: Limits, host: Rc<dyn Host>) -> io::Result<Self> {
+        Self::from_spares(limits, host, &Weak::new())
+    }
+
+    fn from_spares(limits: Limits, host: Rc<dyn Host>, spares: &Weak<memory::Spares>) -> io::Result<Self> {
         Ok(Self {
-            mutator: Mutator::new(limits, host)?,
+            mutator: Mutator::new(limits, host, spares)?,
             calls: Calls::default(),
             arguments: Vec::new(),
             in_heap_reserve: false,

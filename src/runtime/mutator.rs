@@ -2,13 +2,13 @@
 
 use std::io;
 use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
-use super::crossing::{Catalog, Membership, Rules, Supports};
+use super::crossing::{Catalog, Membership, Numbers, Rules, Supports};
 use super::failed_threads::FailedThreads;
 use super::globals::Globals;
 use super::host::Roots;
-use super::memory::SharedContext;
+use super::memory::{SharedContext, Spares};
 use super::port::Ports;
 use super::positions::Positions;
 use super::program::{Interpret, Program};
@@ -41,6 +41,7 @@ pub struct Mutator {
     pub(super) supports: Supports,
     pub(super) membership: Option<Membership>,
     pub(super) rules: Rules,
+    pub(super) copier_tables: Numbers,
     pub(super) context: SharedContext,
     pub(super) stack: Stack,
     pub(super) hooks: RuntimeHooks,
@@ -66,8 +67,8 @@ pub(super) struct RuntimeHooks {
 }
 
 impl Mutator {
-    pub(super) fn new(limits: Limits, host: Rc<dyn Host>) -> io::Result<Self> {
-        let context = SharedContext::new()?;
+    pub(super) fn new(limits: Limits, host: Rc<dyn Host>, spares: &Weak<Spares>) -> io::Result<Self> {
+        let context = SharedContext::new(spares)?;
         for &routine in Routine::ALL {
             context.routines[routine as usize].set(trampolines::address(limits.strategy, routine));
         }
@@ -87,6 +88,7 @@ impl Mutator {
             supports: Supports::default(),
             membership: None,
             rules: Rules::NONE,
+            copier_tables: Numbers::default(),
             stack: Stack::new(context.clone(), &limits),
             hooks: RuntimeHooks {
                 error: Value::FALSE,

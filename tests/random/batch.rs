@@ -22,6 +22,11 @@ pub static EVERYTHING: Language = Language {
     prelude: include_str!("prelude.scm"),
 };
 
+pub static JOURNEYS: Language = Language {
+    grammar: LazyLock::new(|| Grammar::new(include_str!("forms.txt"))),
+    prelude: concat!(include_str!("prelude.scm"), include_str!("journeys.scm")),
+};
+
 pub static MARKS: Language = Language {
     grammar: LazyLock::new(|| Grammar::new(include_str!("marks.txt"))),
     prelude: include_str!("marks.scm"),

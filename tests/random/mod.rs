@@ -11,7 +11,7 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, Output};
 
 use crate::common::{self, Folder, OTHER_TARGET};
-use batch::{Batch, Batches, EVERYTHING, Language, MARKS};
+use batch::{Batch, Batches, EVERYTHING, JOURNEYS, Language, MARKS};
 use proptest::test_runner::{
     Config, RngSeed, TestCaseError, TestCaseResult, TestError, TestRunner, contextualize_config,
 };
@@ -117,20 +117,31 @@ fn compare_every_way(batch: &Batch) -> TestCaseResult {
 
 #[test]
 fn every_way_to_run_a_program_agrees() {
-    check_agreement(&EVERYTHING, config());
+    check_agreement(&EVERYTHING, config(), compare_every_way);
 }
 
 #[test]
 fn programs_about_marks_agree() {
-    check_agreement(&MARKS, Config { cases: 1, ..config() });
+    check_agreement(&MARKS, Config { cases: 1, ..config() }, compare_every_way);
 }
 
-fn check_agreement(language: &'static Language, config: Config) {
+#[test]
+fn a_continuation_gives_the_same_in_a_worker() {
+    check_agreement(&JOURNEYS, Config { cases: 1, ..config() }, |batch| {
+        compare(batch, "main.scm", [segue(COMPILED[1])])?;
+        let hops = run(segue("run loader.scm"), &folder_with(batch), 120);
+        printed_by("each form as a unit", &hops)?;
+        proptest::prop_assert!(hops.stderr.len() >= batch.0.len(), "some program stayed at home");
+        Ok(())
+    });
+}
+
+fn check_agreement(language: &'static Language, config: Config, compare: fn(&Batch) -> TestCaseResult) {
     let (agreed, shrinking) = (Cell::new(0), Cell::new(false));
     let config = contextualize_config(config);
     let mut runner = TestRunner::new(Config { max_global_rejects: config.cases / 100, ..config });
     let outcome = runner.run(&Batches(PROGRAMS_PER_FILE, language), |batch| {
-        let outcome = compare_every_way(&batch);
+        let outcome = compare(&batch);
         match &outcome {
             _ if shrinking.get() => {}
             Ok(()) => {

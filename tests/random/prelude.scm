@@ -5,7 +5,8 @@
   (import (segue) (segue cl-cont))
   (export b p t ask tell mix make-cell cell-first set-cell-first! cell-second fuel? note opaque whole
           total code churn descend with-delimiters counted balanced spawn channel next-of checkpoint
-          end-of-definitions define-again forget-definitions run-afresh everything marks marks-of sliced)
+          end-of-definitions define-again forget-definitions run-afresh everything marks marks-of sliced
+          set-on-note! is-alone?)
   (begin
     (define (everything) (environment '(segue) '(segue cl-cont) '(prelude)))
 
@@ -25,7 +26,13 @@
     ;; Whatever could go on for ever asks this first.
     (define (fuel?) (and (> fuel 0) (begin (set! fuel (- fuel 1)) #t)))
 
-    (define (note x) (set! notes (cons x notes)) x)
+    (define on-note #f)
+    (define (set-on-note! procedure) (set! on-note procedure))
+
+    (define (note x)
+      (set! notes (cons x notes))
+      (when on-note (on-note (length notes)))
+      x)
 
     ;; A call that the optimiser cannot see into.
     (define opaque (dynamic (lambda (x) x)))
@@ -90,6 +97,8 @@
     (define (channel capacity)
       (set! channels (cons (make-channel capacity) channels))
       (car channels))
+
+    (define (is-alone?) (and (null? threads) (null? channels)))
 
     ;; A thread is not listed if its parent was cancelled inside `fork`. Closing ends its wait.
     (define (end-threads)
@@ -156,9 +165,13 @@
             ((= runs 64) 0)
             (else (descend 34 (lambda () (deeper (+ runs 1)))))))))
 
+;; `journeys.scm` puts another in its place.
+(define (check-further program) #f)
+
 (define (check program)
   (let ((expected (outcome program)))
     (write expected)
     (when sweep? (sweep program expected))
+    (check-further program)
     (forget-definitions)
     (newline)))

@@ -17,11 +17,13 @@ use crate::layout::object::{self, CONTENTS, Kind};
 use crate::layout::stack::link;
 use crate::layout::word::{FRAMES_TAG, PAIR_TAG, TAG_BITS};
 use crate::runtime::heap::scan::{self, Visitor};
-use crate::runtime::memory::Address;
+use crate::runtime::memory::{Address, prefer_huge_pages};
 use crate::runtime::{Failure, Heap, Mutator, Slot, SymbolId, Value};
 
 /// How many objects to copy between two looks for an interrupt.
 const STRIDE: usize = 1 << 14;
+/// How many objects ahead to fetch into the cache.
+const LOOKAHEAD: usize = 8;
 
 #[derive(Default)]
 pub struct Graph {
@@ -31,6 +33,8 @@ pub struct Graph {
     notes: Vec<Note>,
     symbols: Vec<Box<str>>,
     frozen_words: usize,
+    /// About how many of the notes have one.
+    passports: usize,
 }
 
 struct Note {
@@ -55,10 +59,13 @@ pub struct Writer {
     numbers: Numbers,
     /// The code of the closures and frames that have been copied, for the owner to take.
     pub code: Vec<u64>,
+    pub is_code: bool,
 }
 
+/// A runtime keeps these tables from one large message to the next, since fresh pages for them would
+/// cost as much as the copying.
 #[derive(Default)]
-struct Numbers {
+pub struct Numbers {
     /// Each object, and the number of the one that led to it first. That of a root is its own.
     objects: Vec<(Value, u32)>,
     parent: u32,
@@ -109,6 +116,10 @@ impl Visitor for Numbers {
 }
 
 impl Writer {
+    pub fn new(numbers: Numbers) -> Self {
+        Self { numbers, ..Self::default() }
+    }
+
     /// Adds all that `root` leads to. If something of it is refused, nothing is added.
     pub fn add(&mut self, mutator: &mut Mutator, root: Value) -> Result<Reference, Obstacle> {
         let Graph { ref words, objects, ref notes, frozen_words, .. } = self.graph;
@@ -138,11 +149,14 @@ impl Writer {
     fn copy_waiting(&mut self, mutator: &mut Mutator) -> Result<(), Obstacle> {
         while let Some(&(original, _)) = self.numbers.objects.get(self.graph.objects) {
             let object = self.graph.objects as u32;
+            let later = self.numbers.objects.get(self.graph.objects + LOOKAHEAD);
+            later.inspect(|(later, _)| later.address().prefetch());
             if self.graph.objects % STRIDE == STRIDE - 1 {
                 mutator.interrupts.take().map_err(Obstacle::Failed)?;
+                prefer_huge_pages(&self.graph.words);
             }
             let (passage, hash) = mutator
-                .passage(original)
+                .passage(original, self.is_code)
                 .map_err(|what| Obstacle::Refused(what, self.route(object)))?;
             if passage.has_contents() {
                 self.numbers.parent = object;
@@ -150,6 +164,7 @@ impl Writer {
                 self.graph.frozen_words += if let Passage::Frozen = passage { words } else { 0 };
             }
             if hash.is_some() || !matches!(passage, Passage::Copied) {
+                self.graph.passports += usize::from(matches!(passage, Passage::Same(_)));
                 self.graph.notes.push(Note { object, hash, passage });
             }
             self.graph.objects += 1;
@@ -193,12 +208,19 @@ impl Writer {
         self.graph.words.len()
     }
 
-    pub fn finish(self, heap: &Heap) -> Graph {
-        let mut symbols = vec![Box::default(); self.numbers.symbols.len()];
-        for (symbol, index) in self.numbers.symbols {
+    /// Gives the tables back too, emptied, unless they are far larger than this graph needed.
+    pub fn finish(self, heap: &Heap) -> (Graph, Numbers) {
+        let Numbers { mut objects, mut by_address, symbols: indices, .. } = self.numbers;
+        let mut symbols = vec![Box::default(); indices.len()];
+        for (symbol, index) in indices {
             symbols[index as usize] = heap.symbols.name(SymbolId(symbol)).into();
         }
-        Graph { symbols, ..self.graph }
+        if objects.capacity() > 4 * objects.len().max(STRIDE) {
+            (objects, by_address) = Default::default();
+        }
+        objects.clear();
+        by_address.clear();
+        (Graph { symbols, ..self.graph }, Numbers { objects, by_address, ..Numbers::default() })
     }
 }
 
@@ -261,12 +283,15 @@ impl Graph {
     pub unsafe fn read<'a>(&self, mutator: &'a mut Mutator) -> Result<Copies<'a>, Failure> {
         let (heap, reader) = (&mut mutator.heap, mutator.stack.reader);
         heap.check_room(self.words.len() * WORD)?;
+        heap.symbols.reserve(self.symbols.len());
+        heap.reserve_passports(self.passports);
         let mut frozen = match self.frozen_words {
             0 => Address::default(),
             words => heap.allocate_frozen(words)?,
         };
         let (mut objects, mut runs) =
             (Vec::with_capacity(self.objects), Vec::<Range<Address>>::new());
+        prefer_huge_pages(&objects);
         let (mut rest, mut notes) = (&self.words[..], self.notes.iter().peekable());
         for number in 0..self.objects as u32 {
             let note = notes.next_if(|note| note.object == number);

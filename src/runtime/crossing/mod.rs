@@ -28,8 +28,9 @@ use std::sync::{Arc, Mutex};
 
 use census::Census;
 pub use census::Membership;
+pub use copier::Numbers;
 pub use manifest::Catalog;
-pub use parcel::{Contents as Cargo, Parcel};
+pub use parcel::{Cargo, Parcel};
 pub use passage::{Portable, Rules};
 use support::Support;
 pub use support::Supports;

@@ -22,12 +22,15 @@ const LARGE_WORDS: usize = 256;
 
 /// What to pack.
 #[derive(Clone, Copy, Default)]
-pub struct Contents<'a> {
+pub struct Cargo<'a> {
     pub values: &'a [Value],
     /// These come after the others. As for a variable, one that cannot cross gets a stand-in.
     pub bindings: &'a [Value],
     /// The channel that will hold the parcel.
     pub carrier: Option<&'a Portable>,
+    /// The values are for the compiler. When the code comes back, each procedure and record in it must
+    /// be the original, as `eval` promises.
+    pub is_code: bool,
 }
 
 pub struct Parcel {
@@ -69,22 +72,26 @@ impl Packer {
     pub fn pack(
         &mut self,
         mutator: &mut Mutator,
-        contents: Contents<'_>,
+        cargo: Cargo<'_>,
     ) -> Result<Parcel, Failure> {
         let mut values = Vec::new();
-        for &value in contents.values {
+        self.writer = Writer::new(std::mem::take(&mut mutator.copier_tables));
+        self.writer.is_code = cargo.is_code;
+        for &value in cargo.values {
             values.push(self.add(mutator, value, None)?);
         }
-        for &value in contents.bindings {
+        self.writer.is_code = false;
+        for &value in cargo.bindings {
             values.push(self.add(mutator, value, Some(&|| "a parameter".into()))?);
         }
         while let Some(facts) = self.waiting.pop() {
             self.add_slot(mutator, facts)?;
         }
-        let mut graph = std::mem::take(&mut self.writer).finish(&mutator.heap);
+        let (mut graph, tables) = std::mem::take(&mut self.writer).finish(&mutator.heap);
+        mutator.copier_tables = tables;
         for passage in graph.passages() {
             if let (Passage::Shared(Portable(held)), Some(Portable(carrier))) =
-                (&passage, contents.carrier)
+                (&passage, cargo.carrier)
                 && Arc::ptr_eq(held, carrier)
             {
                 *passage = Passage::Carrier(Arc::downgrade(held));
@@ -170,11 +177,11 @@ impl Packer {
 }
 
 impl Mutator {
-    pub fn pack(&mut self, contents: Contents<'_>) -> Result<Parcel, Failure> {
+    pub fn pack(&mut self, cargo: Cargo<'_>) -> Result<Parcel, Failure> {
         self.publish_supports()?;
         let waiting = self.membership().owed_to_newcomers();
         let slots_met = waiting.iter().map(|facts| facts.number).collect();
-        Packer { waiting, slots_met, ..Packer::default() }.pack(self, contents)
+        Packer { waiting, slots_met, ..Packer::default() }.pack(self, cargo)
     }
 
     /// Gives copies of the values. If it fails, it may be tried again.

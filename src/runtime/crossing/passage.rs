@@ -96,8 +96,9 @@ pub(super) fn wrapped(mutator: &Mutator, procedure: Value) -> Option<Value> {
 
 impl Mutator {
     /// How an object crosses, and the hash that goes with it. The error says what the object is.
+    /// For `is_code`, see [`Cargo::is_code`](super::Cargo::is_code).
     #[inline]
-    pub(super) fn passage(&mut self, object: Value) -> Result<(Passage, Option<u32>), String> {
+    pub(super) fn passage(&mut self, object: Value, is_code: bool) -> Result<(Passage, Option<u32>), String> {
         if has_type_among(object, self.rules.refused) {
             return Err(self.record_name(object).unwrap_or_default().replace('-', " "));
         }
@@ -120,6 +121,10 @@ impl Mutator {
         if is_same {
             let (passport, hash) = self.issue_passport(object, false);
             return Ok((Passage::Same(passport), Some(hash)));
+        } else if is_code && matches!(object.kind(), Some(Kind::Record | Kind::Procedure)) {
+            let passport = Passport::new(false);
+            self.heap.expect_back(object, passport);
+            return Ok((Passage::Same(passport), Some(self.heap.identity_hash(object) as u32)));
         }
         Ok((if self.heap.is_frozen(object) { Passage::Frozen } else { Passage::Copied }, hash))
     }

@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use super::parcel::{Contents, Packer, Parcel};
+use super::parcel::{Cargo, Packer, Parcel};
 use super::passage::wrapped;
 use crate::image::Role;
 use crate::runtime::globals::SlotFacts;
@@ -93,7 +93,7 @@ impl Mutator {
         let entries = Vec::from_iter(entries[*published..].iter().map(|entry| self.open(entry)));
         let pack = |entry| {
             let mut packer = Packer::default();
-            let parcel = packer.pack(self, Contents { values: &[entry], ..Contents::default() })?;
+            let parcel = packer.pack(self, Cargo { values: &[entry], ..Cargo::default() })?;
             Ok((parcel, packer.reached))
         };
         let packed: Vec<_> = entries.into_iter().map(pack).collect::<Result<_, Failure>>()?;

@@ -37,7 +37,7 @@ pub struct Frozen {
 impl Frozen {
     pub fn new(context: &SharedContext) -> std::io::Result<Self> {
         let bytes = MOST_BYTES.min(Limits::allowance() / 32).next_multiple_of(PAGE);
-        let (memory, offsets) = (Reservation::new(bytes)?, RangeAllocator::new(0..bytes / WORD));
+        let (memory, offsets) = (context.reserve(bytes)?, RangeAllocator::new(0..bytes / WORD));
         context.frozen_start.set(memory.start().bits());
         Ok(Self { top: memory.start(), memory, offsets, literals: BTreeMap::new(), bytes: 0 })
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::layout::WORD;
 use crate::layout::context::{Context, HEAP_SLACK, NURSERY_SPAN};
-use crate::runtime::memory::{Address, Reservation};
+use crate::runtime::memory::{Address, Reservation, SharedContext};
 
 /// Until the first collection: a short program should touch few pages.
 const FIRST_BYTES: usize = 512 << 10;
@@ -25,8 +25,8 @@ pub struct Nursery {
 }
 
 impl Nursery {
-    pub fn new(context: &Context, stress: bool) -> io::Result<Self> {
-        let memory = Reservation::new(NURSERY_SPAN as usize)?;
+    pub fn new(context: &SharedContext, stress: bool) -> io::Result<Self> {
+        let memory = context.reserve(NURSERY_SPAN as usize)?;
         let mut nursery = Self { memory, bytes: 0, stress };
         nursery.resize(if stress { STRESS_BYTES } else { FIRST_BYTES })?;
         context.nursery.set(nursery.memory.start().bits());

@@ -35,19 +35,18 @@ impl Passports {
     pub fn update(&mut self, major: bool, moved: impl Fn(Value) -> Option<Value>) {
         let recent = std::mem::take(&mut self.recent);
         let due = if major { self.objects.keys().copied().collect() } else { recent };
-        let before = Vec::from_iter(due.into_iter().filter_map(|it| Some((it, self.remove(it)?))));
-        for (passport, object) in before {
-            moved(object).inspect(|&object| self.insert(passport, object));
+        let take = |passport| {
+            let object = self.objects.remove(&passport)?;
+            Some((passport, moved(object), self.take_back(object, passport)))
+        };
+        for (passport, survivor, is_shown) in Vec::from_iter(due.into_iter().filter_map(take)) {
+            self.objects.extend(survivor.map(|object| (passport, object)));
+            self.by_object.extend(survivor.filter(|_| is_shown).map(|it| (it.word(), passport)));
         }
     }
 
-    fn insert(&mut self, passport: Passport, object: Value) {
-        self.objects.insert(passport, object);
-        self.by_object.insert(object.word(), passport);
-    }
-
-    fn remove(&mut self, passport: Passport) -> Option<Value> {
-        self.objects.remove(&passport).inspect(|object| _ = self.by_object.remove(&object.word()))
+    fn take_back(&mut self, object: Value, passport: Passport) -> bool {
+        self.by_object.get(&object.word()) == Some(&passport) && self.by_object.remove(&object.word()).is_some()
     }
 }
 
@@ -60,9 +59,20 @@ impl Heap {
         self.passports.objects.get(&passport).copied()
     }
 
+    pub fn reserve_passports(&mut self, count: usize) {
+        self.passports.objects.reserve(count);
+        self.passports.by_object.reserve(count);
+    }
+
     pub fn give_passport(&mut self, object: Value, passport: Passport) {
-        self.passports.remove(passport);
-        self.passports.insert(passport, object);
+        self.expect_back(object, passport);
+        self.passports.by_object.insert(object.word(), passport);
+    }
+
+    /// Whatever arrives with this passport is the object. The object itself does not show it.
+    pub fn expect_back(&mut self, object: Value, passport: Passport) {
+        let earlier = self.passports.objects.insert(passport, object);
+        earlier.map(|earlier| self.passports.take_back(earlier, passport));
         self.passports.recent.push(passport);
     }
 }

@@ -157,6 +157,12 @@ impl Heap {
         std::mem::take(&mut self.resources.dead)
     }
 
+    /// For a heap that will run nothing more: closes its files now, and ends its share of the limit.
+    pub(in crate::runtime) fn retire(&mut self) {
+        self.resources = Resources::default();
+        self.share.set(0);
+    }
+
     /// Every resource of type `T` that has not been dropped.
     pub fn resources<T: Any>(&self) -> impl Iterator<Item = Rc<T>> {
         self.resources.by_number.iter().filter_map(|each| each.clone()?.into_any().downcast().ok())

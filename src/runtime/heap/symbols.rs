@@ -51,6 +51,10 @@ impl Symbols {
         id
     }
 
+    pub fn reserve(&mut self, count: usize) {
+        self.ids.reserve(count);
+    }
+
     #[inline]
     fn entry(&self, symbol: SymbolId) -> &(Rc<str>, u32) {
         self.entries[symbol.0 as usize].as_ref().expect("only unreachable symbols are freed")

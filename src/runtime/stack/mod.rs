@@ -384,7 +384,7 @@ mod tests {
 
     fn stack_of(segments: usize, segment_size: Option<usize>) -> Stack {
         let limits = Limits { segment_size, max_stack: 1 << 30, ..Limits::default() };
-        let mut stack = Stack::new(SharedContext::new().unwrap(), &limits);
+        let mut stack = Stack::new(SharedContext::new(&Default::default()).unwrap(), &limits);
         (0..segments).for_each(|_| stack.push_segment(0).unwrap());
         stack
     }

@@ -31,7 +31,9 @@ pub fn start(post: Arc<Post>, seat: Seat, birth: Birth) -> io::Result<JoinHandle
     let started = thread.spawn(move || {
         leave_signals_to_the_program();
         declare_room(USUAL_STACK_BYTES / 2);
-        let last = catch_unwind(AssertUnwindSafe(|| live(&post, birth))).unwrap_or_else(|panic| {
+        // Its memory is unmapped only once the parent has heard, which need not wait for that.
+        let mut runtime = None;
+        let last = catch_unwind(AssertUnwindSafe(|| live(&mut runtime, &post, birth))).unwrap_or_else(|panic| {
             // The collector cannot fail half way, so it throws when the system has no more memory.
             match panic.downcast_ref::<io::Error>() {
                 Some(cause) => {
@@ -43,6 +45,7 @@ pub fn start(post: Arc<Post>, seat: Seat, birth: Birth) -> io::Result<JoinHandle
             }
         });
         // Whoever hears of the end may start another worker at once.
+        runtime.iter_mut().for_each(|runtime| runtime.heap.retire());
         drop(seat);
         post.end(last);
     });
@@ -82,10 +85,10 @@ impl Host for Witness {
 }
 
 /// Gives the worker's last news.
-fn live(post: &Arc<Post>, birth: Birth) -> News {
+fn live(place: &mut Option<Runtime>, post: &Arc<Post>, birth: Birth) -> News {
     let witness = Rc::new(Witness { post: post.clone(), fatal: Cell::default() });
-    let mut runtime = match Runtime::new(birth.limits, witness.clone()) {
-        Ok(runtime) => runtime,
+    let runtime = match Runtime::from_spares(birth.limits, witness.clone(), &Arc::downgrade(&birth.crew.spares)) {
+        Ok(runtime) => place.insert(runtime),
         Err(cause) => {
             return News::failure(
                 ErrorKind::Exhaustion,
@@ -101,7 +104,7 @@ fn live(post: &Arc<Post>, birth: Birth) -> News {
     runtime.ports.bell_or(|| post.bell.clone());
     (runtime.workers.crew, runtime.workers.parent) = (Some(birth.crew), Some(post.clone()));
 
-    let ending = work(&mut runtime, post, birth.job);
+    let ending = work(runtime, post, birth.job);
     let was_dismissed = post.strongest_order() >= Some(Order::Stop);
     let hook = runtime.take_final_hook().filter(|_| ending != Err(Stop::Terminated));
     hook.map(|hook| runtime.call(hook, &[]));
@@ -116,7 +119,7 @@ fn live(post: &Arc<Post>, birth: Birth) -> News {
     match (witness.fatal.take(), ending, flushed) {
         (Some((trace, _)), ..) if trace.kind == ErrorKind::Interrupt => News::Cancelled,
         (Some((trace, object)), ..) => {
-            News::Raised(trace.into(), object.and_then(|it| pack_raised(&mut runtime, &it)))
+            News::Raised(trace.into(), object.and_then(|it| pack_raised(runtime, &it)))
         }
         (_, _, Err(cause)) => News::failure(ErrorKind::File, cause.to_string()),
         (_, Err(Stop::Exit(status)), _) if !was_dismissed => {

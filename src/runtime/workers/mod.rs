@@ -30,6 +30,7 @@ pub use trace::{Recalled, Trace};
 
 use super::crossing::Cargo;
 use super::heap::Share;
+use super::memory::Spares;
 use super::port::{Tone, Turn};
 use super::{ErrorKind, Failure, Mutator, Stop};
 
@@ -43,6 +44,7 @@ const WORKER_BYTES: usize = 512 << 10;
 struct Crew {
     running: AtomicUsize,
     turn: Turn,
+    spares: Arc<Spares>,
 }
 
 /// Counts one worker against the limits.

@@ -19,11 +19,11 @@
   (let ((start (vector-ref habits 2)))
     (when (and start (not (eq? start preemption-habit))) (start never))))
 
-;; `carrier` is the Rust side of the channel that will hold it, or #f.
-(define (parcel-of who value carrier)
+;; The purpose is the Rust side of the channel that will hold it, #t for a form to compile, or #f.
+(define (parcel-of who value purpose)
   (out-of-line)
   (needs crossing-rules)
-  (%parcel who (habits) value carrier))
+  (%parcel who (habits) value purpose))
 
 ;; Code from `eval` may need definitions of the libraries that are newer than this worker.
 (define (open-parcel parcel)

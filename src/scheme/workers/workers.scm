@@ -13,27 +13,30 @@
   (needs crossing-rules)
   (wait-for-input-patiently!)
   (%start-workers who count
-                  (list run-worker (habits) procedure arguments)
+                  (append (list run-worker (habits) procedure (length arguments)) arguments)
                   (do ((bindings (current-bindings) (cdr bindings))
                        (flat '() (cons (caar bindings) (cons (cdar bindings) flat))))
                       ((null? bindings) flat))))
 
 ;;; The worker's side
 
-(define (run-worker habits procedure arguments . bindings)
+;; The arguments are followed by the tag and the value of each binding.
+(define (run-worker habits procedure count . values)
   (define (paired flat) (if (null? flat) '() (cons (cons (car flat) (cadr flat)) (paired (cddr flat)))))
-  (define (work) (call-with-continuation-prompt (lambda () (apply procedure arguments))))
+  (define (first count flat) (if (= count 0) '() (cons (car flat) (first (- count 1) (cdr flat)))))
+  (define (work) (call-with-continuation-prompt (lambda () (apply procedure (first count values)))))
   (set! is-worker? #t)
   (set-compiler-hook! compile-in-parent)
   (run-entry (lambda ()
                (adopt-habits! habits)
                (%release-interrupts)
-               (%set-result! (parcel-of 'join (%pack (rebind (paired bindings) work)) #f)))))
+               (let ((packed (%pack (rebind (paired (list-tail values count)) work))))
+                 (%set-result! (parcel-of 'join packed #f))))))
 
 ;; The answer is a procedure that gives the thunk, or raises.
 (define (compile-in-parent form environment)
   (let ((answer (make-shared-channel 1)))
-    (%ask-parent (parcel-of 'eval (list form environment answer) #f))
+    (%ask-parent (parcel-of 'eval (list form environment answer) #t))
     ((get-shared answer))))
 
 ;;; The keeper
