@@ -69,6 +69,11 @@ fn threads() {
 }
 
 #[test]
+fn workers() {
+    check(include_str!("../docs/workers.md"));
+}
+
+#[test]
 fn net() {
     check(include_str!("../docs/net.md"));
 }

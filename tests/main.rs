@@ -24,3 +24,4 @@ mod targets;
 mod threads;
 mod trace;
 mod web_flow;
+mod workers;

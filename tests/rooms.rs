@@ -16,7 +16,7 @@ const ROOMS: &[(&str, &[&str])] = &[
     ("image", &["datum", "layout", "primitive"]),
     ("codegen", &["datum", "primitive", "ir", "layout", "image"]),
     ("runtime", &["datum", "layout", "primitive", "image", "native"]),
-    ("interpreter", &["datum", "primitive", "ir", "runtime"]),
+    ("interpreter", &["datum", "primitive", "ir", "image", "runtime"]),
     (
         "driver",
         &[

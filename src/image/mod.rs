@@ -17,7 +17,6 @@ use std::any::Any;
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::rc::{Rc, Weak};
-use std::sync::Arc;
 
 pub use architecture::{Architecture, Processor};
 pub use code_space::{CodeSpace, prepare_to_run};
@@ -27,6 +26,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::datum::{Datum, Site, Span, Symbol};
 use crate::layout::Arity;
+use crate::layout::context::Role;
 use crate::primitive::Primitive;
 
 /// A hash of Segue's sources. Code and a runtime fit each other only if theirs are equal.
@@ -80,19 +80,6 @@ pub struct Part {
     pub successors: Vec<u32>,
     /// It is the procedure of a `define-effect`.
     pub is_operation: bool,
-}
-
-/// What a slot is to another runtime that gets the code.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Role {
-    /// One of the user's variables, by its name.
-    Variable(Arc<str>),
-    /// A literal, or a procedure that the compiler has made.
-    Constant,
-    /// A definition of Segue's own libraries, which each runtime evaluates for itself.
-    Builtin,
-    /// The same for one that is assigned. That takes no write barrier, so every collection looks at it.
-    Root,
 }
 
 /// What the runtime must know to free an image and its slots once they are unreachable.

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Core;
 use crate::datum::Symbol;
-use crate::image::Role;
+use crate::layout::context::Role;
 
 #[derive(Clone, Debug)]
 pub struct Variable(Rc<LocalFacts>);

@@ -3,6 +3,7 @@
 //! A register always points at it. The slots for globals and heap constants follow it directly,
 //! so code holds no address and is never patched.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::WORD;
@@ -117,6 +118,19 @@ impl Context {
     pub fn has_request(&self) -> bool {
         self.interrupt.get() as u32 != 0
     }
+}
+
+/// What a slot is to another runtime that gets the code.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// One of the user's variables, by its name.
+    Variable(Arc<str>),
+    /// A literal, or a procedure that the compiler has made.
+    Constant,
+    /// A definition of Segue's own libraries, which each runtime evaluates for itself.
+    Builtin,
+    /// The same for one that is assigned. That takes no write barrier, so every collection looks at it.
+    Root,
 }
 
 /// The offset from the context of the slot with this number.

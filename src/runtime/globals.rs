@@ -5,7 +5,8 @@ use std::rc::{Rc, Weak};
 
 use super::memory::SharedContext;
 use super::{Slot, Tracer, Value};
-use crate::image::{Claim, Role, Usage};
+use crate::image::{Claim, Usage};
+use crate::layout::context::Role;
 
 pub struct Globals {
     context: SharedContext,

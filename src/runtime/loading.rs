@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::{Failure, Mutator, Value};
 use crate::image::executable::Resident;
-use crate::image::{Image, Literal, Role, Usage};
+use crate::image::{Image, Literal, Usage};
+use crate::layout::context::Role;
 
 pub(super) fn no_memory(_: std::io::Error) -> Failure {
     Failure::error("no memory is left for more code", &[]).blamed_on("eval")

@@ -133,7 +133,13 @@ pub fn prefer_huge_pages<T>(vector: &Vec<T>) {
     if bytes >= 2 * HUGE_PAGE {
         // SAFETY: the advice changes no contents. It goes by whole pages, so that the allocator's
         // mapping stays in one piece.
-        unsafe { libc::madvise((start & !(SMALL_PAGE - 1)) as *mut _, bytes + start % SMALL_PAGE, libc::MADV_HUGEPAGE) };
+        unsafe {
+            libc::madvise(
+                (start & !(SMALL_PAGE - 1)) as *mut _,
+                bytes + start % SMALL_PAGE,
+                libc::MADV_HUGEPAGE,
+            )
+        };
     }
 }
 
@@ -205,12 +211,18 @@ impl Reservation {
         if start == libc::MAP_FAILED {
             return Err(io::Error::last_os_error());
         }
-        Ok(Self { start: Address(start as u64), bytes, committed: AtomicUsize::new(0), home: Weak::new() })
+        Ok(Self {
+            start: Address(start as u64),
+            bytes,
+            committed: AtomicUsize::new(0),
+            home: Weak::new(),
+        })
     }
 
     /// As `new`, but some of it may be committed already, and then holds anything.
     fn from_spares(home: &Weak<Spares>, bytes: usize) -> io::Result<Self> {
-        let take = |spares: Arc<Spares>| lock(&spares.0).extract_if(.., |it| it.bytes == bytes).next();
+        let take =
+            |spares: Arc<Spares>| lock(&spares.0).extract_if(.., |it| it.bytes == bytes).next();
         let mut reservation = home.upgrade().and_then(take).map_or_else(|| Self::new(bytes), Ok)?;
         reservation.home = home.clone();
         Ok(reservation)
@@ -272,7 +284,12 @@ impl Drop for Reservation {
             && let mut spares = lock(&home.0)
             && spares.len() < Spares::MOST
         {
-            return spares.push(Self { start, bytes, committed: committed.into(), home: Weak::new() });
+            return spares.push(Self {
+                start,
+                bytes,
+                committed: committed.into(),
+                home: Weak::new(),
+            });
         }
         // SAFETY: this is the range that `new` mapped, and its owner is done with it.
         unsafe { libc::munmap(self.start.0 as *mut _, self.bytes) };

@@ -92,7 +92,11 @@ impl Runtime {
         Self::from_spares(limits, host, &Weak::new())
     }
 
-    fn from_spares(limits: Limits, host: Rc<dyn Host>, spares: &Weak<memory::Spares>) -> io::Result<Self> {
+    fn from_spares(
+        limits: Limits,
+        host: Rc<dyn Host>,
+        spares: &Weak<memory::Spares>,
+    ) -> io::Result<Self> {
         Ok(Self {
             mutator: Mutator::new(limits, host, spares)?,
             calls: Calls::default(),

@@ -67,7 +67,11 @@ pub(super) struct RuntimeHooks {
 }
 
 impl Mutator {
-    pub(super) fn new(limits: Limits, host: Rc<dyn Host>, spares: &Weak<Spares>) -> io::Result<Self> {
+    pub(super) fn new(
+        limits: Limits,
+        host: Rc<dyn Host>,
+        spares: &Weak<Spares>,
+    ) -> io::Result<Self> {
         let context = SharedContext::new(spares)?;
         for &routine in Routine::ALL {
             context.routines[routine as usize].set(trampolines::address(limits.strategy, routine));

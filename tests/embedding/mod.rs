@@ -16,6 +16,7 @@ mod structures;
 mod tasks;
 mod threads;
 mod values;
+mod workers;
 
 use segue::{Engine, Options, Value};
 

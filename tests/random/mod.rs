@@ -136,7 +136,11 @@ fn a_continuation_gives_the_same_in_a_worker() {
     });
 }
 
-fn check_agreement(language: &'static Language, config: Config, compare: fn(&Batch) -> TestCaseResult) {
+fn check_agreement(
+    language: &'static Language,
+    config: Config,
+    compare: fn(&Batch) -> TestCaseResult,
+) {
     let (agreed, shrinking) = (Cell::new(0), Cell::new(false));
     let config = contextualize_config(config);
     let mut runner = TestRunner::new(Config { max_global_rejects: config.cases / 100, ..config });

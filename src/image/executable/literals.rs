@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{decode, encode};
 use crate::datum::{Datum, Number, Shape, Span, Symbol};
-use crate::image::{Literal, Role};
+use crate::image::Literal;
+use crate::layout::context::Role;
 use crate::primitive::Primitive;
 
 const RADIX: u8 = 16;
@@ -23,7 +24,10 @@ enum Command<'a> {
 
 #[derive(Serialize, Deserialize)]
 enum Filling<'a> {
-    Global(Role),
+    Variable(&'a str),
+    Constant,
+    Builtin,
+    Root,
     Symbol(&'a str),
     Integer(i64),
     /// These two pop it.
@@ -61,7 +65,10 @@ pub fn pack(slots: &[(u32, Literal)]) -> Vec<u8> {
     let mut commands = Vec::new();
     for (slot, literal) in slots {
         let filling = match literal {
-            Literal::Global(role) => Filling::Global(role.clone()),
+            Literal::Global(Role::Variable(name)) => Filling::Variable(name),
+            Literal::Global(Role::Constant) => Filling::Constant,
+            Literal::Global(Role::Builtin) => Filling::Builtin,
+            Literal::Global(Role::Root) => Filling::Root,
             Literal::Symbol(name) => Filling::Symbol(name.as_str()),
             Literal::Integer(integer) => Filling::Integer(*integer),
             Literal::Datum(datum) => {
@@ -138,7 +145,10 @@ impl Stack {
 
     fn literal(&mut self, filling: Filling<'_>) -> Option<Literal> {
         Some(match filling {
-            Filling::Global(role) => Literal::Global(role),
+            Filling::Variable(name) => Literal::Global(Role::Variable(name.into())),
+            Filling::Constant => Literal::Global(Role::Constant),
+            Filling::Builtin => Literal::Global(Role::Builtin),
+            Filling::Root => Literal::Global(Role::Root),
             Filling::Symbol(name) => Literal::Symbol(Symbol::new(name)),
             Filling::Integer(integer) => Literal::Integer(integer),
             Filling::Datum => Literal::Datum(self.pop()?),

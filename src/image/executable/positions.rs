@@ -13,7 +13,6 @@ use super::{decode, encode};
 use crate::datum::{Site, Source, Span, Symbol};
 use crate::image::{Image, Part, Procedure};
 use crate::layout::Arity;
-use crate::native::with_room;
 
 #[derive(Default, Serialize, Deserialize)]
 struct Tables<'a> {
@@ -80,22 +79,28 @@ impl<'a> Packer<'a> {
     }
 
     fn site(&mut self, site: &'a Site) -> usize {
-        if let Some(&index) = self.sites.get(&site.identity()) {
-            return index;
-        }
+        let is_new = |site: &&Site| !self.sites.contains_key(&site.identity());
+        Vec::from_iter(site.chain().take_while(is_new))
+            .into_iter()
+            .rev()
+            .for_each(|it| self.add_site(it));
+        self.sites[&site.identity()]
+    }
+
+    /// Its caller has been added.
+    fn add_site(&mut self, site: &'a Site) {
         let packed = if site.original().identity() == site.identity() {
             let procedure = site.procedure().map(Symbol::as_str);
             PackedSite::Original { span: self.span(site.span()), procedure }
         } else {
             PackedSite::Unfolded {
                 original: self.site(site.original()),
-                caller: site.chain().nth(1).map(|caller| with_room(|| self.site(caller))),
+                caller: site.chain().nth(1).map(|caller| self.sites[&caller.identity()]),
                 is_tail: site.is_tail(),
             }
         };
         self.sites.insert(site.identity(), self.tables.sites.len());
         self.tables.sites.push(packed);
-        self.tables.sites.len() - 1
     }
 
     fn procedure(&mut self, procedure: &'a Procedure) -> PackedProcedure<'a> {

@@ -155,11 +155,13 @@ impl Writer {
                 mutator.interrupts.take().map_err(Obstacle::Failed)?;
                 prefer_huge_pages(&self.graph.words);
             }
-            let (passage, hash) = mutator
+            let (mut passage, hash) = mutator
                 .passage(original, self.is_code)
                 .map_err(|what| Obstacle::Refused(what, self.route(object)))?;
-            if passage.has_contents() {
-                self.numbers.parent = object;
+            self.numbers.parent = object;
+            if let Passage::Instead(other) = &mut passage {
+                *other = self.numbers.visit(*other).unwrap_or(*other);
+            } else if passage.has_contents() {
                 let words = self.copy(mutator, original);
                 self.graph.frozen_words += if let Passage::Frozen = passage { words } else { 0 };
             }
@@ -330,6 +332,11 @@ impl Graph {
         }
         let symbols = self.symbols.iter().map(|name| heap.symbol(name)).collect();
         let mut copies = Copies { heap, objects, symbols };
+        for note in &self.notes {
+            if let Passage::Instead(other) = note.passage {
+                copies.objects[note.object as usize] = copies.get(Reference(other));
+            }
+        }
         // SAFETY: each run is whole objects, and the caller vouches for the descriptors of frames.
         runs.into_iter().for_each(|run| unsafe { scan::objects(run, reader, &mut copies) });
         Ok(copies)

@@ -12,7 +12,7 @@ use super::census::Assumptions;
 use super::copier::{Graph, Obstacle, Reference, Writer};
 use super::manifest::Manifest;
 use super::passage::{Passage, Portable};
-use crate::image::Role;
+use crate::layout::context::Role;
 use crate::runtime::globals::SlotFacts;
 use crate::runtime::loading::no_memory;
 use crate::runtime::{Failure, Mutator, Value};
@@ -69,11 +69,7 @@ pub(super) struct Packer {
 }
 
 impl Packer {
-    pub fn pack(
-        &mut self,
-        mutator: &mut Mutator,
-        cargo: Cargo<'_>,
-    ) -> Result<Parcel, Failure> {
+    pub fn pack(&mut self, mutator: &mut Mutator, cargo: Cargo<'_>) -> Result<Parcel, Failure> {
         let mut values = Vec::new();
         self.writer = Writer::new(std::mem::take(&mut mutator.copier_tables));
         self.writer.is_code = cargo.is_code;

@@ -4,6 +4,7 @@ use std::any::Any;
 use std::rc::Rc;
 use std::sync::{Arc, Weak};
 
+use crate::datum::Datum;
 use crate::layout::object::{Kind, PROCEDURE_CAPTURES};
 use crate::layout::stack::WRAPPER_DATA;
 use crate::runtime::heap::Passport;
@@ -23,8 +24,8 @@ pub enum Passage {
     Shared(Portable),
     /// The same for the channel that carries the parcel, which would otherwise keep itself alive.
     Carrier(Weak<dyn Any + Send + Sync>),
-    /// It arrives as #f.
-    Omitted,
+    /// Another value arrives in its place. In a graph, that is a reference.
+    Instead(Value),
     /// In place of what could not cross: an object that nothing accepts, and that prints as this.
     StandIn(String),
 }
@@ -71,7 +72,7 @@ impl Passage {
             Self::Carrier(channel) => {
                 heap.resource(Rc::new(Portable(channel.upgrade().expect("the getter has it"))))
             }
-            Self::Omitted => Value::FALSE,
+            Self::Instead(_) => Value::UNDEFINED,
             Self::StandIn(text) => heap.host_data(Rc::new(StandIn(text.clone())), |it| {
                 it.downcast_ref().map(|StandIn(text)| text.clone()).unwrap_or_default()
             }),
@@ -98,7 +99,11 @@ impl Mutator {
     /// How an object crosses, and the hash that goes with it. The error says what the object is.
     /// For `is_code`, see [`Cargo::is_code`](super::Cargo::is_code).
     #[inline]
-    pub(super) fn passage(&mut self, object: Value, is_code: bool) -> Result<(Passage, Option<u32>), String> {
+    pub(super) fn passage(
+        &mut self,
+        object: Value,
+        is_code: bool,
+    ) -> Result<(Passage, Option<u32>), String> {
         if has_type_among(object, self.rules.refused) {
             return Err(self.record_name(object).unwrap_or_default().replace('-', " "));
         }
@@ -154,11 +159,16 @@ impl Mutator {
         })
     }
 
-    fn passage_of_resource(&self, owner: Value) -> Result<Passage, String> {
+    fn passage_of_resource(&mut self, owner: Value) -> Result<Passage, String> {
         if let Some(portable) = self.heap.resource_ref::<Portable>(owner) {
             return Ok(Passage::Shared(portable.clone()));
         } else if self.heap.resource_ref::<Handle>(owner).is_some() {
-            return Ok(Passage::Omitted);
+            return Ok(Passage::Instead(Value::FALSE));
+        } else if let Some(form) = self.heap.resource_of::<Datum>(owner)
+            && let Ok(form) = self.heap.value_of_datum(&form)
+        {
+            // `load` has read it, and it loses only its positions.
+            return Ok(Passage::Instead(form));
         }
         let Some(host) = self.heap.as_host_data(owner) else {
             return Err("part of the runtime".into());

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::parcel::{Cargo, Packer, Parcel};
 use super::passage::wrapped;
-use crate::image::Role;
+use crate::layout::context::Role;
 use crate::runtime::globals::SlotFacts;
 use crate::runtime::heap::Passport;
 use crate::runtime::host::Held;

@@ -192,8 +192,15 @@ impl Heap {
 
     /// For a new heap: has it share the limit of another.
     pub(super) fn join(&mut self, share: Share) {
-        self.thresholds = Thresholds::after(0, share.total(), self.max_bytes);
         self.share = share;
+        self.expect_company();
+    }
+
+    /// For when others begin to count against the limit, and so must hear of this heap's size.
+    pub(super) fn expect_company(&mut self) {
+        let shared = Thresholds::after(self.share.own(), self.share.others(), self.max_bytes);
+        self.thresholds.bytes = self.thresholds.bytes.min(shared.bytes);
+        self.add_outside(0);
     }
 
     /// Writes to an object, through the write barrier.

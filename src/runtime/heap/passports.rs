@@ -46,7 +46,8 @@ impl Passports {
     }
 
     fn take_back(&mut self, object: Value, passport: Passport) -> bool {
-        self.by_object.get(&object.word()) == Some(&passport) && self.by_object.remove(&object.word()).is_some()
+        self.by_object.get(&object.word()) == Some(&passport)
+            && self.by_object.remove(&object.word()).is_some()
     }
 }
 

@@ -22,6 +22,10 @@ impl Share {
         self.own = bytes;
     }
 
+    pub fn own(&self) -> usize {
+        self.own
+    }
+
     pub fn total(&self) -> usize {
         self.total.load(Relaxed)
     }

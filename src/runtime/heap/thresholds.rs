@@ -43,8 +43,8 @@ impl Thresholds {
     /// `others` is what else counts against the limit. The other heaps hear of this one's size only at
     /// a major collection, so it may then grow by less between two.
     pub fn after(live: usize, others: usize, limit: usize) -> Self {
-        let least = if others == 0 { LEAST_THRESHOLD } else { LEAST_THRESHOLD.min(limit / 16) };
-        let wanted = (live + (2 * live).min(FREE_GROWTH + live / 2)).max(least);
+        let wanted = (live + (2 * live).min(FREE_GROWTH + live / 2)).max(LEAST_THRESHOLD);
+        let wanted = if others == 0 { wanted } else { wanted.min(live + limit / 16) };
         let is_rationed = Fullness::of(live + others, limit) >= Fullness::Rationed;
         let step = if is_rationed { RATION } else { limit / 16 };
         let bytes = wanted.min(limit.saturating_sub(others).max(live + step));

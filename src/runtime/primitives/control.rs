@@ -155,7 +155,7 @@ fn eval(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     Ok(support)
 }
 
-/// Each form is a resource, so that it keeps its positions, unless it must cross to be compiled.
+/// Each form is a resource, so that it keeps its positions.
 fn load(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     let path = args[0].to_text().ok_or_else(|| Failure::expected("a file name", args[0]))?;
     let bytes = files::read_whole(&path)?
@@ -167,10 +167,7 @@ fn load(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     let forms = forms.map_err(|fault| {
         Failure::new(ErrorKind::Read, format!("{}: {}", fault.span, fault.message), &[])
     })?;
-    let as_value = |form| match mutator.catalog.is_loader {
-        true => Ok(mutator.heap.resource(Rc::new(form))),
-        false => mutator.heap.value_of_datum(&form),
-    };
-    let forms: Vec<_> = forms.into_iter().map(as_value).collect::<Result<_, _>>()?;
+    let forms: Vec<_> =
+        forms.into_iter().map(|form| mutator.heap.resource(Rc::new(form))).collect();
     Ok(mutator.heap.list(&forms))
 }

@@ -28,7 +28,7 @@ fn is_out_of_memory(outcome: Outcome) -> bool {
 fn with_two_megabytes() -> Runtime {
     let mut runtime = Runtime::for_test();
     runtime.heap = Heap::new(
-        SharedContext::new().unwrap(),
+        SharedContext::new(&Default::default()).unwrap(),
         &Limits { max_memory: 2 << 20, ..Limits::default() },
     )
     .unwrap();

@@ -112,7 +112,12 @@ fn elements(list: Value) -> Vec<Value> {
 
 fn parcel(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     let carrier = mutator.heap.resource_of::<Portable>(args[3]);
-    let cargo = Cargo { values: &args[1..3], carrier: carrier.as_deref(), is_code: args[3] == Value::TRUE, bindings: &[] };
+    let cargo = Cargo {
+        values: &args[1..3],
+        carrier: carrier.as_deref(),
+        is_code: args[3] == Value::TRUE,
+        bindings: &[],
+    };
     let message = mutator.message_of(cargo).map_err(|it| it.blamed_on(&mutator.brief(args[0])))?;
     // What its receiver prints must come after what has been printed here.
     mutator.ports.catch_up_stdout();
@@ -131,7 +136,8 @@ fn enlist(mutator: &mut Mutator, args: &[Value]) -> Outcome {
 }
 
 fn start_workers(mutator: &mut Mutator, args: &[Value]) -> Outcome {
-    let job = Cargo { values: &elements(args[2]), bindings: &elements(args[3]), ..Cargo::default() };
+    let job =
+        Cargo { values: &elements(args[2]), bindings: &elements(args[3]), ..Cargo::default() };
     let handles = mutator.start_workers(index(args[1]), job);
     let handles = handles.map_err(|failure| failure.blamed_on(&mutator.brief(args[0])))?;
     let handles = Vec::from_iter(handles.into_iter().map(|it| mutator.heap.resource(Rc::new(it))));

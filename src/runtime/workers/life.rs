@@ -33,17 +33,19 @@ pub fn start(post: Arc<Post>, seat: Seat, birth: Birth) -> io::Result<JoinHandle
         declare_room(USUAL_STACK_BYTES / 2);
         // Its memory is unmapped only once the parent has heard, which need not wait for that.
         let mut runtime = None;
-        let last = catch_unwind(AssertUnwindSafe(|| live(&mut runtime, &post, birth))).unwrap_or_else(|panic| {
-            // The collector cannot fail half way, so it throws when the system has no more memory.
-            match panic.downcast_ref::<io::Error>() {
-                Some(cause) => {
-                    News::failure(ErrorKind::Exhaustion, format!("out of memory: {cause}"))
+        let last = catch_unwind(AssertUnwindSafe(|| live(&mut runtime, &post, birth)))
+            .unwrap_or_else(|panic| {
+                // The collector cannot fail half way, so it throws when the system has no more memory.
+                match panic.downcast_ref::<io::Error>() {
+                    Some(cause) => {
+                        News::failure(ErrorKind::Exhaustion, format!("out of memory: {cause}"))
+                    }
+                    None => News::failure(
+                        ErrorKind::General,
+                        "a bug in Segue has ended a worker".into(),
+                    ),
                 }
-                None => {
-                    News::failure(ErrorKind::General, "a bug in Segue has ended a worker".into())
-                }
-            }
-        });
+            });
         // Whoever hears of the end may start another worker at once.
         runtime.iter_mut().for_each(|runtime| runtime.heap.retire());
         drop(seat);
@@ -87,7 +89,11 @@ impl Host for Witness {
 /// Gives the worker's last news.
 fn live(place: &mut Option<Runtime>, post: &Arc<Post>, birth: Birth) -> News {
     let witness = Rc::new(Witness { post: post.clone(), fatal: Cell::default() });
-    let runtime = match Runtime::from_spares(birth.limits, witness.clone(), &Arc::downgrade(&birth.crew.spares)) {
+    let runtime = match Runtime::from_spares(
+        birth.limits,
+        witness.clone(),
+        &Arc::downgrade(&birth.crew.spares),
+    ) {
         Ok(runtime) => place.insert(runtime),
         Err(cause) => {
             return News::failure(

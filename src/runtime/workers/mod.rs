@@ -144,6 +144,7 @@ impl Mutator {
         let places = seats.take(count).map(|seat| Ok((seat, self.invite(), self.ports.tone()?)));
         let places: Vec<_> = places.collect::<Result<_, Failure>>()?;
         let job = self.message_of(job)?;
+        self.heap.expect_company();
         self.ports.share_console(Some(crew.turn.clone()));
         let mut handles = Vec::new();
         for (seat, invitation, tone) in places {

@@ -86,7 +86,12 @@
  (elsewhere (lambda () (guard (e (#t 'caught)) (run '(if))))) => caught
  (begin (with-output-to-file "part.scm" (lambda () (write '(define loaded '(a "b")))))
         (elsewhere (lambda () (load "part.scm") (run 'loaded))))
- => (a "b"))
+ => (a "b")
+ (begin (with-output-to-file "part.scm"
+          (lambda () (for-each print '((define rest (call/cc values)) 5 (if (number? rest) (set! made rest))))))
+        (call-with-continuation-prompt (lambda () (load "part.scm")))
+        (elsewhere (lambda (rest) (call-with-continuation-prompt (lambda () (rest 8))) (run 'made)) (run 'rest)))
+ => 8)
 
 (channel-close! requests)
 (join served)
