@@ -192,7 +192,7 @@ pub struct Running {
     /// Limit the stack [default: as for the heap, up to 1G]
     #[arg(long, value_name = "SIZE")]
     max_stack: Option<Size>,
-    /// Let at most N workers run at once
+    /// Let at most N workers run at once [default: 2000]
     #[arg(long, value_name = "N")]
     max_workers: Option<usize>,
     /// Give every stack segment this size, 16K or more

@@ -57,6 +57,9 @@ impl Engine {
     ) -> Result<T> {
         let (result, panic) = self.with(|runtime| {
             let result = work(runtime).map_err(|failure| runtime.explain_to_host(failure));
+            if let Err(Err(Stop::Terminated)) = result {
+                runtime.stop_workers();
+            }
             (result, runtime.calls.panic.take())
         })?;
         if let Some(panic) = panic {

@@ -77,7 +77,7 @@ impl Options {
     }
 
     /// Limits how many workers may run at once, with those that workers start. The default is none in
-    /// a sandbox, and otherwise any number.
+    /// a sandbox, and otherwise 2,000.
     ///
     /// ```
     /// # use segue::{Engine, Options};

@@ -578,7 +578,9 @@ primitives! {
         WorkerNews       "%worker-news"         (1) Writes Nothing;
         CancelWorker     "%cancel-worker"       (1) Writes Nothing;
         StopWorker       "%stop-worker"         (1) Writes Nothing;
-        // These two are for a worker, and take a parcel.
+        // (%answer-worker handle number parcel)
+        AnswerWorker     "%answer-worker"       (3) Writes Nothing;
+        // These two are for a worker, and take a parcel. The first gives the answer.
         AskParent        "%ask-parent"          (1) Writes Nothing;
         SetResult        "%set-result!"         (1) Writes Nothing;
         // (%recall-backtrace trace object) gives the object, which a worker has raised.

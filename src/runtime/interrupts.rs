@@ -62,7 +62,8 @@ impl Interrupter {
         self.request(RAISE);
     }
 
-    /// Ends the call from the host, running no handler and no cleanup. The engine stays usable.
+    /// Ends the call from the host, running no handler and no cleanup. The engine stays usable. Its
+    /// workers end too, and they do run their cleanups, for up to a second.
     ///
     /// ```
     /// # let engine = segue::Engine::new()?;

@@ -45,8 +45,9 @@ impl Limits {
         granted.fold(pages as usize * page as usize, usize::min).max(16 << 20)
     }
 
+    /// By default they leave half of the 65,530 mappings that a process may have.
     pub fn most_workers(&self) -> usize {
-        self.max_workers.unwrap_or(if self.sandboxed { 0 } else { usize::MAX })
+        self.max_workers.unwrap_or(if self.sandboxed { 0 } else { 2000 })
     }
 
     /// What `ulimit -s` allows the first thread of the process.

@@ -66,6 +66,16 @@ static void a_deadline_ends_calls_until_it_is_cleared(void) {
     OK(segue_set_deadline(engine, INFINITY));
 }
 
+/* Workers */
+
+static void the_host_limits_workers(void) {
+    eval("(import (segue workers))");
+    OK(segue_limit_workers(engine, 0));
+    EVAL_FAILS("(spawn-worker +)", SEGUE_RAISED, "spawn-worker: workers are not allowed");
+    OK(segue_limit_workers(engine, 1));
+    GIVES("(parallel-map - '(1 2))", "(-1 -2)");
+}
+
 /* Scripts */
 
 static void a_missing_name_is_no_error(void) {
@@ -484,6 +494,7 @@ int main(void) {
     OK(segue_engine_new(&(segue_options){.gc_stress = true}, &engine));
     OK(segue_define_function(engine, "note", 1, note_text, NULL, NULL));
     RUN(a_deadline_ends_calls_until_it_is_cleared);
+    RUN(the_host_limits_workers);
     RUN(a_missing_name_is_no_error);
     RUN(a_script_is_compiled_once_and_has_a_name);
     RUN(the_host_defines_libraries);

@@ -53,13 +53,16 @@ fn whatever_ends_a_call_for_good_stops_its_workers() {
     let interrupter = engine.interrupter();
     engine.define_function("terminate", move |_, ()| Ok(interrupter.terminate())).unwrap();
     assert_eq!(show(&engine, "(busy) (terminate) (let spin () (spin))"), "error: terminated");
+    engine.eval::<()>("(busy)").unwrap();
+    engine.interrupter().terminate();
+    assert_eq!(show(&engine, "(let spin () (spin))"), "error: terminated");
     assert_eq!(show(&engine, "(busy) (exit 2)"), "error: exit 2");
     let wait: Value = engine.eval("(lambda () (join (busy)))").unwrap();
     let late = engine.within(Duration::from_millis(500), || engine.call::<()>(&wait, ()));
     assert_eq!(late.unwrap_err().kind(), ErrorKind::TimedOut);
     engine.eval::<()>("(busy)").unwrap();
     drop(engine);
-    assert_eq!(io::read_to_string(printed).unwrap(), "cleaned\n".repeat(4));
+    assert_eq!(io::read_to_string(printed).unwrap(), "cleaned\n".repeat(5));
 }
 
 #[test]

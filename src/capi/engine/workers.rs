@@ -5,7 +5,7 @@ use crate::capi::barrier::barrier;
 use crate::capi::status::segue_status;
 
 /// Limits how many workers may run at once, with those that workers start. The default is none in a
-/// sandbox, and otherwise any number. Those that are running go on.
+/// sandbox, and otherwise 2,000. Those that are running go on.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn segue_limit_workers(
     engine: *mut segue_engine,

@@ -76,9 +76,14 @@ pub const fn definition(primitive: Workers) -> Function {
         Workers::CancelWorker => |mutator, args| order(mutator, args[0], Order::Cancel),
         Workers::StopWorker => |mutator, args| order(mutator, args[0], Order::Stop),
         Workers::AskParent => |mutator, args| {
-            let carried = own::<Carried>(mutator, args[0]);
-            mutator.workers.parent().inspect(|post| post.send(News::Request(carried.peek())));
-            carried.spend();
+            let post = mutator.workers.parent().expect("only a worker asks");
+            let answer = post.ask(own::<Carried>(mutator, args[0]).peek(), &mutator.interrupts)?;
+            Ok(mutator.carry(answer, None))
+        },
+        Workers::AnswerWorker => |mutator, args| {
+            let answer = own::<Carried>(mutator, args[2]);
+            own::<Handle>(mutator, args[0]).post.answer(index(args[1]), answer.peek());
+            answer.spend();
             Ok(Value::UNSPECIFIED)
         },
         Workers::SetResult => |mutator, args| {
@@ -167,7 +172,9 @@ fn news_as_list(mutator: &mut Mutator, news: &News) -> Outcome {
     let (name, details) = match news {
         News::Unjoined(trace) => ("unjoined", failure(trace, None)?),
         News::Raised(trace, object) => ("raised", failure(trace, object.clone())?),
-        News::Request(message) => ("request", vec![mutator.carry(message.clone(), None)]),
+        &News::Request(number, ref message) => {
+            ("request", vec![number.into(), mutator.carry(message.clone(), None)])
+        }
         News::Returned(message) => ("returned", vec![mutator.carry(message.clone(), None)]),
         &News::Exited { status, is_abrupt } => {
             ("exited", vec![usize::from(status).into(), is_abrupt.into()])

@@ -182,7 +182,7 @@ impl Mutator {
         let (most, _memory) = (self.limits.most_workers(), self.charge(WORKER_BYTES)?);
         let taken = crew.running.fetch_update(Relaxed, Relaxed, |it| (it < most).then_some(it + 1));
         taken.map_err(|_| match (most, self.limits.max_workers) {
-            (_, None) => Failure::new(ErrorKind::File, "not allowed in a sandbox", &[]),
+            (0, None) => Failure::new(ErrorKind::File, "not allowed in a sandbox", &[]),
             (0, _) => Failure::error("workers are not allowed", &[]),
             _ => Failure::error(format!("too many workers: the limit is {most}"), &[]),
         })?;

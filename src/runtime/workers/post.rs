@@ -6,11 +6,11 @@ use std::time::Instant;
 
 use super::{Message, Trace};
 use crate::runtime::port::Bell;
-use crate::runtime::{ErrorKind, Interrupter, lock};
+use crate::runtime::{ErrorKind, Failure, Interrupter, lock};
 
 pub enum News {
-    /// It wants some code compiled.
-    Request(Message),
+    /// It waits for some code to be compiled. The number is for the answer.
+    Request(usize, Message),
     /// One of its threads has failed, and was never joined.
     Unjoined(Arc<Trace>),
     /// The others are its last.
@@ -42,7 +42,8 @@ pub enum Order {
 
 pub struct Post {
     state: Mutex<State>,
-    ended: Condvar,
+    /// At an answer, an order or the end.
+    changed: Condvar,
     pub(super) bell: Arc<Bell>,
     parent: Arc<Bell>,
     /// What the parent's bell is rung with.
@@ -52,6 +53,9 @@ pub struct Post {
 #[derive(Default)]
 struct State {
     news: VecDeque<News>,
+    /// How many requests it has made, and the answer to the last.
+    requests: usize,
+    answer: Option<Message>,
     /// While it runs.
     interrupter: Option<Interrupter>,
     /// The strongest so far.
@@ -77,8 +81,8 @@ impl State {
 /// The parent's side.
 impl Post {
     pub(super) fn new(parent: &Arc<Bell>, event: usize) -> Self {
-        let (state, ended) = Default::default();
-        Self { state, ended, bell: parent.another(), parent: parent.clone(), event }
+        let (state, changed) = Default::default();
+        Self { state, changed, bell: parent.another(), parent: parent.clone(), event }
     }
 
     pub fn order(&self, order: Order) {
@@ -90,6 +94,15 @@ impl Post {
             state.stopped_at = state.stopped_at.or((order >= Order::Stop).then(Instant::now));
             state.deliver();
             self.bell.ring(None);
+            self.changed.notify_all();
+        }
+    }
+
+    pub fn answer(&self, request: usize, answer: Message) {
+        let mut state = lock(&self.state);
+        if request == state.requests {
+            state.answer = Some(answer);
+            self.changed.notify_all();
         }
     }
 
@@ -109,7 +122,7 @@ impl Post {
 
     pub(super) fn ends_by(&self, deadline: Instant) -> bool {
         let time = deadline.saturating_duration_since(Instant::now());
-        let waited = self.ended.wait_timeout_while(lock(&self.state), time, |it| !it.has_ended);
+        let waited = self.changed.wait_timeout_while(lock(&self.state), time, |it| !it.has_ended);
         waited.unwrap_or_else(PoisonError::into_inner).0.has_ended
     }
 }
@@ -122,7 +135,23 @@ impl Post {
         state.deliver();
     }
 
-    pub fn send(&self, news: News) {
+    /// Holds up the whole worker, as compiling would, until the answer or an interrupt comes.
+    pub fn ask(&self, request: Message, interrupts: &Interrupter) -> Result<Message, Failure> {
+        let mut state = lock(&self.state);
+        (state.requests, state.answer) = (state.requests + 1, None);
+        let news = News::Request(state.requests, request);
+        state.news.push_back(news);
+        self.parent.ring(Some(self.event));
+        loop {
+            interrupts.take()?;
+            if let Some(answer) = state.answer.take() {
+                return Ok(answer);
+            }
+            state = self.changed.wait(state).unwrap_or_else(PoisonError::into_inner);
+        }
+    }
+
+    pub(super) fn send(&self, news: News) {
         lock(&self.state).news.push_back(news);
         self.parent.ring(Some(self.event));
     }
@@ -144,7 +173,7 @@ impl Post {
         state.news.push_back(last);
         drop(state);
         self.parent.ring(Some(self.event));
-        self.ended.notify_all();
+        self.changed.notify_all();
         self.bell.leave();
         drop(interrupter);
     }

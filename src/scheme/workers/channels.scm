@@ -32,7 +32,8 @@
     (%record offer-type event core (parcel-of who (put-event-value event) core))))
 
 (define-syntax shared-channel? (syntax-rules () ((_ object) (%record? object shared-channel-type))))
-(define-syntax shared-event? (syntax-rules () ((_ event) (or (shared-channel? event) (%record? event offer-type)))))
+(define-syntax shared-event?
+  (syntax-rules () ((_ event) (or (shared-channel? event) (%record? event offer-type)))))
 
 ;; As `attempt`.
 (define (attempt-shared event)

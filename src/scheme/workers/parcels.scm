@@ -2,7 +2,8 @@
 
 ;; A record of the first types is the same object in every worker. One of the others cannot cross.
 (define crossing-rules
-  (%set-crossing-rules! (vector prompt-tag parameter-type escape-type shared-channel-type environment-specifier)
+  (%set-crossing-rules! (vector prompt-tag parameter-type escape-type shared-channel-type
+                                environment-specifier)
                         (vector thread-type channel-type semaphore-type listener-type host-frame)
                         habits))
 

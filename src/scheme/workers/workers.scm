@@ -35,9 +35,7 @@
 
 ;; The answer is a procedure that gives the thunk, or raises.
 (define (compile-in-parent form environment)
-  (let ((answer (make-shared-channel 1)))
-    (%ask-parent (parcel-of 'eval (list form environment answer) #t))
-    ((get-shared answer))))
+  ((open-parcel (%ask-parent (parcel-of 'eval (list form environment) #t)))))
 
 ;;; The keeper
 
@@ -47,11 +45,11 @@
   (define (read-news!)
     (let ((news (%worker-news handle)))
       (case (car news)
-        ((request) (apply answer-request (open-parcel (cadr news))))
+        ((request) (%answer-worker handle (cadr news) (answer-to (caddr news))))
         ((unjoined) (fork (finisher news)))
         (else (set! last news)))))
   (define (keep)
-    (guard (object ((cancellation? object) (%cancel-worker handle))) (read-news!))
+    (guard (object ((is-for-keeper? object) (%cancel-worker handle))) (read-news!))
     (unless last (keep)))
   (define (stop)
     (%stop-worker handle)
@@ -60,6 +58,9 @@
   (fork (lambda ()
           (unwind-protect (keep) (unless last (stop)))
           (conclude (finisher last)))))
+
+;; `cancellation?` would also take the interrupt that cancels the keeper's own worker.
+(define (is-for-keeper? object) (error-of-kind? 'cancellation object))
 
 (define (finisher news)
   (lambda ()
@@ -73,14 +74,18 @@
 (define (raise-for-worker parcel kind message trace)
   (raise (%recall-backtrace trace (if parcel (open-parcel parcel) (make-error-object kind message '())))))
 
+;; Gives a parcel. The worker is waiting, so even a lack of memory must go back to it.
+(define (answer-to request)
+  (define (answer procedure) (parcel-of 'eval procedure #f))
+  (guard (object ((not (or (is-for-keeper? object) (error-of-kind? 'interrupt object)))
+                  (answer (lambda () (raise object)))))
+    (let ((thunk (apply (or compiler-hook compile-for-worker) (open-parcel request))))
+      (answer (lambda () thunk)))))
+
 ;; Libraries are run here, where the compiler can see that they have been. Their variables then go to the
 ;; worker like any others.
-(define (answer-request form environment answer)
-  (define (compiled)
-    (let ((compile (or compiler-hook (%if-reached compile-form))))
-      (cond (compiler-hook (compile form environment))
-            ((and (pair? form) (memq (car form) '(import define-library)))
-             (let ((packed ((compile form environment)))) (lambda () packed)))
-            (else ((compile #f environment)) (compile form environment)))))
-  (guard (object ((not (cancellation? object)) (put-shared answer (lambda () (raise object)))))
-    (let ((thunk (compiled))) (put-shared answer (lambda () thunk)))))
+(define (compile-for-worker form environment)
+  (define (compile form) ((%if-reached compile-form) form environment))
+  (cond ((and (pair? form) (memq (car form) '(import define-library)))
+         (let ((packed ((compile form)))) (lambda () packed)))
+        (else ((compile #f)) (compile form))))
