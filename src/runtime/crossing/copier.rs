@@ -1,7 +1,7 @@
-//! The copier. It works breadth first, so depth costs nothing, and it numbers each object when it first
-//! meets it, which keeps sharing and cycles.
+//! The copier. It numbers each object when it first meets it, which keeps sharing and cycles. It goes
+//! depth first, from a list of its own, because that is the order in which the collector lays objects out.
 //!
-//! A [`Graph`] is the objects side by side, in the order of their numbers and laid out as in a heap.
+//! A [`Graph`] is the objects side by side, each as it is in a heap.
 //! A pointer holds a number in place of an address, and a symbol an index into the graph's own names.
 //! So the collector's `scan` finds the words to change, both on the way out and on the way in.
 //!
@@ -22,14 +22,13 @@ use crate::runtime::{Failure, Heap, Mutator, Slot, SymbolId, Value};
 
 /// How many objects to copy between two looks for an interrupt.
 const STRIDE: usize = 1 << 14;
-/// How many objects ahead to fetch into the cache.
-const LOOKAHEAD: usize = 8;
 
 #[derive(Default)]
 pub struct Graph {
     words: Vec<u64>,
-    objects: usize,
-    /// For the few objects that need more than a plain copy, in order.
+    /// The number of each object, in the order of the words.
+    order: Vec<u32>,
+    /// For the few objects that need more than a plain copy, in that order too.
     notes: Vec<Note>,
     symbols: Vec<Box<str>>,
     frozen_words: usize,
@@ -79,6 +78,11 @@ pub struct Numbers {
 
 impl Numbers {
     #[inline]
+    fn count(&self) -> u32 {
+        self.objects.len() as u32
+    }
+
+    #[inline]
     fn entry(&mut self, object: Value) -> &mut u32 {
         const BLOCK_WORDS: u64 = 128;
         let word = object.address().bits() / WORD as u64;
@@ -104,7 +108,7 @@ impl Visitor for Numbers {
                 SymbolId(*self.symbols.entry(value.as_symbol()?.0).or_insert(next)).into(),
             );
         }
-        let next = self.objects.len() as u32;
+        let next = self.count();
         let entry = self.entry(value);
         if *entry != 0 {
             return Some(numbered(*entry - 1, value.tag()));
@@ -122,8 +126,9 @@ impl Writer {
 
     /// Adds all that `root` leads to. If something of it is refused, nothing is added.
     pub fn add(&mut self, mutator: &mut Mutator, root: Value) -> Result<Reference, Obstacle> {
-        let Graph { ref words, objects, ref notes, frozen_words, .. } = self.graph;
-        let (words, notes, code) = (words.len(), notes.len(), self.code.len());
+        let Graph { ref words, ref order, ref notes, frozen_words, .. } = self.graph;
+        let [words, objects, notes, code] =
+            [words.len(), order.len(), notes.len(), self.code.len()];
         self.numbers.parent = objects as u32;
         let reference = Reference(self.numbers.visit(root).unwrap_or(root));
         self.copy_waiting(mutator).map(|()| reference).inspect_err(|_| {
@@ -133,27 +138,29 @@ impl Writer {
             self.graph.words.truncate(words);
             self.graph.notes.truncate(notes);
             self.code.truncate(code);
-            (self.graph.objects, self.graph.frozen_words) = (objects, frozen_words);
+            self.graph.order.truncate(objects);
+            self.graph.frozen_words = frozen_words;
         })
     }
 
     /// Adds an object that has no original.
     pub fn add_made(&mut self, passage: Passage) -> Reference {
-        let object = self.graph.objects as u32;
+        let object = self.graph.order.len() as u32;
         self.numbers.objects.push((Value::FALSE, object));
         self.graph.notes.push(Note { object, hash: None, passage });
-        self.graph.objects += 1;
+        self.graph.order.push(object);
         Reference(numbered(object, PAIR_TAG))
     }
 
     fn copy_waiting(&mut self, mutator: &mut Mutator) -> Result<(), Obstacle> {
-        while let Some(&(original, _)) = self.numbers.objects.get(self.graph.objects) {
-            let object = self.graph.objects as u32;
-            let later = self.numbers.objects.get(self.graph.objects + LOOKAHEAD);
-            later.inspect(|(later, _)| later.address().prefetch());
-            if self.graph.objects % STRIDE == STRIDE - 1 {
+        let mut waiting = Vec::from_iter(self.graph.order.len() as u32..self.numbers.count());
+        while let Some(object) = waiting.pop() {
+            let (original, numbered) =
+                (self.numbers.objects[object as usize].0, self.numbers.count());
+            if self.graph.order.len() % STRIDE == STRIDE - 1 {
                 mutator.interrupts.take().map_err(Obstacle::Failed)?;
                 prefer_huge_pages(&self.graph.words);
+                prefer_huge_pages(&self.graph.order);
             }
             let (mut passage, hash) = mutator
                 .passage(original, self.is_code)
@@ -169,7 +176,8 @@ impl Writer {
                 self.graph.passports += usize::from(matches!(passage, Passage::Same(_)));
                 self.graph.notes.push(Note { object, hash, passage });
             }
-            self.graph.objects += 1;
+            self.graph.order.push(object);
+            waiting.extend((numbered..self.numbers.count()).rev());
         }
         Ok(())
     }
@@ -270,7 +278,7 @@ impl Visitor for Copies<'_> {
 
 impl Graph {
     pub fn bytes(&self) -> usize {
-        size_of_val(&self.words[..]) + size_of_val(&self.notes[..])
+        size_of_val(&self.words[..]) + size_of_val(&self.order[..]) + size_of_val(&self.notes[..])
     }
 
     pub fn passages(&mut self) -> impl Iterator<Item = &mut Passage> {
@@ -292,10 +300,11 @@ impl Graph {
             words => heap.allocate_frozen(words)?,
         };
         let (mut objects, mut runs) =
-            (Vec::with_capacity(self.objects), Vec::<Range<Address>>::new());
+            (Vec::with_capacity(self.order.len()), Vec::<Range<Address>>::new());
         prefer_huge_pages(&objects);
+        objects.resize(self.order.len(), Value::UNDEFINED);
         let (mut rest, mut notes) = (&self.words[..], self.notes.iter().peekable());
-        for number in 0..self.objects as u32 {
+        for &number in &self.order {
             let note = notes.next_if(|note| note.object == number);
             let passage = note.map_or(&Passage::Copied, |note| &note.passage);
             let words = if passage.has_contents() { size(rest[0]) } else { 0 };
@@ -327,7 +336,7 @@ impl Graph {
                 }
                 object
             });
-            objects.push(object);
+            objects[number as usize] = object;
             rest = &rest[words..];
         }
         let symbols = self.symbols.iter().map(|name| heap.symbol(name)).collect();
