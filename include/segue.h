@@ -1038,6 +1038,12 @@ segue_status segue_set_deadline(segue_engine *engine,
                                 double seconds);
 
 /**
+ * Limits how many workers may run at once, with those that workers start. The default is none in a
+ * sandbox, and otherwise 2,000. Those that are running go on.
+ */
+segue_status segue_limit_workers(segue_engine *engine, size_t count);
+
+/**
  * Pushes a mark and runs `body(mark, argument)` inside it, until it returns, escapes or suspends.
  *
  * The body gets a stack of its own, of at least `stack_bytes`, or 8 MiB if that is zero. Only the

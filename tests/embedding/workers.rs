@@ -8,7 +8,7 @@ use std::time::Duration;
 use segue::{Continuation, Engine, ErrorKind, Options, Value};
 
 use super::show;
-use crate::common::image_of;
+use crate::common::{image_of, is_emulated};
 
 fn with_workers(options: Options) -> Engine {
     let engine = Engine::with_options(options).unwrap();
@@ -51,14 +51,21 @@ fn a_sandbox_has_workers_only_if_it_is_given_some_and_they_are_in_it_too() {
 fn whatever_ends_a_call_for_good_stops_its_workers() {
     let (engine, printed) = with_busy_workers();
     let interrupter = engine.interrupter();
-    engine.define_function("terminate", move |_, ()| Ok(interrupter.terminate())).unwrap();
+    engine
+        .define_function("terminate", move |_, ()| {
+            interrupter.terminate();
+            Ok(())
+        })
+        .unwrap();
     assert_eq!(show(&engine, "(busy) (terminate) (let spin () (spin))"), "error: terminated");
     engine.eval::<()>("(busy)").unwrap();
     engine.interrupter().terminate();
     assert_eq!(show(&engine, "(let spin () (spin))"), "error: terminated");
     assert_eq!(show(&engine, "(busy) (exit 2)"), "error: exit 2");
     let wait: Value = engine.eval("(lambda () (join (busy)))").unwrap();
-    let late = engine.within(Duration::from_millis(500), || engine.call::<()>(&wait, ()));
+    let late = engine.within(Duration::from_secs(if is_emulated() { 5 } else { 1 }), || {
+        engine.call::<()>(&wait, ())
+    });
     assert_eq!(late.unwrap_err().kind(), ErrorKind::TimedOut);
     engine.eval::<()>("(busy)").unwrap();
     drop(engine);

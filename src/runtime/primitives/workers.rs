@@ -60,12 +60,13 @@ pub const fn definition(primitive: Workers) -> Function {
             Ok(choice.withdraw().into())
         },
         Workers::Settle => |mutator, args| {
-            let Some((option, got)) = own::<Choice>(mutator, args[0]).settle() else {
+            let Some(served) = own::<Choice>(mutator, args[0]).settle() else {
                 return Ok(Value::FALSE);
             };
-            let parcel =
-                got.map_or(Value::FALSE, |(message, from)| mutator.carry(message, Some(from)));
-            Ok(mutator.heap.cons(option.into(), parcel))
+            let parcel = served
+                .got
+                .map_or(Value::FALSE, |(message, from)| mutator.carry(message, Some(from)));
+            Ok(mutator.heap.cons(served.index.into(), parcel))
         },
         Workers::Abandon => |mutator, args| {
             own::<Choice>(mutator, args[0]).abandon();

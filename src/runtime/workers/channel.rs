@@ -153,6 +153,13 @@ pub struct Choice {
     tone: Cell<Option<Tone>>,
 }
 
+/// The option that has happened.
+pub struct Served {
+    pub index: usize,
+    /// For a get: the message, and where it has come from.
+    pub got: Option<(Message, Arc<Channel>)>,
+}
+
 impl Choice {
     /// The bell rings once an option has been served, or is worth trying again.
     pub fn new(
@@ -189,8 +196,8 @@ impl Choice {
         matches!(*fate, Fate::Served(..))
     }
 
-    /// Ends the wait. Gives the option that was served, with the message and its channel for a get.
-    pub fn settle(&self) -> Option<(usize, Option<(Message, Arc<Channel>)>)> {
+    /// Ends the wait.
+    pub fn settle(&self) -> Option<Served> {
         self.tone.take()?;
         let fate = std::mem::replace(&mut *lock(&self.ticket.fate), Fate::Withdrawn);
         for (index, (channel, _)) in self.options.iter().enumerate() {
@@ -202,12 +209,12 @@ impl Choice {
         let Fate::Served(index, message) = fate else { return None };
         let (channel, offer) = &self.options[index];
         offer.as_deref().inspect(|offer| offer.spend());
-        Some((index, message.map(|message| (message, channel.clone()))))
+        Some(Served { index, got: message.map(|message| (message, channel.clone())) })
     }
 
     /// Ends the wait of a thread that will never take what it has got.
     pub fn abandon(&self) {
-        if let Some((_, Some((message, channel)))) = self.settle() {
+        if let Some(Served { got: Some((message, channel)), .. }) = self.settle() {
             channel.give_back(message);
         }
     }
