@@ -146,12 +146,12 @@ fn one_limit_on_memory_covers_the_workers_and_their_messages() {
         said(&format!("(elsewhere (lambda () (unwind-protect {grow} (print 'cleaned))))")),
         format!("cleaned\n{full}")
     );
-    assert_eq!(
-        said(
-            "(let ((c (make-shared-channel 1000000000))) (do () (#f) (channel-put! c (iota 100))))"
-        ),
-        full
-    );
+    for message in ["(iota 100)", "(string->symbol (make-string 50000 #\\x))"] {
+        let channel = "(c (make-shared-channel 1000000000))";
+        let flood =
+            format!("(let ({channel} (message {message})) (do () (#f) (channel-put! c message)))");
+        assert_eq!(said(&flood), full);
+    }
     // Each holds 8M.
     let nested = |depth| {
         format!(

@@ -58,6 +58,7 @@ pub struct Writer {
     numbers: Numbers,
     /// The code of the closures and frames that have been copied, for the owner to take.
     pub code: Vec<u64>,
+    /// See [`Cargo::is_code`](super::Cargo::is_code).
     pub is_code: bool,
 }
 
@@ -103,10 +104,8 @@ impl Visitor for Numbers {
     #[inline]
     fn visit(&mut self, value: Value) -> Option<Value> {
         if !value.is_pointer() {
-            let next = self.symbols.len() as u32;
-            return Some(
-                SymbolId(*self.symbols.entry(value.as_symbol()?.0).or_insert(next)).into(),
-            );
+            let (SymbolId(symbol), next) = (value.as_symbol()?, self.symbols.len() as u32);
+            return Some(SymbolId(*self.symbols.entry(symbol).or_insert(next)).into());
         }
         let next = self.count();
         let entry = self.entry(value);
@@ -278,7 +277,11 @@ impl Visitor for Copies<'_> {
 
 impl Graph {
     pub fn bytes(&self) -> usize {
-        size_of_val(&self.words[..]) + size_of_val(&self.order[..]) + size_of_val(&self.notes[..])
+        let names: usize = self.symbols.iter().map(|name| size_of_val(name) + name.len()).sum();
+        names
+            + size_of_val(&self.words[..])
+            + size_of_val(&self.order[..])
+            + size_of_val(&self.notes[..])
     }
 
     pub fn passages(&mut self) -> impl Iterator<Item = &mut Passage> {

@@ -67,6 +67,9 @@ impl Passage {
     pub fn find(&self, heap: &mut Heap) -> Option<Value> {
         Some(match self {
             Self::Copied | Self::Frozen => return None,
+            Self::Same(passport) if passport.is_everywhere => {
+                heap.holder_of(*passport).expect("a support has made it")
+            }
             Self::Same(passport) => return heap.holder_of(*passport),
             Self::Shared(portable) => heap.resource(Rc::new(portable.clone())),
             Self::Carrier(channel) => {
