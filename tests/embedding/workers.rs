@@ -3,7 +3,7 @@
 use std::io::{self, PipeReader};
 use std::rc::Rc;
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use segue::{Continuation, Engine, ErrorKind, Options, Value};
 
@@ -107,6 +107,14 @@ fn a_task_waits_for_a_worker_without_blocking_and_takes_it_along_when_dropped() 
     assert_eq!(show(&engine, "(join (spawn-worker + 1 2))"), "3");
     drop(engine);
     assert_eq!(io::read_to_string(printed).unwrap(), "cleaned\n");
+}
+
+#[test]
+fn a_host_need_not_look_for_news_once_the_workers_have_ended() {
+    let engine = with_workers(Options::new());
+    engine.eval::<()>("(join (spawn-worker +)) (fork sleep 9000)").unwrap();
+    let next = engine.run_threads().unwrap().unwrap();
+    assert!(next > Instant::now() + Duration::from_secs(4500));
 }
 
 #[test]

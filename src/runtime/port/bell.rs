@@ -119,6 +119,11 @@ pub struct Tone {
 }
 
 impl Tones {
+    pub(super) fn are_in_use(&self) -> bool {
+        let (count, free) = &*self.0.borrow();
+        free.len() < *count
+    }
+
     /// `event` gives the event for the next new one, from how many there have been.
     pub(super) fn take(self: &Rc<Self>, event: fn(usize) -> usize) -> Tone {
         let (count, free) = &mut *self.0.borrow_mut();

@@ -192,7 +192,7 @@ impl Reactor {
 impl Ports {
     /// Whether a thread may be waiting for more than the clock.
     pub fn may_have_events(&self) -> bool {
-        self.waits.reactor.get().is_some_and(|reactor| reactor.has_watched.get())
+        self.waits.reactor.get().is_some_and(|it| it.has_watched.get() || it.tones.are_in_use())
     }
 
     /// For a host that waits in the scheduler's place: a descriptor that is readable when there are
@@ -235,9 +235,7 @@ impl Ports {
 
     /// An event to have the bell rung with.
     pub fn tone(&self) -> Result<Tone, Failure> {
-        let reactor = self.waits.reactor()?;
-        reactor.has_watched.set(true);
-        Ok(reactor.tones.take(|count| 3 * count + 2))
+        Ok(self.waits.reactor()?.tones.take(|count| 3 * count + 2))
     }
 }
 

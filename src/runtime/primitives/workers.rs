@@ -158,9 +158,15 @@ fn order(mutator: &Mutator, handle: Value, order: Order) -> Outcome {
 
 fn worker_news(mutator: &mut Mutator, args: &[Value]) -> Outcome {
     let handle = own::<Handle>(mutator, args[0]);
-    let news = handle.post.read(|news| news_as_list(mutator, news));
-    news.unwrap_or_else(|| Err(Failure::blocked(handle.tone.event)))
-        .inspect(|_| mutator.note_end_of_worker())
+    let read = |news: &News| {
+        let list = news_as_list(mutator, news)?;
+        if !matches!(news, News::Request(..) | News::Unjoined(_)) {
+            handle.tone.take();
+            mutator.note_end_of_worker();
+        }
+        Ok(list)
+    };
+    handle.post.read(read).unwrap_or_else(|| Err(Failure::blocked(handle.post.event)))
 }
 
 fn news_as_list(mutator: &mut Mutator, news: &News) -> Outcome {

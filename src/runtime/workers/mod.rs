@@ -17,6 +17,7 @@ mod message;
 mod post;
 mod trace;
 
+use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread::JoinHandle;
@@ -83,7 +84,8 @@ struct Child {
 /// A worker, as a resource of its parent. If nothing is left to read its news, it is stopped.
 pub struct Handle {
     pub post: Arc<Post>,
-    pub tone: Tone,
+    /// None once its last news has been read.
+    pub tone: Cell<Option<Tone>>,
 }
 
 impl Drop for Handle {
@@ -162,7 +164,7 @@ impl Mutator {
                 Ok(thread) => {
                     let call = self.failed_threads.call.get();
                     self.workers.children.push(Child { post: post.clone(), thread, call });
-                    handles.push(Handle { post, tone });
+                    handles.push(Handle { post, tone: Some(tone).into() });
                 }
                 Err(cause) if handles.is_empty() => {
                     self.note_end_of_worker();

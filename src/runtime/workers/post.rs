@@ -47,7 +47,7 @@ pub struct Post {
     pub(super) bell: Arc<Bell>,
     parent: Arc<Bell>,
     /// What the parent's bell is rung with.
-    event: usize,
+    pub event: usize,
 }
 
 #[derive(Default)]
