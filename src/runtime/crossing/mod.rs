@@ -66,7 +66,7 @@ impl Mutator {
         // Frames hold readings of this clock, which must not pass for those of another runtime.
         let start = ACCEPTED.fetch_add(1, Relaxed).wrapping_mul(GOLDEN_RATIO);
         self.context.capture_clock.set(start >> 5);
-        self.heap.issue_hashes_from((start >> 52) as u32);
+        self.heap.issue_hashes_from((start >> 32) as u32);
     }
 
     pub fn program(&self) -> &Arc<Program> {

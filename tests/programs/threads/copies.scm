@@ -71,7 +71,11 @@
  => (#t #t #t)
  (finds-all? (in-early (lambda () (table-of eqv? (constant-keys)))) (constant-keys)) => #t
  (apply finds-all? (elsewhere (lambda () (let ((keys (fresh-keys))) (list (table-of eq? keys) keys))))) => #t
- (hash-table-ref (round-trip (table-of string-ci=? '("a" "B"))) "b") => 1)
+ (hash-table-ref (round-trip (table-of string-ci=? '("a" "B"))) "b") => 1
+ ;; A copy keeps its hash, so keys from two workers would collide if both counted from nearly one place.
+ (let ((hashes (lambda () (map hash-by-identity (map list (iota 5000))))))
+   (hash-table-size (table-of eqv? (append (elsewhere hashes) (elsewhere hashes)))))
+ => 10000)
 
 ;;; Continuations
 
