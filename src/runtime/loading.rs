@@ -42,10 +42,20 @@ impl Mutator {
     fn install(&mut self, mut image: Image) -> Result<(Value, Range<u64>), Failure> {
         let slots = self.prepare_slots(std::mem::take(&mut image.slots))?;
         let code = self.program.add(&mut image).map_err(no_memory)?;
+        Ok((self.finish_loading(image, slots, code.clone()), code))
+    }
+
+    /// Fills an image's slots now that its code has a place, and returns its entry.
+    fn finish_loading(
+        &mut self,
+        image: Image,
+        slots: Vec<(u32, Filling)>,
+        code: Range<u64>,
+    ) -> Value {
         self.fill_slots(slots, |index| code.start + u64::from(image.procedures[index].offset));
         let entry = self.globals.get(image.entry);
-        self.positions.add(code.clone(), || image);
-        Ok((entry, code))
+        self.positions.add(code, || image);
+        entry
     }
 
     /// As [`Mutator::load`], for the interpreter. `code` is the numbers that stand for addresses.
@@ -55,10 +65,7 @@ impl Mutator {
         code: Range<u64>,
     ) -> Result<Value, Failure> {
         let slots = self.prepare_slots(std::mem::take(&mut image.slots))?;
-        self.fill_slots(slots, |index| code.start + u64::from(image.procedures[index].offset));
-        let entry = self.globals.get(image.entry);
-        self.positions.add(code, || image);
-        Ok(entry)
+        Ok(self.finish_loading(image, slots, code))
     }
 
     /// As [`Mutator::load`], for code that runs where it is.

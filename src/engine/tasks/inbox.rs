@@ -1,11 +1,12 @@
 //! Where a task finds out, at its next turn, what has woken it.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::task::{Wake, Waker};
 
 use smallvec::SmallVec;
 
 use crate::engine::clock::Clock;
+use crate::runtime::lock;
 
 pub type Numbers = SmallVec<[usize; 2]>;
 
@@ -52,7 +53,7 @@ impl Inbox {
     }
 
     fn contents(&self) -> MutexGuard<'_, Contents> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 
     pub fn waker(self: Arc<Self>, future: usize) -> Waker {

@@ -24,16 +24,21 @@ pub struct Identities {
     issued: u32,
 }
 
+#[inline]
+fn block_and_offset(object: Value) -> (u64, u16) {
+    (object.word() / BLOCK_BYTES, (object.word() % BLOCK_BYTES) as u16)
+}
+
 impl Table {
     #[inline]
     fn get(&self, object: Value) -> Option<u32> {
-        let (block, offset) = (object.word() / BLOCK_BYTES, (object.word() % BLOCK_BYTES) as u16);
+        let (block, offset) = block_and_offset(object);
         let entries = self.0.get(&block)?;
         entries.binary_search_by_key(&offset, |entry| entry.0).ok().map(|index| entries[index].1)
     }
 
     fn get_or_insert(&mut self, object: Value, fresh: impl FnOnce() -> u32) -> u32 {
-        let (block, offset) = (object.word() / BLOCK_BYTES, (object.word() % BLOCK_BYTES) as u16);
+        let (block, offset) = block_and_offset(object);
         let entries = self.0.entry(block).or_default();
         let index =
             entries.binary_search_by_key(&offset, |entry| entry.0).unwrap_or_else(|index| {

@@ -48,10 +48,11 @@ impl Drop for Carried {
 impl Mutator {
     pub(in crate::runtime) fn message_of(&mut self, cargo: Cargo<'_>) -> Result<Message, Failure> {
         let parcel = self.pack(cargo)?;
-        if parcel.bytes() >= LARGE_BYTES {
+        let bytes = parcel.bytes();
+        if bytes >= LARGE_BYTES {
             self.heap.request_collection();
         }
-        Ok(Message { _memory: Some(self.charge(parcel.bytes())?.into()), parcel: parcel.into() })
+        Ok(Message { _memory: Some(self.charge(bytes)?.into()), parcel: parcel.into() })
     }
 
     pub(in crate::runtime) fn carry(
