@@ -364,9 +364,17 @@ routine call_marked
         b.ne    8b
 .endm
 
+// Tells a trace where the frames at x1 lie, since copying them back moves x1 on.
+.macro note_source
+#if TRACED
+        str     x1, [x19, #CONTEXT_RESTORED_FROM]
+#endif
+.endm
+
 #if COPY_ALL
 // Copies all the frames at x1 to just above the top mark, and returns x0 into the first.
 .macro restore
+        note_source
         mov     x12, x21
         mov     x13, x1
 6:      size_of x13
@@ -413,6 +421,7 @@ routine call_marked
 // Each common size has its own code, so that the processor predicts the stack pointer and need
 // not wait for the three loads that lead to the size.
 .macro restore
+        note_source
         size_of x1
     .irp size, 16, 32, 48
         cmp     w8, #\size

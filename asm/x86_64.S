@@ -341,9 +341,17 @@ routine call_marked
         cmovns  \frame, r8
 .endm
 
+// Tells a trace where the frames at rsi lie, since copying them back moves rsi on.
+.macro note_source
+#if TRACED
+        mov     [r14 + CONTEXT_RESTORED_FROM], rsi
+#endif
+.endm
+
 #if COPY_ALL
 // Copies all the frames at rsi to just above the top mark, and returns rdi into the first.
 .macro restore
+        note_source
         xor     eax, eax
         mov     rcx, rsi
 6:      size_of rcx, r9d
@@ -398,6 +406,7 @@ routine call_marked
 // Each common size has its own code, so that the processor predicts the stack pointer and need
 // not wait for the three loads that lead to the size.
 .macro restore
+        note_source
         size_of rsi, eax
     .irp size, 16, 24, 32, 40, 8, 48
         cmp     eax, \size

@@ -197,9 +197,11 @@ pub struct Running {
     /// Run with the reference interpreter, which is slow and plain
     #[arg(long)]
     pub interpret: bool,
-    /// Print the counters of the stack and the heap to standard error at the end
-    #[arg(long)]
-    pub stats: bool,
+    /// Print the counters of the stack and the heap to standard error at the end. `--stats=lines`
+    /// adds the source lines that capture and copy the most
+    #[arg(long, value_name = "WHAT", value_enum, num_args = 0..=1)]
+    #[arg(require_equals = true, default_missing_value = "counters")]
+    pub stats: Option<Stats>,
     /// Limit the live heap, as in 512M [default: a quarter of the memory]
     #[arg(long, value_name = "SIZE")]
     max_memory: Option<Size>,
@@ -232,6 +234,12 @@ pub struct Running {
     pub perf_map: bool,
     #[arg(skip)]
     pub traced: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Stats {
+    Counters,
+    Lines,
 }
 
 /// What the process's arguments ask for. The text of `--help` and `--version` comes as an error.
@@ -268,7 +276,13 @@ impl Compiling {
 }
 
 impl Running {
+    /// Only a trace knows which line an operator is on.
+    pub fn is_traced(&self) -> bool {
+        self.traced || self.stats == Some(Stats::Lines)
+    }
+
     pub fn options(self) -> Options {
+        let traced = self.is_traced();
         let options = self.compiling.options();
         let limits = Limits {
             max_memory: self.max_memory.map_or(options.limits.max_memory, |size| size.0),
@@ -280,7 +294,7 @@ impl Running {
             strategy: Strategy {
                 call_and_ret: self.calls == Calls::Ret,
                 copy_all: self.copy_back == CopyBack::All,
-                traced: self.traced,
+                traced,
             },
             ..options.limits
         };

@@ -23,6 +23,12 @@ pub fn failure(message: impl Display) -> Status {
     Status::FAILED
 }
 
+/// Options that do not go together.
+pub fn misuse(message: &str) -> Status {
+    failure(message);
+    Status::USAGE
+}
+
 /// A read or syntax error.
 pub fn rejection(fault: Diagnostic) -> Status {
     show(Level::ERROR, &fault.message, Some(&fault.span), fault.help.as_deref());

@@ -4,12 +4,14 @@ use std::fmt::{self, Write};
 use std::io;
 use std::mem::ManuallyDrop;
 
-use super::arguments::Running;
+use super::arguments::{Running, Stats};
 use super::{Outcome, Status, panics, report, signals};
 use crate::datum::{Style, printer};
 use crate::driver::{Halt, Runner, Standalone};
 use crate::image::debug;
 use crate::image::executable::Resident;
+use crate::inspect;
+use crate::runtime::trace::Window;
 use crate::runtime::{Runtime, Stop, Value};
 
 pub fn with_runner(
@@ -17,6 +19,7 @@ pub fn with_runner(
     command_line: Vec<String>,
     work: impl FnOnce(&mut Runner) -> Outcome,
 ) -> Outcome {
+    check_traceable(&running)?;
     if running.debug_info {
         debug::expect_debugger();
     }
@@ -31,16 +34,26 @@ pub fn with_runner(
         command_line,
         stats,
         |runner| {
+            if stats == Some(Stats::Lines) {
+                runner.runtime.start_trace(Window::EMPTY);
+            }
             let outcome = work(runner);
-            stop_threads(runner).and(outcome)
+            stop_threads(runner).map_err(halted).and(outcome)
         },
     )
 }
 
+pub fn check_traceable(running: &Running) -> Outcome {
+    if running.interpret && running.is_traced() {
+        return Err(report::misuse("the interpreter has no machine stack to trace"));
+    }
+    Ok(())
+}
+
 /// Runs the cleanups of the threads that remain, unless that has been done.
-pub fn stop_threads(runner: &mut Runner) -> Outcome {
+pub fn stop_threads(runner: &mut Runner) -> Result<(), Halt> {
     signals::let_finish();
-    runner.stop_threads().map_err(halted)
+    runner.stop_threads()
 }
 
 /// Runs the program in this executable. Every argument is its own.
@@ -56,7 +69,7 @@ pub fn standalone(program: Resident) -> Outcome {
         signals::let_finish();
         program.stop_threads().and(ending).map_err(stopped)
     };
-    supervise(program, |program| &mut program.runtime, command_line, false, run)
+    supervise(program, |program| &mut program.runtime, command_line, None, run)
 }
 
 /// However `work` ends, the program's output is flushed, and losing any of it is a failure.
@@ -64,7 +77,7 @@ fn supervise<T>(
     owner: io::Result<T>,
     runtime: fn(&mut T) -> &mut Runtime,
     command_line: Vec<String>,
-    stats: bool,
+    stats: Option<Stats>,
     work: impl FnOnce(&mut T) -> Outcome,
 ) -> Outcome {
     let owner =
@@ -81,10 +94,13 @@ fn supervise<T>(
     // Any that are left came before an `emergency-exit`, whose status stands.
     runtime(owner).settle_failures();
     let flushed = flush(runtime(owner)).and(drain_sockets(runtime(owner)));
-    if stats {
+    if stats.is_some() {
         for (name, count) in runtime(owner).statistics() {
             report::line(format_args!("{name}: {count}"));
         }
+    }
+    if stats == Some(Stats::Lines) {
+        report::line(report::printable(&inspect::costs(&runtime(owner).traced_lines())));
     }
     flushed.and(outcome)
 }

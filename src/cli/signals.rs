@@ -10,7 +10,8 @@ use std::time::{Duration, Instant};
 
 use crate::runtime::Interrupter;
 
-const ENDINGS: [c_int; 3] = [libc::SIGTERM, libc::SIGINT, libc::SIGHUP];
+const ENDINGS: [(c_int, &str); 3] =
+    [(libc::SIGTERM, "SIGTERM"), (libc::SIGINT, "SIGINT"), (libc::SIGHUP, "SIGHUP")];
 /// How soon a signal must come again to be an echo of itself.
 const ECHO: Duration = Duration::from_millis(100);
 /// A system call that begins just after the signal is not cut short by it, so a timer follows.
@@ -30,7 +31,7 @@ pub fn watch(program: Interrupter) {
     PROGRAM.get_or_init(|| program);
     // SAFETY: the default action runs no code. Were SIGCHLD ignored, no child would leave a status.
     unsafe { libc::signal(libc::SIGCHLD, libc::SIG_DFL) };
-    for signal in ENDINGS {
+    for (signal, _) in ENDINGS {
         // SAFETY: zero is a valid action, and with no new one the call only reads the old into it.
         let is_ignored = unsafe {
             let mut old: libc::sigaction = std::mem::zeroed();
@@ -50,6 +51,11 @@ pub fn let_finish() {
 
 pub fn has_come() -> bool {
     RECEIVED.load(SeqCst) != 0
+}
+
+/// The name of the signal that has come.
+pub fn received() -> Option<&'static str> {
+    ENDINGS.into_iter().find(|&(signal, _)| signal == RECEIVED.load(SeqCst)).map(|(_, name)| name)
 }
 
 /// Reads an entry of the REPL, unless a signal comes. The readers that this is for wait again when

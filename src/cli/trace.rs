@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 
 use super::arguments::Tracing;
 use super::build::{spare_inputs, unwritable};
-use super::{Outcome, Status, read_forms, read_source, report, run};
-use crate::driver::Halt;
-use crate::inspect::{self, Document};
-use crate::runtime::Patient;
+use super::{Outcome, Status, read_forms, read_source, report, run, signals};
+use crate::driver::{Blamed, Halt, Runner};
+use crate::inspect::{self, Document, Ending};
 use crate::runtime::trace::Window;
+use crate::runtime::{Patient, Stop};
 
 type Format = fn(&Document<'_>) -> String;
 
@@ -35,9 +35,8 @@ enum Past {
 
 pub fn trace(tracing: Tracing) -> Outcome {
     let Tracing { text, json, html, skip, limit, mut running, command_line } = tracing;
-    if running.interpret {
-        return Err(misuse("the interpreter has no machine stack to trace"));
-    }
+    running.traced = true;
+    run::check_traceable(&running)?;
     let source = read_source(&command_line[0])?;
     let forms = read_forms(&source)?;
     let wanted = [(TEXT, text), (inspect::json, json), (inspect::page, html)];
@@ -46,12 +45,11 @@ pub fn trace(tracing: Tracing) -> Outcome {
     let follows_output = wanted.is_empty();
     let outputs = open_outputs(wanted, Path::new(&command_line[0]))?;
     let window = Window { skip, limit };
-    running.traced = true;
     run::with_runner(running, command_line, |runner| {
         runner.runtime.start_trace(window);
         let ending = match runner.run_program(&forms) {
             Err(Halt::Rejected(fault)) => return Err(report::rejection(fault)),
-            ending => ending.map(drop).map_err(run::halted),
+            ending => ending.map(drop),
         };
         let ending = run::stop_threads(runner).and(ending);
         // The program's output comes first. A failure is reported by the last flush.
@@ -59,16 +57,22 @@ pub fn trace(tracing: Tracing) -> Outcome {
         if follows_output && !runner.runtime.ports.stdout_at_line_start() {
             report::line("");
         }
-        let trace = runner.runtime.finish_trace();
+        let (trace, ended) = (runner.runtime.take_trace(), how_it_ended(runner, &ending));
         let (strategy, optimized) = (runner.runtime.limits.strategy, runner.compiler.optimizes());
-        let document = Document::new(&trace, &source, window, strategy, optimized);
-        outputs.into_iter().try_for_each(|output| output.write(&document)).and(ending)
+        let document = Document::new(&trace, &ended, &source, window, strategy, optimized);
+        outputs.into_iter().try_for_each(|output| output.write(&document))?;
+        ending.map_err(run::halted)
     })
 }
 
-fn misuse(message: &str) -> Status {
-    report::failure(message);
-    Status::USAGE
+fn how_it_ended(runner: &Runner, ending: &Result<(), Halt>) -> Ending {
+    match (signals::received(), ending, runner.compiler.blamed.take()) {
+        (Some(name), ..) => Ending::Signalled(name),
+        (_, Ok(()), _) => Ending::Finished,
+        (_, &Err(Halt::Stopped(Stop::Exit(status))), _) => Ending::Exited(status),
+        (.., Some(Blamed { message, call, .. })) => Ending::Failed { message, call },
+        (.., None) => Ending::Exited(Status::FAILED.0),
+    }
 }
 
 fn is_standard_output(name: &Path) -> bool {
@@ -86,7 +90,9 @@ fn open_outputs(wanted: Vec<(Format, PathBuf)>, program: &Path) -> Outcome<Vec<O
             past: Past::Stream,
         }]);
     } else if wanted.iter().filter(|(_, name)| is_standard_output(name)).count() > 1 {
-        return Err(misuse("only one of --text, --json and --html can have standard output"));
+        return Err(report::misuse(
+            "only one of --text, --json and --html can have standard output",
+        ));
     }
     let mut outputs = Vec::<Output>::new();
     for (format, name) in wanted {

@@ -121,6 +121,10 @@ pub enum Step {
     Return,
     /// For a trace: stores the address after this step as `Context::last_call`.
     NoteCall(Site),
+    /// For a trace, around a call in the library: keeps `Context::last_call` in the shadow of the call's
+    /// return address, and brings it back. See `runtime/trace/callers.rs`.
+    SaveLastCall,
+    RestoreLastCall,
     /// On entry through a closure: jumps unless the argument count suits the arity.
     UnlessCount {
         arity: Arity,

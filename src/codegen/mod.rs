@@ -110,16 +110,23 @@ pub fn compile(
     Image { code: target.finish(), slots: slots.fresh(), map, ..image }
 }
 
-/// For a trace, puts a `Step::NoteCall` before each call in the user's code. A tail call leaves no
-/// frame, so the stack alone could not say where a control operator was used.
+/// For a trace, keeps `Context::last_call` up to date. A tail call leaves no frame, so the stack alone
+/// could not say where a control operator was used.
 fn noting_calls(steps: Vec<Step>) -> Vec<Step> {
-    let note = |step: &Step| match step {
-        Step::Call { site: Some(site), .. } => {
-            site.chain().find(|site| !site.span().source.builtin).cloned().map(Step::NoteCall)
-        }
-        _ => None,
-    };
-    steps.into_iter().flat_map(|step| note(&step).into_iter().chain([step])).collect()
+    let mut noted = Vec::new();
+    for step in steps {
+        let Step::Call { site, descriptor, .. } = &step else {
+            noted.push(step);
+            continue;
+        };
+        let site = site.as_ref().map(|site| &site.position);
+        let is_saved = descriptor.is_some() && site.is_none_or(Site::runs_in_library);
+        noted.extend(is_saved.then_some(Step::SaveLastCall));
+        noted.extend(site.and_then(Site::in_program).cloned().map(Step::NoteCall));
+        noted.push(step);
+        noted.extend(is_saved.then_some(Step::RestoreLastCall));
+    }
+    noted
 }
 
 fn trailing_data(step: &Step) -> Option<Data> {

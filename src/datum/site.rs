@@ -18,12 +18,19 @@ struct Details {
     /// The site that the expander made, if this is an unfolded copy of it.
     original: Option<Site>,
     is_tail: bool,
+    /// It is part of the procedure that `define-effect` writes for an operation.
+    is_in_effect: bool,
 }
 
 impl Site {
     /// `procedure` is the nearest named procedure around `span`, or none at top level.
     pub fn new(span: Span, procedure: Option<Symbol>) -> Self {
-        Self(Rc::new(Details { span, procedure, caller: None, original: None, is_tail: false }))
+        Self::written(span, procedure, false)
+    }
+
+    pub fn written(span: Span, procedure: Option<Symbol>, is_in_effect: bool) -> Self {
+        let (caller, original, is_tail) = (None, None, false);
+        Self(Rc::new(Details { span, procedure, caller, original, is_tail, is_in_effect }))
     }
 
     pub fn span(&self) -> &Span {
@@ -59,8 +66,8 @@ impl Site {
     pub fn unfolded(&self, caller: Option<&Self>, is_tail: bool) -> Self {
         let (span, procedure, caller) =
             (self.span().clone(), self.0.procedure.clone(), caller.cloned());
-        let original = Some(self.original().clone());
-        Self(Rc::new(Details { span, procedure, caller, original, is_tail }))
+        let (original, is_in_effect) = (Some(self.original().clone()), self.0.is_in_effect);
+        Self(Rc::new(Details { span, procedure, caller, original, is_tail, is_in_effect }))
     }
 
     /// This site, once the procedure at the end of its chain has been unfolded at `caller` too.
@@ -84,5 +91,21 @@ impl Site {
     /// This site and its unfolded callers, innermost first.
     pub fn chain(&self) -> impl Iterator<Item = &Self> {
         std::iter::successors(Some(self), |site| site.0.caller.as_ref())
+    }
+
+    /// The innermost of the chain that the program wrote.
+    pub fn in_program(&self) -> Option<&Self> {
+        self.chain().find(|site| site.is_programs())
+    }
+
+    /// Whether it has ended up in one of the library's procedures, whoever wrote it.
+    pub fn runs_in_library(&self) -> bool {
+        !self.chain().last().is_some_and(Self::is_programs)
+    }
+
+    /// An effect's procedure counts as the library's, so that a trace names the call of the effect and
+    /// not its definition.
+    fn is_programs(&self) -> bool {
+        !self.span().source.builtin && !self.0.is_in_effect
     }
 }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::sweeping::Holdings;
 use super::{Options, deep_stack, with_deep_stack};
-use crate::datum::{Datum, Diagnostic, Symbol};
+use crate::datum::{Datum, Diagnostic, Span, Symbol};
 use crate::image::{self, Architecture, Image, Processor};
 use crate::interpreter::Interpreter;
 use crate::ir::{Global, Optimizations, Unit};
@@ -46,6 +46,14 @@ pub struct Compiler {
     pub(super) unbound: RefCell<FxHashMap<Symbol, Global>>,
     pub(super) holdings: RefCell<Holdings>,
     pub(super) reporter: Reporter,
+    /// In a traced run, the error that explains why the run failed, if it does.
+    pub blamed: RefCell<Option<Blamed>>,
+}
+
+pub struct Blamed {
+    pub message: String,
+    pub call: Option<Span>,
+    is_unjoined: bool,
 }
 
 impl Compiler {
@@ -70,11 +78,25 @@ impl Compiler {
             optimizer: Optimizer::new(optimizations, deep_stack::levels()).into(),
             slots: RefCell::default(),
             is_loading: Cell::default(),
+            blamed: RefCell::default(),
             interpreter: interpret.then(Interpreter::default),
             run_entry,
             unbound: RefCell::default(),
             holdings: RefCell::default(),
             reporter,
+        }
+    }
+
+    pub(super) fn blame(
+        &self,
+        &Uncaught { ref message, ref backtrace, is_unjoined, .. }: &Uncaught,
+    ) {
+        let mut blamed = self.blamed.borrow_mut();
+        // The failures of threads are reported after the error that ends the program.
+        let is_better = !is_unjoined || blamed.as_ref().is_none_or(|earlier| earlier.is_unjoined);
+        if self.strategy.traced && is_better {
+            let call = backtrace.calls.first().map(|(site, _)| site.span().clone());
+            *blamed = Some(Blamed { message: message.clone(), call, is_unjoined });
         }
     }
 

@@ -242,6 +242,7 @@ impl Host for Compiler {
     }
 
     fn report(&self, error: &Uncaught) {
+        self.blame(error);
         (self.reporter.uncaught)(error, self.suggestion(error));
     }
 }

@@ -12,7 +12,7 @@ use std::io;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-pub use compiler::{Compiler, Reporter};
+pub use compiler::{Blamed, Compiler, Reporter};
 pub use deep_stack::{try_with_deep_stack, with_deep_stack, with_usual_stack};
 pub use loading::Lifetime;
 pub use names::Lookup;

@@ -4,10 +4,10 @@ use std::rc::Rc;
 
 use serde::Serialize;
 
-use super::narrate;
-use crate::datum::Source;
+use super::{Ending, narrate};
+use crate::datum::{Source, Span};
 use crate::runtime::Strategy;
-use crate::runtime::trace::{Cell, Event, Totals, Trace, Window};
+use crate::runtime::trace::{Cell, Cost, Event, Line, Timeline, Totals, Trace, Window};
 
 /// It changes when a field goes or changes its meaning, and not when one is added.
 const VERSION: u32 = 1;
@@ -25,8 +25,13 @@ pub struct Document<'a> {
     places: Vec<Position>,
     cells: &'a [Cell],
     pub(super) events: Vec<Told<'a>>,
+    ending: End,
+    timeline: &'a Timeline,
+    lines: Vec<Charged>,
     #[serde(skip)]
     pub(super) trace: &'a Trace,
+    #[serde(skip)]
+    pub(super) ended: &'a Ending,
 }
 
 /// How many events lie outside the window.
@@ -58,24 +63,61 @@ pub(super) struct Told<'a> {
     pub sentence: String,
 }
 
+#[derive(Serialize)]
+struct End {
+    kind: &'static str,
+    place: Option<usize>,
+    sentence: String,
+}
+
+#[derive(Serialize)]
+struct Charged {
+    place: Option<usize>,
+    first_event: u64,
+    #[serde(flatten)]
+    cost: Cost,
+    leading: bool,
+}
+
+/// Numbers positions, and the sources that they are in.
+struct Places<'a> {
+    sources: Vec<&'a Rc<Source>>,
+    positions: Vec<Position>,
+}
+
+impl<'a> Places<'a> {
+    fn add(&mut self, span: &'a Span) -> usize {
+        let known = self.sources.iter().position(|source| Rc::ptr_eq(source, &span.source));
+        let source = known.unwrap_or_else(|| {
+            self.sources.push(&span.source);
+            self.sources.len() - 1
+        });
+        let (line, column) = span.line_and_column();
+        self.positions.push(Position { source, line, column, start: span.start, end: span.end });
+        self.positions.len() - 1
+    }
+}
+
 impl<'a> Document<'a> {
     pub fn new(
         trace: &'a Trace,
+        ended: &'a Ending,
         program: &'a Rc<Source>,
         window: Window,
         strategy: Strategy,
         optimized: bool,
     ) -> Self {
-        let mut sources = vec![program];
-        let places = trace.places.iter().map(|span| {
-            let known = sources.iter().position(|source| Rc::ptr_eq(source, &span.source));
-            let source = known.unwrap_or_else(|| {
-                sources.push(&span.source);
-                sources.len() - 1
-            });
-            let (line, column) = span.line_and_column();
-            Position { source, line, column, start: span.start, end: span.end }
-        });
+        let mut places = Places { sources: vec![program], positions: Vec::new() };
+        trace.places.iter().for_each(|span| _ = places.add(span));
+        let place = ended.call().map(|call| places.add(call));
+        let charged = |&Line { ref call, first_event, cost, is_leading }: &'a Line| Charged {
+            place: call.as_ref().map(|call| places.add(call)),
+            first_event,
+            cost,
+            leading: is_leading,
+        };
+        let lines = trace.lines.iter().map(charged).collect();
+        let Places { sources, positions } = places;
         let before = window.skip.min(trace.totals.events);
         let after = trace.totals.events - before - trace.events.len() as u64;
         let told = |event| Told { event, sentence: narrate::sentence(event, &trace.cells) };
@@ -87,11 +129,15 @@ impl<'a> Document<'a> {
             calls: if strategy.call_and_ret { "ret" } else { "jump" },
             totals: &trace.totals,
             left_out: LeftOut { before, after },
-            places: places.collect(),
+            places: positions,
             sources: sources.iter().map(|it| Text { name: &it.name, text: &it.text }).collect(),
             cells: &trace.cells,
             events: trace.events.iter().map(told).collect(),
+            ending: End { kind: ended.kind(), place, sentence: ended.sentence() },
+            timeline: &trace.timeline,
+            lines,
             trace,
+            ended,
         }
     }
 }

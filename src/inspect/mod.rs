@@ -1,10 +1,14 @@
 //! Shows a trace to people and to other programs. `docs/tracing.md` describes the three forms.
 
+mod costs;
 mod document;
+mod ending;
 mod narrate;
 mod text;
 
+pub use costs::costs;
 pub use document::Document;
+pub use ending::Ending;
 pub use text::text;
 
 pub fn json(document: &Document<'_>) -> String {

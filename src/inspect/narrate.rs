@@ -26,26 +26,39 @@ pub fn sentence(event: &Event, cells: &[Cell]) -> String {
             format!("{mark}, and {frames} and {} inside it", counted(marks as u64 - 1, "mark"))
         }
     };
+    let segments = counted(subject.segment_count as u64 + 1, "segment");
+    let spread =
+        if subject.segment_count > 0 { format!(" They lay in {segments}.") } else { String::new() };
     let value = event.value.as_deref().unwrap_or("a value");
     match kind {
         Kind::Mark => format!("Pushed {mark}."),
         Kind::Capture => match (bytes, rest) {
             (0, None) => format!("Captured an empty slice: no frame lies inside {mark}."),
             (0, _) => format!("Copied nothing: the frames inside {mark} are in the heap already."),
-            _ => format!("Copied {copied} inside {mark} to the heap."),
+            _ => format!("Copied {copied} inside {mark} to the heap.{spread}"),
         },
-        Kind::Drop => format!("Dropped {removed} from the stack. The slice has all it needs."),
+        Kind::Drop if subject.frame_count + subject.mark_count == 0 => {
+            format!("Dropped nothing: no frame lay on the stack inside {mark}, which stays.")
+        }
+        Kind::Drop => {
+            format!("Dropped {removed} from the stack.{spread} The slice has all it needs.")
+        }
         Kind::PutBack if is_bundle => format!("Put the marks back as one, {mark}."),
         Kind::Return if is_bundle => {
             format!("Returned {value} through the newest mark of {mark}, and popped that one.")
+        }
+        Kind::Cut if is_bundle && subject.frame_count + subject.mark_count == 0 => {
+            format!("Changed which marks {mark} stands for.")
         }
         Kind::Cut if is_bundle && subject.mark_count == 0 => {
             format!("Cut {removed}, and changed which marks it stands for.")
         }
         Kind::PutBack if rest.is_none() => format!("Put {mark} back."),
         Kind::PutBack => format!("Put {mark} back. It shares its frames with the slice."),
-        Kind::Cut if event.value.is_some() => format!("Returned {value} by cutting {removed}."),
-        Kind::Cut => format!("Cut {removed}."),
+        Kind::Cut if event.value.is_some() => {
+            format!("Returned {value} by cutting {removed}.{spread}")
+        }
+        Kind::Cut => format!("Cut {removed}.{spread}"),
         Kind::Extend if subject.mark.is_none() => {
             format!("Returned {value} at once, since the slice is empty.")
         }
@@ -56,10 +69,13 @@ pub fn sentence(event: &Event, cells: &[Cell]) -> String {
         Kind::Return => format!("Returned {value} through {mark}, and popped it."),
         Kind::Pause => format!("Paused at a poll, since the time of its {value} is up."),
         Kind::Overflow => {
-            format!("Ran out of room, and began segment {}, carrying {copied}.", after.segments)
+            format!(
+                "Ran out of room, and began segment {}, carrying {copied}.",
+                after.stack.segments
+            )
         }
         Kind::LeaveSegment => {
-            format!("Left an empty segment, and returned into segment {}.", after.segments)
+            format!("Left an empty segment, and returned into segment {}.", after.stack.segments)
         }
         Kind::MinorCollection => {
             format!("Collected the nursery, and moved {bytes} live bytes to the old generation.")

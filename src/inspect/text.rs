@@ -8,8 +8,10 @@ use crate::runtime::trace::{Cell, Event, Kind, Trace};
 const MOST_FORM_CHARACTERS: usize = 48;
 
 pub fn text(document: &Document<'_>) -> String {
-    let Document { totals, left_out: LeftOut { before, after }, events, trace, .. } = document;
+    let Document { totals, left_out: LeftOut { before, after }, events, trace, ended, .. } =
+        document;
     let mut lines = Vec::from_iter(events.iter().flat_map(|told| lines_of(told, trace)));
+    lines.extend(heading("end", ended.kind(), ended.call(), &ended.sentence()));
     lines.push(format!(
         "{} in all, which copied {} bytes to the heap and {} to the stack.",
         counted(totals.events, "event"),
@@ -27,11 +29,14 @@ pub fn text(document: &Document<'_>) -> String {
 
 fn lines_of(Told { event, sentence }: &Told<'_>, trace: &Trace) -> Vec<String> {
     let Event { number, kind, place, subject, after, .. } = event;
-    let place = place.map_or(String::new(), |index| excerpt(&trace.places[index]));
+    let place = place.map(|index| &trace.places[index]);
     let base = match kind {
-        Kind::Overflow => {
-            after.stack.iter().copied().find(|&it| matches!(trace.cells[it], Cell::Segment { .. }))
-        }
+        Kind::Overflow => after
+            .stack
+            .cells
+            .iter()
+            .copied()
+            .find(|&it| matches!(trace.cells[it], Cell::Segment { .. })),
         _ => subject.mark.filter(|mark| !subject.cells.contains(mark)),
     };
     let unlisted = subject.frame_count + subject.mark_count - subject.cells.len();
@@ -39,17 +44,20 @@ fn lines_of(Told { event, sentence }: &Told<'_>, trace: &Trace) -> Vec<String> {
     let details = (base.iter().map(|&index| describe(index, trace)))
         .chain((unlisted > 0).then(|| format!("... {unlisted} more")))
         .chain(subject.cells.iter().rev().map(|&index| describe(index, trace)));
-    let heading = format!("{number:<4} {:<9} {place}", kind.name());
-    [heading.trim_end().into(), format!("     {sentence}")]
-        .into_iter()
-        .chain(details.map(|detail| format!("       {detail}")))
-        .collect()
+    let heading = heading(&number.to_string(), kind.name(), place, sentence);
+    heading.into_iter().chain(details.map(|detail| format!("       {detail}"))).collect()
 }
 
-fn excerpt(span: &Span) -> String {
+fn heading(number: &str, kind: &str, call: Option<&Span>, sentence: &str) -> [String; 2] {
+    let call = call.map_or(String::new(), |call| format!("{call}  {}", form(call)));
+    [format!("{number:<4} {kind:<9} {call}").trim_end().into(), format!("     {sentence}")]
+}
+
+/// The start of a form's text.
+pub(super) fn form(span: &Span) -> String {
     let form = String::from_iter(span.opening().chars().take(MOST_FORM_CHARACTERS));
     let is_whole = form.len() == (span.end - span.start) as usize;
-    format!("{span}  {form}{}", if is_whole { "" } else { " ..." })
+    form + if is_whole { "" } else { " ..." }
 }
 
 fn describe(index: usize, trace: &Trace) -> String {

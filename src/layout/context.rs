@@ -93,8 +93,10 @@ context! {
     host_stack,
     runtime,
     entries,
-    /// In a traced run, an address that stands for the last call that the program itself wrote.
+    /// In a traced run, an address that stands for the call in the program that is being carried out.
     last_call,
+    /// In a traced run, the captured frames that were last copied back from.
+    restored_from,
     /// The [`Probe`] that is asking for a service.
     probe,
     /// Advances by one at each capture. The address of a mark is good until then, so the library reads

@@ -316,7 +316,7 @@ impl Runtime {
             }
             Service::NewSegment => self.make_stack_room(0).map(|()| again),
             Service::LeaveSegment if self.stack.pop_segment() => {
-                self.observe(Recorder::left_segment);
+                self.observe(|recorder, runtime| recorder.left_segment(runtime));
                 Ok(RETURN)
             }
             Service::LeaveSegment => {
@@ -328,7 +328,9 @@ impl Runtime {
                 Ok(again)
             }
             Service::Freeze => {
+                self.observe(|recorder, runtime| recorder.freezing(runtime));
                 self.mutator.stack.freeze(&mut self.mutator.heap);
+                self.observe(Recorder::frozen);
                 self.collect_if_due(count, false).map(|()| again)
             }
             Service::RestoreFrames => {
@@ -357,7 +359,7 @@ impl Runtime {
         self.stack.enter_segment();
         if !self.stack.has_room(bytes) {
             let growth = self.stack.grow(bytes);
-            self.observe(Recorder::grew);
+            self.observe(|recorder, runtime| recorder.grew(runtime));
             self.judge_growth(growth)?;
         }
         interrupt

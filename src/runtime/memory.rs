@@ -110,10 +110,6 @@ impl Mapping {
         Address(self.0.as_ptr() as u64)
     }
 
-    pub fn end(&self) -> Address {
-        self.start().plus(self.bytes() / WORD)
-    }
-
     pub fn bytes(&self) -> usize {
         self.0.len()
     }

@@ -10,7 +10,7 @@ use super::namespace::{Entry, Origin, Role};
 use super::scope::{Binding, Resolution};
 use super::{Expander, Result, derived, record};
 use crate::datum::{Diagnostic, Shape, Symbol};
-use crate::ir::{Expr, Global, Lambda, Linkage, Variable};
+use crate::ir::{Expr, Global, Lambda, Linkage, Primitive, Variable};
 
 impl Expander {
     /// Rewrites `form` until it is no use of a macro or of derived syntax, and tells which keyword
@@ -144,6 +144,9 @@ impl Expander {
             return Err(form.error(format!("`{word}` belongs at top level")));
         }
         let callee = self.expression(callee)?;
+        if matches!(callee, Expr::Primitive(Primitive::DeclareOperation)) {
+            self.context.effect = Some(form.span().clone());
+        }
         let operands = self.expressions(operands).inspect_err(|_| self.suspect(&callee))?;
         Ok(match callee {
             Expr::Lambda(lambda) if is_let(&lambda, operands.len()) => {

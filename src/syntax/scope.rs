@@ -17,7 +17,7 @@ use super::namespace::{Entry, NamespaceId, Origin, Role};
 use super::rules::Macro;
 use super::{Expander, Result};
 use crate::datum::meter;
-use crate::datum::{Site, Symbol};
+use crate::datum::{Site, Span, Symbol};
 use crate::ir::{Global, Primitive, Variable};
 
 #[derive(Clone)]
@@ -63,6 +63,8 @@ pub struct Context {
     pub scope: Scope,
     /// The nearest named procedure around the code.
     pub procedure: Option<Symbol>,
+    /// The latest `define-effect`. All that it expands to has this span.
+    pub effect: Option<Span>,
     pub imports: Imports,
     /// The local bindings of each identifier with their levels, outermost first.
     locals: FxHashMap<Identifier, Vec<(u32, Binding)>>,
@@ -74,7 +76,7 @@ impl Context {
     pub fn top_level(namespace: NamespaceId) -> Self {
         let scope = Scope { namespace, level: 0 };
         let (imports, locals, trail) = Default::default();
-        Self { scope, procedure: None, imports, locals, trail }
+        Self { scope, procedure: None, effect: None, imports, locals, trail }
     }
 
     /// Opens another scope, which closes with the `scoped` around it.
@@ -105,7 +107,8 @@ impl Context {
     }
 
     pub fn site(&self, form: &Form) -> Site {
-        Site::new(form.span().clone(), self.procedure.clone())
+        let is_in_effect = self.effect.as_ref().is_some_and(|effect| effect.contains(form.span()));
+        Site::written(form.span().clone(), self.procedure.clone(), is_in_effect)
     }
 
     fn local(&self, identifier: &Identifier, scope: Scope) -> Option<&Binding> {

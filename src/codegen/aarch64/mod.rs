@@ -39,6 +39,10 @@ use crate::layout::stack::{
 use crate::layout::word::{NULL, PROCEDURE_TAG};
 use crate::layout::{Strategy, WORD};
 
+const LAST_CALL: u32 = std::mem::offset_of!(Context, last_call) as u32;
+/// In a traced run, a segment's shadow follows it directly.
+const SHADOW_DISTANCE: u32 = std::mem::offset_of!(Context, segment_bytes) as u32;
+
 const INSTRUCTION: usize = 4;
 
 pub struct Encoder {
@@ -114,9 +118,18 @@ impl Target for Encoder {
             }
             Step::NoteCall(_) => {
                 let after = self.code.new_dynamic_label();
-                let field = std::mem::offset_of!(Context, last_call) as u32;
-                emit!(self; adr x16, =>after; str x16, [x19, field]; =>after);
+                emit!(self; adr x16, =>after; str x16, [x19, LAST_CALL]; =>after);
             }
+            Step::SaveLastCall => emit!(self
+                ; ldr x16, [x19, SHADOW_DISTANCE]
+                ; ldr x17, [x19, LAST_CALL]
+                ; str x17, [sp, x16]
+            ),
+            Step::RestoreLastCall => emit!(self
+                ; ldr x16, [x19, SHADOW_DISTANCE]
+                ; ldr x17, [sp, x16]
+                ; str x17, [x19, LAST_CALL]
+            ),
             Step::Return if self.strategy.call_and_ret => emit!(self; ldr x30, [sp]; ret),
             Step::Return => emit!(self; ldr x30, [sp]; br x30),
             Step::UnlessCount { arity, target } => {

@@ -58,6 +58,10 @@ use crate::layout::word::{NULL, PROCEDURE_TAG};
 use crate::layout::{Arity, Strategy, WORD};
 use operands::{ALLOCATED, Memory};
 
+const LAST_CALL: i32 = offset_of!(Context, last_call) as i32;
+/// In a traced run, a segment's shadow follows it directly.
+const SHADOW_DISTANCE: i32 = offset_of!(Context, segment_bytes) as i32;
+
 pub struct Encoder {
     strategy: Strategy,
     pads_jumps: bool,
@@ -139,10 +143,19 @@ impl Target for Encoder {
                 self.call(callee, count, descriptor.as_ref())
             }
             Step::NoteCall(_) => {
-                let (after, field) =
-                    (self.code.new_dynamic_label(), offset_of!(Context, last_call));
-                emit!(self; lea rdx, [=>after]; mov [r14 + field as i32], rdx; =>after);
+                let after = self.code.new_dynamic_label();
+                emit!(self; lea rdx, [=>after]; mov [r14 + LAST_CALL], rdx; =>after);
             }
+            Step::SaveLastCall => emit!(self
+                ; mov rdx, [r14 + SHADOW_DISTANCE]
+                ; mov rax, [r14 + LAST_CALL]
+                ; mov [rsp + rdx - WORD as i32], rax
+            ),
+            Step::RestoreLastCall => emit!(self
+                ; mov rdx, [r14 + SHADOW_DISTANCE]
+                ; mov rax, [rsp + rdx - WORD as i32]
+                ; mov [r14 + LAST_CALL], rax
+            ),
             Step::Return if self.strategy.call_and_ret => emit!(self; ret),
             Step::Return => {
                 emit!(self; pop rdx);

@@ -129,6 +129,7 @@ impl Heap {
         tracer.finish();
         // These tables refer to objects weakly.
         self.identities.update(is_major, |value| tracer.survivor(value));
+        self.frame_notes.update(is_major, |value| tracer.survivor(value));
         self.passports.update(is_major, |value| tracer.survivor(value));
         self.resources.update(is_major, |value| tracer.survivor(value));
         if let Some(sightings) = tracer.into_sightings() {

@@ -58,7 +58,7 @@ impl<'heap> Copier<'heap> {
 
     /// Where an object is now, if it lives, once copying has finished.
     pub fn survivor(&self, value: Value) -> Option<Value> {
-        if self.is_young(value) { forwarded(value) } else { Some(value) }
+        if self.is_young(value) { new_place(value) } else { Some(value) }
     }
 
     /// Copies a young object and all that it leads to, but for what captured frames lead to.
@@ -128,19 +128,14 @@ impl<'heap> Copier<'heap> {
     }
 
     /// Copies a run of frames, as far as its link or the first frame that has moved already.
-    ///
-    /// In a frame that has moved, the return address is replaced by the complement of a forwarding
-    /// word. That is negative, as a link is. But a link is the complement of a value, and no value
-    /// looks like a forwarding word, so the two can be told apart.
     #[inline(never)]
     fn copy_frames(&mut self, frames: Value) -> Value {
-        let is_moved = |word| is_link(word) && link(word) as u8 == Kind::Forwarded as u8;
         let first = frames.address();
         // SAFETY: `frames` points into a hunk, which is whole frames and then a link. So a word that
         // follows a frame and is not negative begins another. The copy has room for them all.
         unsafe {
-            if is_moved(first.get(0)) {
-                return Value::from_word((link(first.get(0)) >> LENGTH_SHIFT) + FRAMES_TAG);
+            if let Some(moved) = moved_frame(first.get(0)) {
+                return moved;
             }
             let mut end = first;
             while !is_link(end.get(0)) {
@@ -151,7 +146,7 @@ impl<'heap> Copier<'heap> {
             hunk.set(0, Kind::Hunk.header(words + 1));
             let to = hunk.plus(CONTENTS);
             first.copy_to(to, words + 1);
-            if is_moved(end.get(0)) {
+            if moved_frame(end.get(0)).is_some() {
                 // The next frame has moved already. Link to its old address, which the scan of this
                 // hunk will forward to the new one.
                 to.set(words, link(Value::pointer(end, FRAMES_TAG).word()));
@@ -171,9 +166,30 @@ fn forwarding_word(to: Address) -> u64 {
     to.bits() << LENGTH_SHIFT | Kind::Forwarded as u64
 }
 
+/// Where the frame that began with this word has moved to, if it has.
+///
+/// In a frame that has moved, the return address is replaced by the complement of a forwarding
+/// word. That is negative, as a link is. But a link is the complement of a value, and no value
+/// looks like a forwarding word, so the two can be told apart.
+#[inline]
+fn moved_frame(first: u64) -> Option<Value> {
+    // SAFETY: only `copy_frames` writes such a word, with the address of the frame's copy.
+    (is_link(first) && link(first) as u8 == Kind::Forwarded as u8)
+        .then(|| unsafe { Value::from_word((link(first) >> LENGTH_SHIFT) + FRAMES_TAG) })
+}
+
+/// As [`forwarded`], for a captured frame too.
+pub fn new_place(value: Value) -> Option<Value> {
+    if value.tag() != FRAMES_TAG {
+        return forwarded(value);
+    }
+    // SAFETY: what is copied from stays mapped until the pass ends.
+    moved_frame(unsafe { value.address().get(0) })
+}
+
 /// Where an object that is to be copied has moved to, if it has.
 #[inline]
-pub fn forwarded(value: Value) -> Option<Value> {
+fn forwarded(value: Value) -> Option<Value> {
     // SAFETY: what is copied from stays mapped until the pass ends, and only `copy` writes a
     // forwarding word, once the copy is whole.
     unsafe {

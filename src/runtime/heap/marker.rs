@@ -8,7 +8,7 @@
 use std::ops::Range;
 
 use super::chunk::Mark;
-use super::copier::{Copier, forwarded};
+use super::copier::{Copier, new_place};
 use super::frozen::Frozen;
 use super::scan::{self, Visitor};
 use super::sightings::Sightings;
@@ -113,7 +113,7 @@ impl<'heap> Marker<'heap> {
     /// finished.
     pub fn survivor(&self, value: Value) -> Option<Value> {
         match self.mark_of(value) {
-            Some(mark) if mark.is_evacuating() => forwarded(value),
+            Some(mark) if mark.is_evacuating() => new_place(value),
             Some(mark) if !mark.is_set() => None,
             _ => Some(value),
         }

@@ -13,6 +13,7 @@
 mod chunk;
 mod collector;
 mod copier;
+mod frame_notes;
 mod frozen;
 mod identities;
 mod marker;
@@ -35,6 +36,7 @@ use std::io;
 use std::ops::Range;
 use std::time::Duration;
 
+use frame_notes::FrameNotes;
 use frozen::Frozen;
 use identities::Identities;
 use nursery::Nursery;
@@ -71,6 +73,7 @@ pub struct Heap {
     frozen: Frozen,
     remembered: Remembered,
     identities: Identities,
+    frame_notes: FrameNotes,
     passports: Passports,
     resources: Resources,
     thresholds: Thresholds,
@@ -108,6 +111,7 @@ impl Heap {
             frozen: Frozen::new(&context)?,
             remembered: Remembered::new(&context),
             identities: Identities::default(),
+            frame_notes: FrameNotes::default(),
             passports: Passports::default(),
             resources: Resources::default(),
             share: Share::default(),

@@ -81,6 +81,8 @@ pub struct Stack {
     bytes: usize,
     fixed_size: Option<usize>,
     max_bytes: usize,
+    /// In a traced run, each word of a segment has another for the recorder's notes.
+    has_shadows: bool,
     /// The stack has passed its limit, and not been half empty since. The cleanups that run on
     /// the way down are near the limit themselves, so they may use the reserve too.
     reserve_is_open: bool,
@@ -118,6 +120,10 @@ impl Segment {
         &self.memory.words()[self.memory.start().words_until(self.address(bits))..]
     }
 
+    fn shadow(&self, address: Address) -> &Cell<u64> {
+        &self.memory.shadow()[self.memory.start().words_until(address)]
+    }
+
     /// `bits` is the segment's base, the top mark, or a mark's `previous`.
     fn mark(&self, bits: u64) -> Mark<'_> {
         Mark(self.words_from(bits).first_chunk().expect("a mark lies within its segment"))
@@ -146,6 +152,7 @@ impl Stack {
             fixed_size: limits.segment_size,
             // The first segment must be within the limit, or passing it would go unnoticed.
             max_bytes: limits.max_stack.max(4 * SMALL_FRAME).next_multiple_of(2 * WORD),
+            has_shadows: limits.strategy.traced,
             reserve_is_open: false,
             segments_mapped: 0,
             overflows: 0,
@@ -231,6 +238,10 @@ impl Stack {
         let moved = self.pointer().minus(words);
         // SAFETY: these are whole frames, which move by copying, and the new segment has room for them.
         unsafe { newest.copy_to(moved, words) };
+        if self.has_shadows {
+            let carry = |at| self.shadow(moved.plus(at)).set(self.shadow(newest.plus(at)).get());
+            (0..words).for_each(carry);
+        }
         self.context.stack_pointer.set(moved.bits());
         self.overflows += 1;
         self.bytes_carried += (words * WORD) as u64;
@@ -260,7 +271,7 @@ impl Stack {
             }
             None => {
                 self.segments_mapped += 1;
-                Guarded::new(SPARE_BYTES + size.next_multiple_of(2 * WORD))?
+                Guarded::new(SPARE_BYTES + size.next_multiple_of(2 * WORD), self.has_shadows)?
             }
         };
         self.bytes += usable(&memory);

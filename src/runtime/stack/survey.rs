@@ -78,6 +78,17 @@ impl Stack {
         self.segments[index].limit().bits()..self.segments[index].memory.end().bits()
     }
 
+    /// In a traced run, the word that goes with the word of the stack at this address.
+    pub fn shadow(&self, address: Address) -> &Cell<u64> {
+        let owner = self.segments.iter().rfind(|segment| segment.contains(address.bits()));
+        owner.expect("the address is on the stack").shadow(address)
+    }
+
+    /// As [`Stack::shadow`], without the search.
+    pub fn shadow_in(&self, stretch: Stretch<'_>, address: Address) -> &Cell<u64> {
+        self.segments[stretch.segment].shadow(address)
+    }
+
     /// Of all frames and marks.
     pub fn bytes_in_use(&self) -> u64 {
         let in_use = |index| self.bounds(index).end - self.top_of(index).0;

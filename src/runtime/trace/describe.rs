@@ -75,27 +75,33 @@ impl View for Glimpse<'_> {
     }
 }
 
+pub fn role(runtime: &Runtime, mark: Contents) -> &'static str {
+    if mark.tag == Node::BUNDLE_TAG { BUNDLE } else { role_and_name(runtime, mark.tag).0 }
+}
+
 /// A bundle is named after its newest marks, the oldest of them first.
 pub fn label(runtime: &Runtime, mark: Contents) -> Label {
+    let label_of_tag = |tag| {
+        let (role, name) = role_and_name(runtime, tag);
+        Label { role, name: name.map(|name| glimpse(runtime, name)) }
+    };
     if mark.tag != Node::BUNDLE_TAG {
-        return label_of_tag(runtime, mark.tag);
+        return label_of_tag(mark.tag);
     }
     let marks = mark.unbundled().take(MOST_BUNDLED + 1);
-    let mut names = Vec::from_iter(marks.map(|each| label_of_tag(runtime, each.tag).to_string()));
+    let mut names = Vec::from_iter(marks.map(|each| label_of_tag(each.tag).to_string()));
     names.iter_mut().skip(MOST_BUNDLED).for_each(|name| *name = "...".into());
     names.reverse();
     Label { role: BUNDLE, name: Some(format!("({})", names.join(", "))) }
 }
 
 /// Tells a mark's purpose from the shape of its tag, as `scheme/core/` makes them.
-fn label_of_tag(runtime: &Runtime, tag: Value) -> Label {
+fn role_and_name(runtime: &Runtime, tag: Value) -> (&'static str, Option<Value>) {
     let symbol = |value: Value| value.as_symbol().map(|symbol| runtime.heap.symbols.name(symbol));
-    let sole_symbol = |list: Value| {
-        list.as_pair().filter(|pair| pair.cdr() == Value::NULL).and_then(|pair| symbol(pair.car()))
-    };
-    let plain = |role| Label { role, name: None };
-    let named = |role, name| Label { role, name: Some(glimpse(runtime, name)) };
-    if let Some(role) = ROLES.into_iter().find(|&role| sole_symbol(tag) == Some(role)) {
+    let sole_symbol =
+        tag.as_pair().filter(|pair| pair.cdr() == Value::NULL).and_then(|pair| symbol(pair.car()));
+    let (plain, named) = (|role| (role, None), |role, name| (role, Some(name)));
+    if let Some(role) = ROLES.into_iter().find(|&role| sole_symbol == Some(role)) {
         return plain(role);
     }
     match (tag, runtime.describe_record(&tag)) {

@@ -1,75 +1,80 @@
-//! Records what the trampolines of a traced run, the segments and the collector do.
+//! Tells from the probes of a traced run what its trampolines, the segments and the collector do.
 //!
-//! The recorder only reads: it never collects, allocates in the heap, or changes a register. Its one
-//! effect is to keep the last few slices alive, so that a trace can show them.
+//! The recorder never collects, allocates in the heap, or changes a register. Its one effect on the
+//! program is to keep the last few slices alive, so that a trace can show them.
 
+mod callers;
 mod describe;
+mod log;
+mod overview;
 mod record;
 mod snapshot;
 
+use callers::{Call, Callers, NO_CALL};
 pub use describe::BUNDLE;
-use describe::{DEFAULT_PROMPT, PROGRAM, RESET, WINDER, glimpse, label};
+use describe::{DEFAULT_PROMPT, PROGRAM, RESET, WINDER};
+use log::{Fact, Log};
+pub use overview::{Cost, Line, Timeline};
 pub use record::*;
-use snapshot::{Camera, Tables};
 
 use super::memory::Address;
 use super::stack::Mark;
 use super::{Contents, Node, Runtime, Tracer, Value};
 use crate::layout::context::Probe;
 
-const KEPT_SLICES: usize = 4;
-
 pub(super) struct Recorder {
-    window: Window,
-    trace: Trace,
-    tables: Tables,
-    /// Oldest first.
-    kept: Vec<Kept>,
+    log: Log,
     doomed: Option<Doomed>,
+    /// The stack before Rust moves the frames of a large capture.
+    freezing: Option<Uncaptured>,
+    /// That capture has been recorded, and its trampoline has yet to find no frame left.
+    has_frozen: bool,
     /// The call that captured last, and whether what it took has yet to be put back.
-    taken: (u64, bool),
+    taken: (Call, bool),
     /// The stack's counters of overflows and of carried bytes, as last seen.
     growth: (u64, u64),
-}
-
-struct Kept {
-    event: u64,
-    call: u64,
-    slice: Contents,
 }
 
 /// What a cut or a return is about to remove. It is gone by the time of the event.
 struct Doomed {
     kind: Kind,
+    /// None for the call that turns out to be waiting.
+    call: Option<Call>,
     mark: Address,
     subject: Subject,
     /// What is returned, if the trampoline turns out to return it.
     value: Option<Value>,
 }
 
+/// The frames of a capture, while they are on the stack.
+struct Uncaptured {
+    callers: Callers,
+    /// These two are there if the capture or its drop may be kept.
+    subject: Subject,
+    stack: Option<StackView>,
+}
+
 impl Runtime {
     /// The runtime's strategy must be a traced one.
     pub fn start_trace(&mut self, window: Window) {
-        self.recorder = Some(Box::new(Recorder {
-            window,
-            trace: Trace::default(),
-            tables: Tables::default(),
-            kept: Vec::new(),
-            doomed: None,
-            taken: (0, false),
-            growth: (0, 0),
-        }));
+        let (doomed, freezing, has_frozen, taken, growth) = Default::default();
+        let log = Log::new(window);
+        self.recorder =
+            Some(Box::new(Recorder { log, doomed, freezing, has_frozen, taken, growth }));
     }
 
-    pub fn finish_trace(&mut self) -> Trace {
-        let Some(recorder) = self.recorder.take() else { return Trace::default() };
-        let Recorder { mut trace, tables, .. } = *recorder;
-        tables.move_into(&mut trace);
-        trace
+    /// For when no more code is going to run.
+    pub fn take_trace(&mut self) -> Trace {
+        self.recorder.as_mut().map(|recorder| recorder.log.take_trace()).unwrap_or_default()
+    }
+
+    /// What each line has captured and copied since the trace started.
+    pub fn traced_lines(&self) -> Vec<Line> {
+        self.recorder.as_ref().map(|recorder| recorder.log.lines()).unwrap_or_default()
     }
 
     #[inline]
-    pub(super) fn observe(&mut self, look: impl FnOnce(&mut Recorder, &Self)) {
+    pub(super) fn observe(&mut self, look: impl FnOnce(&mut Recorder, &mut Self)) {
         if let Some(mut recorder) = self.recorder.take() {
             look(&mut recorder, self);
             self.recorder = Some(recorder);
@@ -82,7 +87,7 @@ fn real_marks(runtime: &Runtime) -> impl Iterator<Item = Mark<'_>> {
 }
 
 fn role(runtime: &Runtime, mark: Mark<'_>) -> &'static str {
-    label(runtime, mark.contents()).role
+    describe::role(runtime, mark.contents())
 }
 
 /// Whether this is one of the two marks that every program starts under.
@@ -93,34 +98,47 @@ fn is_start_up(runtime: &Runtime, mark: Mark<'_>, below: Option<Mark<'_>>) -> bo
     }
 }
 
+/// An event whose position is the call that gets the value.
+fn arrival(runtime: &Runtime, kind: Kind) -> Fact {
+    let fact = Fact::new(runtime, kind);
+    Fact { call: callers::waiting_call(runtime).unwrap_or(fact.call), ..fact }
+}
+
 impl Recorder {
     pub fn trace_roots(&mut self, tracer: &mut Tracer<'_>) {
-        for Kept { slice: Contents { tag, payload, frames }, .. } in &mut self.kept {
-            [tag, payload, frames].into_iter().for_each(|value| tracer.value(value));
-        }
+        self.log.trace_roots(tracer);
     }
 
-    pub fn probe(&mut self, runtime: &Runtime, probe: Probe) {
+    pub fn probe(&mut self, runtime: &mut Runtime, probe: Probe) {
         let is_capturing =
             matches!(probe, Probe::Capture | Probe::Replacing | Probe::Cut | Probe::Mark);
         let call = runtime.context.last_call.get();
         if !is_capturing || self.taken.0 != call {
             self.taken = (call, false);
         }
+        let has_frozen = std::mem::take(&mut self.has_frozen);
         match probe {
             Probe::Mark => self.marked(runtime),
             Probe::Extend => self.extended(runtime),
-            Probe::Capture => self.captured(runtime),
+            Probe::Capture if has_frozen => {}
+            Probe::Capture => {
+                let (before, frames) = (self.capturing(runtime), runtime.arguments[3]);
+                self.captured(runtime, before, frames);
+            }
             Probe::Cutting => self.cutting(runtime, Some(runtime.arguments[1])),
             Probe::Replacing => self.cutting(runtime, None),
             Probe::Cut | Probe::Return => self.removed(runtime),
             Probe::Underflow => self.underflowed(runtime),
             Probe::Returning => self.returning(runtime),
             Probe::Pause => {
-                let reason = Some(runtime.arguments[0]);
-                self.record(runtime, Kind::Pause, 0, reason, |_| Subject::default())
+                let value = Some(runtime.arguments[0]);
+                self.record_plain(runtime, Fact { value, ..Fact::new(runtime, Kind::Pause) });
             }
         }
+    }
+
+    fn record_plain(&mut self, runtime: &Runtime, fact: Fact) {
+        self.log.record(runtime, fact, |_| Subject::default());
     }
 
     /// The library pushes a mark afresh, to resume a slice, or to undo the cut in a capture.
@@ -128,6 +146,7 @@ impl Recorder {
         let mut marks = real_marks(runtime);
         let Some(mark) = marks.next() else { return };
         let has_frames = mark.rest().get().is_pointer();
+        callers::set_pusher(runtime, mark, NO_CALL);
         // The `reset` that a `shift` runs its body in is a new one.
         let kind = if self.taken.1 && (has_frames || role(runtime, mark) != RESET) {
             self.taken.1 = false;
@@ -137,9 +156,10 @@ impl Recorder {
         } else if is_start_up(runtime, mark, marks.next()) {
             return;
         } else {
+            callers::set_pusher(runtime, mark, runtime.context.last_call.get());
             Kind::Mark
         };
-        self.record(runtime, kind, 0, None, |camera| about(camera, Some(mark)));
+        self.log.record(runtime, Fact::new(runtime, kind), |camera| camera.about(Some(mark)));
     }
 
     fn extended(&mut self, runtime: &Runtime) {
@@ -147,26 +167,55 @@ impl Recorder {
         let is_pushed = matches!(procedure.as_procedure(), Some((_, [tag, _, frames]))
             if tag.get() == Node::BUNDLE_TAG || frames.get().is_pointer());
         let mark = real_marks(runtime).next().filter(|_| is_pushed);
-        let value = Some(runtime.arguments[0]);
-        self.record(runtime, Kind::Extend, 0, value, |camera| about(camera, mark));
+        mark.inspect(|&mark| callers::set_pusher(runtime, mark, NO_CALL));
+        let fact = Fact { value: Some(runtime.arguments[0]), ..Fact::new(runtime, Kind::Extend) };
+        self.log.record(runtime, fact, |camera| camera.about(mark));
     }
 
-    fn captured(&mut self, runtime: &Runtime) {
-        let Some(mark) = real_marks(runtime).next() else { return };
-        let (frames, totals) = (runtime.arguments[3], &mut self.trace.totals);
-        let bytes = runtime.context.bytes_captured.get() - totals.bytes_to_heap;
-        totals.bytes_to_heap += bytes;
-        if self.kept.len() == KEPT_SLICES {
-            self.kept.remove(0);
+    /// Rust is about to move the frames of a capture into the `rest` of their mark.
+    pub fn freezing(&mut self, runtime: &Runtime) {
+        self.freezing = (!self.has_frozen).then(|| self.capturing(runtime));
+    }
+
+    pub fn frozen(&mut self, runtime: &mut Runtime) {
+        let frames = real_marks(runtime).next().map(|mark| mark.rest().get());
+        if let Some((before, frames)) = self.freezing.take().zip(frames) {
+            self.captured(runtime, before, frames);
+            self.has_frozen = true;
         }
-        let (event, call) = (totals.events + 1, runtime.context.last_call.get());
-        self.kept.push(Kept { event, call, slice: Contents { frames, ..mark.contents() } });
-        self.record(runtime, Kind::Capture, bytes, None, |camera| {
-            let mut subject = about(camera, Some(mark));
-            camera.add_frames(&mut subject, runtime.stack.reader.chain(frames), bytes);
-            subject
+    }
+
+    fn capturing(&mut self, runtime: &Runtime) -> Uncaptured {
+        // The capture, a collection that it may bring on, and the drop.
+        let seen = self.log.before(runtime, 3).zip(real_marks(runtime).next());
+        let (subject, stack) =
+            seen.map(|(mut camera, mark)| (camera.above(mark), camera.stack())).unzip();
+        Uncaptured {
+            callers: Callers::of_capture(runtime),
+            subject: subject.unwrap_or_default(),
+            stack,
+        }
+    }
+
+    fn captured(&mut self, runtime: &mut Runtime, before: Uncaptured, frames: Value) {
+        let Uncaptured { callers, subject, stack } = before;
+        callers.move_to_heap(runtime, frames);
+        let Some(mark) = real_marks(runtime).next() else { return };
+        let bytes = runtime.context.bytes_captured.get() - self.log.totals().bytes_to_heap;
+        let fact = Fact { bytes, ..Fact::new(runtime, Kind::Capture) };
+        let call = Some(fact.call);
+        self.log.keep_slice(fact.call, Contents { frames, ..mark.contents() });
+        let event = self.log.record(runtime, fact, |camera| Subject {
+            cells: camera.captured_frames(frames, subject.cells.len()),
+            originals: subject.cells.clone(),
+            ..subject
         });
-        self.doom(runtime, Kind::Drop, mark, None);
+        // A large capture has dropped its frames already, but that is the next event's to show.
+        if let Some((event, stack)) = event.zip(stack) {
+            event.after.stack = stack;
+        }
+        let (kind, mark) = (Kind::Drop, mark.address());
+        self.doomed = Some(Doomed { kind, call, mark, subject, value: None });
     }
 
     fn cutting(&mut self, runtime: &Runtime, value: Option<Value>) {
@@ -178,29 +227,35 @@ impl Recorder {
                 && !mark.rest().get().is_pointer();
             let returns = is_bare && role(runtime, mark) == WINDER;
             let kind = if returns { Kind::Return } else { Kind::Cut };
-            self.doom(runtime, kind, mark, value);
+            self.doom(runtime, kind, Some(runtime.context.last_call.get()), mark, value);
         }
     }
 
-    fn doom(&mut self, runtime: &Runtime, kind: Kind, mark: Mark<'_>, value: Option<Value>) {
-        let mut subject = Subject::default();
-        if self.keeps_next() {
-            let camera = &mut Camera { runtime, tables: &mut self.tables };
-            subject = about(camera, Some(mark));
-            for stretch in runtime.stack.survey() {
-                camera.add_frames(&mut subject, stretch.frames(), u64::MAX);
-                if stretch.mark == mark {
-                    break;
-                } else if stretch.mark.is_real() {
-                    camera.add_mark(&mut subject, stretch.mark);
-                }
-            }
+    fn returning(&mut self, runtime: &Runtime) {
+        let mut marks = real_marks(runtime);
+        if let Some(mark) = marks.next().filter(|&mark| !is_start_up(runtime, mark, marks.next())) {
+            let call = callers::pusher(runtime, mark).filter(|_| role(runtime, mark) != BUNDLE);
+            self.doom(runtime, Kind::Return, call, mark, Some(runtime.arguments[0]));
         }
-        self.doomed = Some(Doomed { kind, mark: mark.address(), subject, value });
+    }
+
+    fn doom(
+        &mut self,
+        runtime: &Runtime,
+        kind: Kind,
+        call: Option<Call>,
+        mark: Mark<'_>,
+        value: Option<Value>,
+    ) {
+        let subject = self.log.before(runtime, 1).map(|mut camera| camera.above(mark));
+        let (mark, subject) = (mark.address(), subject.unwrap_or_default());
+        self.doomed = Some(Doomed { kind, call, mark, subject, value });
     }
 
     fn removed(&mut self, runtime: &Runtime) {
-        let Some(Doomed { kind, mark, mut subject, value }) = self.doomed.take() else { return };
+        let Some(Doomed { kind, call, mark, mut subject, value }) = self.doomed.take() else {
+            return;
+        };
         // `%freeze`, `%replace` and `%return-into` leave their mark, and the last returns into it.
         let mark_stays = runtime.context.mark.get() == mark.bits();
         if !mark_stays {
@@ -212,24 +267,31 @@ impl Recorder {
         self.taken.1 |= kind == Kind::Drop;
         let result = runtime.arguments[0];
         let value = value.filter(|&value| mark_stays || value == result).map(|_| result);
-        self.record(runtime, kind, 0, value, |_| subject);
+        let fact = match call {
+            Some(call) => Fact { call, ..Fact::new(runtime, kind) },
+            None => arrival(runtime, kind),
+        };
+        self.log.record(runtime, Fact { value, ..fact }, |_| subject);
     }
 
     fn underflowed(&mut self, runtime: &Runtime) {
-        let bytes = runtime.context.bytes_restored.get() - self.trace.totals.bytes_to_stack;
-        self.trace.totals.bytes_to_stack += bytes;
-        self.record(runtime, Kind::Underflow, bytes, Some(runtime.arguments[0]), |camera| {
-            let mut subject = about(camera, real_marks(runtime).next());
-            camera.add_frames(&mut subject, runtime.stack.frames(), bytes);
-            subject
-        });
-    }
-
-    fn returning(&mut self, runtime: &Runtime) {
-        let mut marks = real_marks(runtime);
-        if let Some(mark) = marks.next().filter(|&mark| !is_start_up(runtime, mark, marks.next())) {
-            self.doom(runtime, Kind::Return, mark, Some(runtime.arguments[0]));
-        }
+        // SAFETY: the trampoline has just stored a mark's `rest` there, and nothing has collected since.
+        let originals = unsafe { Value::from_word(runtime.context.restored_from.get()) };
+        callers::move_to_stack(runtime, originals);
+        let bytes = runtime.context.bytes_restored.get() - self.log.totals().bytes_to_stack;
+        let (value, fact) = (Some(runtime.arguments[0]), arrival(runtime, Kind::Underflow));
+        self.log.record(
+            runtime,
+            Fact { bytes, value, originals: Some(originals), ..fact },
+            |camera| {
+                let mut subject = camera.about(real_marks(runtime).next());
+                camera.add_frames(&mut subject, runtime.stack.frames(), bytes);
+                Subject {
+                    originals: camera.captured_frames(originals, subject.cells.len()),
+                    ..subject
+                }
+            },
+        );
     }
 
     /// The stack may have gone on to a new segment.
@@ -238,16 +300,20 @@ impl Recorder {
         let before = std::mem::replace(&mut self.growth, growth);
         if growth != before {
             let bytes = growth.1 - before.1;
-            self.record(runtime, Kind::Overflow, bytes, None, |camera| {
-                let mut subject = Subject::default();
-                camera.add_frames(&mut subject, runtime.stack.frames(), bytes);
-                subject
-            });
+            self.log.record(
+                runtime,
+                Fact { bytes, ..Fact::new(runtime, Kind::Overflow) },
+                |camera| {
+                    let mut subject = Subject::default();
+                    camera.add_frames(&mut subject, runtime.stack.frames(), bytes);
+                    subject
+                },
+            );
         }
     }
 
     pub fn left_segment(&mut self, runtime: &Runtime) {
-        self.record(runtime, Kind::LeaveSegment, 0, None, |_| Subject::default());
+        self.record_plain(runtime, arrival(runtime, Kind::LeaveSegment));
     }
 
     /// `before` is the size that the old generation had.
@@ -255,47 +321,6 @@ impl Recorder {
         let (kind, stayed) =
             if major { (Kind::MajorCollection, 0) } else { (Kind::MinorCollection, before) };
         let bytes = (runtime.heap.old_bytes() - stayed) as u64;
-        self.record(runtime, kind, bytes, None, |_| Subject::default());
+        self.record_plain(runtime, Fact { bytes, ..Fact::new(runtime, kind) });
     }
-
-    fn keeps_next(&self) -> bool {
-        let position = self.trace.totals.events.checked_sub(self.window.skip);
-        position.is_some_and(|position| position < self.window.limit)
-    }
-
-    fn record(
-        &mut self,
-        runtime: &Runtime,
-        kind: Kind,
-        bytes: u64,
-        value: Option<Value>,
-        subject: impl FnOnce(&mut Camera<'_>) -> Subject,
-    ) {
-        let is_kept = self.keeps_next();
-        self.trace.totals.events += 1;
-        if !is_kept {
-            if self.trace.totals.events > self.window.skip {
-                self.kept.clear();
-            }
-            return;
-        }
-        let camera = &mut Camera { runtime, tables: &mut self.tables };
-        let place = match kind {
-            Kind::Underflow | Kind::Return | Kind::LeaveSegment => camera.waiting_place(),
-            _ => None,
-        };
-        self.trace.events.push(Event {
-            number: self.trace.totals.events,
-            kind,
-            place: place.or_else(|| camera.place(runtime.context.last_call.get())),
-            bytes,
-            value: value.map(|value| glimpse(runtime, value)),
-            subject: subject(camera),
-            after: camera.snapshot(&self.kept),
-        });
-    }
-}
-
-fn about(camera: &mut Camera<'_>, mark: Option<Mark<'_>>) -> Subject {
-    Subject { mark: mark.map(|mark| camera.mark(mark)), ..Subject::default() }
 }

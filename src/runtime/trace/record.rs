@@ -1,9 +1,11 @@
 //! What a trace holds. The fields are those of the JSON in `docs/tracing.md`.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Serialize, Serializer};
 
+use super::{Line, Timeline};
 use crate::datum::Span;
 
 /// The events to keep, of all that happen.
@@ -11,6 +13,15 @@ use crate::datum::Span;
 pub struct Window {
     pub skip: u64,
     pub limit: u64,
+}
+
+impl Window {
+    pub const EMPTY: Self = Self { skip: 0, limit: 0 };
+
+    /// Whether it keeps the event that has `earlier` others before it.
+    pub(super) fn keeps(self, earlier: u64) -> bool {
+        earlier.checked_sub(self.skip).is_some_and(|position| position < self.limit)
+    }
 }
 
 #[derive(Default)]
@@ -21,6 +32,8 @@ pub struct Trace {
     /// The forms in the user's source that cells and events name by index.
     pub places: Vec<Span>,
     pub totals: Totals,
+    pub timeline: Timeline,
+    pub lines: Vec<Line>,
 }
 
 /// Over the whole run, whatever the window.
@@ -29,9 +42,10 @@ pub struct Totals {
     pub events: u64,
     pub bytes_to_heap: u64,
     pub bytes_to_stack: u64,
+    pub kinds: BTreeMap<Kind, u64>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
     Mark,
     Capture,
@@ -98,18 +112,29 @@ pub struct Subject {
     pub mark: Option<usize>,
     /// The newest few of the frames and marks that were copied or removed.
     pub cells: Vec<usize>,
+    /// The newest few of the frames that were copied from.
+    pub originals: Vec<usize>,
     pub frame_count: usize,
     pub mark_count: usize,
+    /// How many segments, besides the mark's, the frames lay in.
+    pub segment_count: usize,
 }
 
 #[derive(Serialize)]
 pub struct Snapshot {
-    /// Newest first.
-    pub stack: Vec<usize>,
-    pub segments: usize,
+    #[serde(flatten)]
+    pub stack: StackView,
     pub hunks: Vec<Hunk>,
     /// Newest first.
     pub slices: Vec<Slice>,
+}
+
+#[derive(Serialize)]
+pub struct StackView {
+    /// Newest first.
+    #[serde(rename = "stack")]
+    pub cells: Vec<usize>,
+    pub segments: usize,
 }
 
 /// Captured frames that are adjacent in the heap.

@@ -5,8 +5,10 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use super::callers::Call;
 use super::describe::{glimpse, label};
-use super::{Cell, Hex, Hunk, Kept, Slice, Snapshot, Subject, Trace};
+use super::log::Kept;
+use super::{Cell, Hex, Hunk, Slice, Snapshot, StackView, Subject, Trace};
 use crate::datum::{Site, Source, Span, Symbol};
 use crate::layout::WORD;
 use crate::layout::stack::MARK_BYTES;
@@ -45,32 +47,19 @@ fn address_of(frames: Value) -> Option<Hex> {
     frames.is_pointer().then(|| Hex(frames.address().bits()))
 }
 
-/// The innermost call there that the user wrote.
-fn written(site: &Site) -> Option<&Site> {
-    site.chain().find(|site| !site.span().source.builtin)
-}
-
 impl Camera<'_> {
     fn cell(&mut self, cell: Cell) -> usize {
         let next = self.tables.cells.len();
         *self.tables.cells.entry(cell).or_insert(next)
     }
 
-    /// The user's call that returns to this address.
-    pub fn place(&mut self, return_address: u64) -> Option<usize> {
-        let span = written(self.runtime.positions.site_at(return_address)?)?.span();
+    pub fn place(&mut self, call: Call) -> Option<usize> {
+        let span = self.runtime.positions.site_at(call)?.in_program()?.span();
         let Tables { places, spans, .. } = self.tables;
         Some(*places.entry((Rc::as_ptr(&span.source), span.start, span.end)).or_insert_with(|| {
             spans.push(span.clone());
             spans.len() - 1
         }))
-    }
-
-    /// The user's call that the next value goes to.
-    pub fn waiting_place(&mut self) -> Option<usize> {
-        const MOST_LIBRARY_FRAMES: usize = 32;
-        let mut frames = self.runtime.stack.frames().take(MOST_LIBRARY_FRAMES);
-        frames.find_map(|frame| self.place(frame.return_address()))
     }
 
     fn frame(&mut self, frame: Frame) -> usize {
@@ -81,7 +70,7 @@ impl Camera<'_> {
             }
         });
         let site = self.runtime.positions.site_at(frame.return_address());
-        let name = match site.and_then(written) {
+        let name = match site.and_then(Site::in_program) {
             Some(site) => site.procedure().map_or("top level", Symbol::as_str),
             None => site.and_then(Site::procedure).map_or("unnamed", Symbol::as_str),
         };
@@ -90,7 +79,7 @@ impl Camera<'_> {
         self.cell(Cell::Frame { address, bytes, name: name.into(), place, slots })
     }
 
-    pub fn mark(&mut self, mark: Mark<'_>) -> usize {
+    fn mark(&mut self, mark: Mark<'_>) -> usize {
         let label = label(self.runtime, mark.contents());
         // The other payloads are the library's business.
         let payload = match label.role {
@@ -116,6 +105,30 @@ impl Camera<'_> {
         })
     }
 
+    /// An event that acts on a mark, and on nothing else so far.
+    pub fn about(&mut self, mark: Option<Mark<'_>>) -> Subject {
+        Subject { mark: mark.map(|mark| self.mark(mark)), ..Subject::default() }
+    }
+
+    /// An event that removes all that is newer than a mark.
+    pub fn above(&mut self, mark: Mark<'_>) -> Subject {
+        let mut subject = self.about(Some(mark));
+        for stretch in self.runtime.stack.survey() {
+            self.add_frames(&mut subject, stretch.frames(), u64::MAX);
+            if stretch.mark == mark {
+                break;
+            } else if !stretch.mark.is_real() {
+                subject.segment_count += 1;
+                continue;
+            }
+            subject.mark_count += 1;
+            if subject.cells.len() < MOST_SUBJECT_CELLS {
+                subject.cells.push(self.mark(stretch.mark));
+            }
+        }
+        subject
+    }
+
     /// Adds the first of these frames, as many as fill `bytes`.
     pub fn add_frames(
         &mut self,
@@ -133,33 +146,26 @@ impl Camera<'_> {
         }
     }
 
-    pub fn add_mark(&mut self, subject: &mut Subject, mark: Mark<'_>) {
-        subject.mark_count += 1;
-        if subject.cells.len() < MOST_SUBJECT_CELLS {
-            subject.cells.push(self.mark(mark));
-        }
+    pub fn captured_frames(&mut self, frames: Value, count: usize) -> Vec<usize> {
+        self.runtime.stack.reader.chain(frames).take(count).map(|it| self.frame(it)).collect()
     }
 
-    pub fn snapshot(&mut self, kept: &[Kept]) -> Snapshot {
+    /// It shows the captured frames at `also`, even if nothing leads to them any more.
+    pub fn snapshot(&mut self, kept: &[Kept], also: Option<Value>) -> Snapshot {
         let stack = &self.runtime.stack;
         let marks = stack.survey().flat_map(|each| each.mark.contents().unbundled());
         let rests = marks.take(MOST_MARKS).map(|mark| mark.frames);
-        let roots = kept.iter().rev().map(|kept| kept.slice.frames).chain(rests);
+        let roots = kept.iter().rev().map(|kept| kept.slice.frames).chain(rests).chain(also);
         let slices = kept.iter().rev().map(|&Kept { event, call, slice }| Slice {
             event,
             place: self.place(call),
             label: label(self.runtime, slice),
             frames: address_of(slice.frames),
         });
-        Snapshot {
-            slices: slices.collect(),
-            stack: self.stack(),
-            segments: stack.survey().next().map_or(0, |newest| newest.segment + 1),
-            hunks: self.hunks(roots),
-        }
+        Snapshot { slices: slices.collect(), stack: self.stack(), hunks: self.hunks(roots) }
     }
 
-    fn stack(&mut self) -> Vec<usize> {
+    pub fn stack(&mut self) -> StackView {
         let (mut cells, mut left) = (Vec::new(), self.runtime.stack.bytes_in_use());
         for stretch in self.runtime.stack.survey().take(MOST_MARKS) {
             let mut end = stretch.start();
@@ -178,7 +184,8 @@ impl Camera<'_> {
         if left > 0 {
             cells.push(self.cell(Cell::Gap { bytes: left }));
         }
-        cells
+        let segments = self.runtime.stack.survey().next().map_or(0, |newest| newest.segment + 1);
+        StackView { cells, segments }
     }
 
     /// A frame that several roots reach appears once. Hunks come in the order of their roots.
