@@ -37,6 +37,13 @@ impl Shop {
     fn after(&self, forms: &[&str]) -> String {
         forms.iter().fold(location(&self.get("/")), |path, form| location(&self.post(&path, form)))
     }
+
+    /// What the page after these answers says is wrong with the last of them.
+    fn complaint(&self, forms: &[&str]) -> Option<String> {
+        let page = self.get(&self.after(forms));
+        let (_, rest) = page.split_once("<p role=\"alert\">")?;
+        Some(rest.split_once("</p>").unwrap().0.into())
+    }
 }
 
 fn status(response: &str) -> &str {
@@ -73,6 +80,50 @@ fn answers_that_no_page_offered_are_asked_for_again() {
         assert!(is_refused(&["tea=Assam", &format!("tins={tins}")]), "{tins}");
     }
     assert!(!is_refused(&["tea=Assam", "tins=20"]));
+    for form in ["name=A", "name=A&way=", "name=A&way=pigeon"] {
+        assert!(is_refused(&["tea=Assam", "tins=1", form]), "{form}");
+    }
+}
+
+#[test]
+fn a_quantity_is_decimal_digits() {
+    let shop = Shop::open(&[]);
+    for (tins, count) in [("+3", 3), ("3+", 3), ("03", 3), ("%093%0D%0A", 3), ("010", 10)] {
+        let forms = ["tea=Assam", &format!("tins={tins}"), "name=A&way=collect"];
+        assert!(shop.get(&shop.after(&forms)).contains(&format!(">{count} × Assam")), "{tins}");
+    }
+    let complaint = |tins: &str| shop.complaint(&["tea=Assam", &format!("tins={tins}")]).unwrap();
+    let advice = "Enter a whole number from 1 to 20.";
+    for tins in ["1e1", "1e2", "%23x3", "3.", "3.0", "3.5", "1/1", "-1", "%2B3", "1+2", "%C2%B2"] {
+        assert_eq!(complaint(tins), format!("Use digits only. {advice}"), "{tins}");
+    }
+    for tins in ["0", "00", "21", "021", &"9".repeat(8000)] {
+        assert_eq!(complaint(tins), advice, "{tins:.80}");
+    }
+}
+
+#[test]
+fn a_blank_text_is_told_apart_from_a_long_one() {
+    let shop = Shop::open(&[]);
+    let good = ["tea=Assam", "tins=1", "name=A&way=post"];
+    let complaint = |answered: usize, field: &str, text: &str| {
+        let form = format!("way=post&{field}={text}");
+        shop.complaint(&[&good[..answered], &[form.as_str()]].concat())
+    };
+    for (answered, field) in [(1, "tins"), (2, "name"), (3, "address")] {
+        for blank in ["", "+", "%09%0D%0A", "%C2%A0%E3%80%80"] {
+            let said = complaint(answered, field, blank).unwrap();
+            assert!(said.contains(&format!("{field} is blank.")), "{said}");
+        }
+    }
+    let longest = "%C3%AB".repeat(100);
+    for (answered, field) in [(2, "name"), (3, "address")] {
+        assert_eq!(complaint(answered, field, &format!("+{longest}+")), None);
+        assert_eq!(
+            complaint(answered, field, &format!("{longest}x")).unwrap(),
+            format!("The {field} is too long. Use at most 100 characters.")
+        );
+    }
 }
 
 #[test]

@@ -64,54 +64,82 @@
 
     ;;; Questions
 
-    ;; Both procedures get (field name), which is what was last submitted. `controls` makes the form,
-    ;; and `judge` gives the answer, or #f to ask again with the complaint.
-    (define (question stage title complaint controls judge)
+    ;; Gives up judging an answer, and asks the question again with this text above it.
+    (define-effect (complain text))
+
+    ;; Both procedures get (field name), which is what was last submitted, without the spaces around
+    ;; it. `controls` makes the form, and `judge` gives the answer or complains.
+    (define (question stage title controls judge)
       (let again ((field (lambda (name) "")) (problem #f))
         (let* ((fields (ask (page stage title
                                   (and problem `(p (@ (role "alert")) ,problem))
-                                  `(form (@ (method "post")) ,@(controls field) (button "Continue")))))
-               (field (lambda (name) (cond ((assoc name fields) => cdr) (else "")))))
-          (or (judge field) (again field complaint)))))
+                                  ;; A browser's own check would take spaces for an answer.
+                                  `(form (@ (method "post") (novalidate #t))
+                                         ,@(controls field)
+                                         (button "Continue")))))
+               (field (lambda (name)
+                        (cond ((assoc name fields) => (lambda (found) (string-trim-both (cdr found))))
+                              (else "")))))
+          (handle (judge field)
+            ((complain text) resume (again field text))))))
 
-    (define (short-text text)
-      (and (<= (string-length text) 100) (not (every char-whitespace? (string->list text))) text))
+    (define (short-text what text advice)
+      (cond ((string-null? text) (complain (format "The ~a is blank. ~a" what advice)))
+            ((> (string-length text) 100)
+             (complain (format "The ~a is too long. Use at most 100 characters." what)))
+            (else text)))
+
+    ;; The number that these digits spell, or #f. `string->number` would take "1e1" and "#x3" too.
+    (define (digits->number text)
+      (let ((digits (map digit-value (string->list text))))
+        (and (every values digits) (fold (lambda (digit number) (+ digit (* 10 number))) 0 digits))))
+
+    (define (tin-count text)
+      (define advice "Enter a whole number from 1 to 20.")
+      (let ((tins (digits->number text)))
+        (cond ((string-null? text) (complain (string-append "The number of tins is blank. " advice)))
+              ((not tins) (complain (string-append "Use digits only. " advice)))
+              ((<= 1 tins 20) tins)
+              (else (complain advice)))))
 
     (define (ask-which-tea)
-      (question "Tea" "Which tea would you like?" "Choose one of the teas."
+      (question "Tea" "Which tea would you like?"
                 (lambda (field)
                   (map (lambda (tea)
                          (choice "tea" (tea-name tea) (eq? tea (car teas))
                                  (tea-name tea) (tea-description tea) (money (tea-price tea))))
                        teas))
-                (lambda (field) (find (lambda (tea) (string=? (tea-name tea) (field "tea"))) teas))))
+                (lambda (field)
+                  (or (find (lambda (tea) (string=? (tea-name tea) (field "tea"))) teas)
+                      (complain "Choose one of the teas.")))))
 
     (define (ask-how-many tea)
-      (question "Amount" (string-append "How much " (tea-name tea) "?") "Enter a number from 1 to 20."
+      (question "Amount" (string-append "How much " (tea-name tea) "?")
                 (lambda (field)
                   (list (text-box "tins" (string-append "Tins of 100 g, at " (money (tea-price tea)))
                                   (field "tins") '(inputmode "numeric") '(autofocus #t))))
-                (lambda (field)
-                  (find (lambda (tins) (string=? (number->string tins) (field "tins"))) (iota 20 1)))))
+                (lambda (field) (tin-count (field "tins")))))
 
     ;; Returns the name, and whether the order is to be delivered.
     (define (ask-who-for)
       (define (posted? field) (string=? (field "way") "post"))
-      (let ((field (question "Delivery" "Who is it for?" "Enter a name of at most 100 characters."
-                             (lambda (field)
-                               (list (text-box "name" "Name" (field "name") '(autofocus #t))
-                                     (choice "way" "collect" (not (posted? field))
-                                             "Collect it" "Ready in an hour" "Free")
-                                     (choice "way" "post" (posted? field)
-                                             "Send it by post" "Two working days" (money postage))))
-                             (lambda (field) (and (short-text (field "name")) field)))))
-        (values (field "name") (posted? field))))
+      (question "Delivery" "Who is it for?"
+                (lambda (field)
+                  (list (text-box "name" "Name" (field "name") '(autofocus #t))
+                        (choice "way" "collect" (not (posted? field))
+                                "Collect it" "Ready in an hour" "Free")
+                        (choice "way" "post" (posted? field)
+                                "Send it by post" "Two working days" (money postage))))
+                (lambda (field)
+                  (let ((name (short-text "name" (field "name") "Enter who the tea is for.")))
+                    (unless (member (field "way") '("collect" "post"))
+                      (complain "Choose whether to collect it or have it sent."))
+                    (values name (posted? field))))))
 
     (define (ask-where name)
       (question "Delivery" (string-append "Where does " name " live?")
-                "Enter an address of at most 100 characters."
                 (lambda (field) (list (text-box "address" "Address" (field "address") '(autofocus #t))))
-                (lambda (field) (short-text (field "address")))))
+                (lambda (field) (short-text "address" (field "address") "Enter where to send the tea."))))
 
     (define (ask-to-confirm order)
       (ask (page "Review" "Is this right?" (summary order)

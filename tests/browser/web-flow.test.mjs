@@ -32,6 +32,7 @@ async function openShop() {
 }
 
 const heading = (page) => page.locator("h1").textContent();
+const complaint = (page) => page.getByRole("alert").textContent();
 const summary = (page) => page.locator("td").allTextContents();
 
 /** Fills in the page's boxes, picks a choice if one is named, and submits. */
@@ -55,7 +56,7 @@ test("a delivery asks for an address, and a bad answer is asked for again", asyn
   const page = await openShop();
   await answer(page, {}, "Oolong");
   await answer(page, { Tins: "many" });
-  assert.equal(await page.getByRole("alert").textContent(), "Enter a number from 1 to 20.");
+  assert.equal(await complaint(page), "Use digits only. Enter a whole number from 1 to 20.");
   await answer(page, { Tins: "3" });
   await answer(page, { Name: "Zoë" }, "Send it by post");
   assert.equal(await heading(page), "Where does Zoë live?");
@@ -63,6 +64,52 @@ test("a delivery asks for an address, and a bad answer is asked for again", asyn
   await answer(page, {});
   assert.match(await heading(page), /^Thank you/);
   assert.deepEqual(await summary(page), ["3 × Oolong", "Zoë", "1 Kettle Lane", "€37.00"]);
+});
+
+test("a quantity may have spaces around it and zeros before it", async () => {
+  const page = await openShop();
+  await answer(page, {}, "Assam");
+  const amount = page.url();
+  for (const Tins of [" 3", "3 ", "03", "  003  ", "\u00a03", "３"]) {
+    await page.goto(amount);
+    await answer(page, { Tins });
+    await answer(page, { Name: "A" });
+    assert.match(await page.locator("table").textContent(), /(?<!\d)3 × Assam.*€19\.50$/, Tins);
+  }
+});
+
+test("a refused quantity stays in its box, under the reason", async () => {
+  const page = await openShop();
+  await answer(page, {}, "Assam");
+  for (const [reason, quantities] of [
+    ["Use digits only. ", ["1e2", "#x3", "3.5", "1/1", "-1", '"><b>3']],
+    ["", ["0", "021"]],
+  ]) {
+    for (const Tins of quantities) {
+      await answer(page, { Tins });
+      assert.equal(await complaint(page), `${reason}Enter a whole number from 1 to 20.`, Tins);
+      assert.equal(await page.getByLabel("Tins").inputValue(), Tins);
+    }
+  }
+});
+
+test("a box that is empty or holds only spaces is told that it is blank", async () => {
+  const page = await openShop();
+  await answer(page, {}, "Assam");
+  for (const [label, expected, good, choice] of [
+    ["Tins", "The number of tins is blank. Enter a whole number from 1 to 20.", "1"],
+    ["Name", "The name is blank. Enter who the tea is for.", " Zoë ", "Send it by post"],
+    ["Address", "The address is blank. Enter where to send the tea.", " 1 Kettle Lane "],
+  ]) {
+    for (const blank of ["", "   "]) {
+      await answer(page, { [label]: blank }, choice);
+      assert.equal(await complaint(page), expected);
+      assert.equal(await page.getByLabel(label).inputValue(), "");
+    }
+    // The choice is not made again, so the address is asked for only if the page kept it.
+    await answer(page, { [label]: good });
+  }
+  assert.deepEqual(await summary(page), ["1 × Assam", "Zoë", "1 Kettle Lane", "€10.50"]);
 });
 
 test("the back button goes back in the program, and the abandoned branch still works", async () => {
