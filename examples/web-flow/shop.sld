@@ -54,13 +54,21 @@
     (define (text-box name title value . attributes)
       `(label ,title (input (@ (name ,name) (value ,value) (required #t) ,@attributes))))
 
+    ;; Pairs of a title and a price. The total is their sum, so it has no part that is not shown.
+    (define (charges order)
+      (let ((tea (order-tea order)) (tins (order-tins order)))
+        `((,(format "~a × ~a at ~a" tins (tea-name tea) (money (tea-price tea)))
+           . ,(* tins (tea-price tea)))
+          ,@(if (order-address order) `(("Postage" . ,postage)) '()))))
+
     (define (summary order)
-      (define (row title value) `(tr (th ,title) (td ,value)))
-      (let ((tea (order-tea order)) (tins (order-tins order)) (address (order-address order)))
-        `(table ,(row "Tea" (string-append (number->string tins) " × " (tea-name tea)))
-                ,(row "For" (order-name order))
-                ,(row "Delivery" (or address "Collected at the shop"))
-                ,(row "Total" (money (+ (* tins (tea-price tea)) (if address postage 0)))))))
+      (define (row title value) `(tr (th (@ (scope "row")) ,title) (td ,value)))
+      (let ((charges (charges order)))
+        `(div (table ,(row "For" (order-name order))
+                     ,(row "Delivery" (or (order-address order) "Collected at the shop")))
+              (table (@ (class "charges"))
+                     (tbody ,@(map (lambda (charge) (row (car charge) (money (cdr charge)))) charges))
+                     (tfoot ,(row "Total" (money (apply + (map cdr charges)))))))))
 
     ;;; Questions
 

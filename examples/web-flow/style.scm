@@ -28,8 +28,9 @@
   [role=alert] { padding: .6rem 1rem; border-radius: .5rem; background: #fbeae6; color: #8f2a17; }
   table { width: 100%; margin-bottom: 1rem; border-collapse: collapse; }
   th, td { padding: .6rem 0; border-top: 1px solid var(--line); vertical-align: top; }
-  th { width: 6rem; color: var(--faint); font-weight: normal; text-align: left; }
-  td { text-align: right; }
-  tr:last-child > * { color: var(--ink); font-weight: 600; }
+  th { color: var(--faint); font-weight: normal; text-align: left; overflow-wrap: normal; }
+  td { padding-left: 1rem; text-align: right; }
+  .charges td { white-space: nowrap; }
+  tfoot tr > * { color: var(--ink); font-weight: 600; }
   footer { margin-top: 1rem; color: var(--faint); font-size: .875rem; }
 ")

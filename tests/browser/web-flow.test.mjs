@@ -33,7 +33,12 @@ async function openShop() {
 
 const heading = (page) => page.locator("h1").textContent();
 const complaint = (page) => page.getByRole("alert").textContent();
-const summary = (page) => page.locator("td").allTextContents();
+
+/** The rows of an order, each as "title: value". */
+const summary = (page) =>
+  page
+    .locator("tr")
+    .evaluateAll((rows) => rows.map((row) => [...row.cells].map((it) => it.textContent).join(": ")));
 
 /** Fills in the page's boxes, picks a choice if one is named, and submits. */
 async function answer(page, boxes, choice) {
@@ -63,7 +68,13 @@ test("a delivery asks for an address, and a bad answer is asked for again", asyn
   await answer(page, { Address: "1 Kettle Lane" });
   await answer(page, {});
   assert.match(await heading(page), /^Thank you/);
-  assert.deepEqual(await summary(page), ["3 × Oolong", "Zoë", "1 Kettle Lane", "€37.00"]);
+  assert.deepEqual(await summary(page), [
+    "For: Zoë",
+    "Delivery: 1 Kettle Lane",
+    "3 × Oolong at €11.00: €33.00",
+    "Postage: €4.00",
+    "Total: €37.00",
+  ]);
 });
 
 test("a quantity may have spaces around it and zeros before it", async () => {
@@ -74,7 +85,7 @@ test("a quantity may have spaces around it and zeros before it", async () => {
     await page.goto(amount);
     await answer(page, { Tins });
     await answer(page, { Name: "A" });
-    assert.match(await page.locator("table").textContent(), /(?<!\d)3 × Assam.*€19\.50$/, Tins);
+    assert.equal((await summary(page))[2], "3 × Assam at €6.50: €19.50", Tins);
   }
 });
 
@@ -109,7 +120,41 @@ test("a box that is empty or holds only spaces is told that it is blank", async 
     // The choice is not made again, so the address is asked for only if the page kept it.
     await answer(page, { [label]: good });
   }
-  assert.deepEqual(await summary(page), ["1 × Assam", "Zoë", "1 Kettle Lane", "€10.50"]);
+  assert.deepEqual(await summary(page), [
+    "For: Zoë",
+    "Delivery: 1 Kettle Lane",
+    "1 × Assam at €6.50: €6.50",
+    "Postage: €4.00",
+    "Total: €10.50",
+  ]);
+});
+
+test("the dearest order and the longest texts fit a narrow phone", async () => {
+  const page = await openShop();
+  await page.setViewportSize({ width: 320, height: 640 });
+  const long = "W".repeat(100);
+  for (const [boxes, choice] of [
+    [{}, "Oolong"],
+    [{ Tins: "20" }],
+    [{ Name: long }, "Send it by post"],
+    [{ Address: long }],
+  ]) {
+    await answer(page, boxes, choice);
+    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 320);
+  }
+  assert.deepEqual((await summary(page)).slice(2), [
+    "20 × Oolong at €11.00: €220.00",
+    "Postage: €4.00",
+    "Total: €224.00",
+  ]);
+  const linesOfEachPrice = await page.locator("td", { hasText: "€" }).evaluateAll((cells) =>
+    cells.map((cell) => {
+      const text = document.createRange();
+      text.selectNodeContents(cell);
+      return text.getClientRects().length;
+    }),
+  );
+  assert.deepEqual(linesOfEachPrice, [1, 1, 1]);
 });
 
 test("the back button goes back in the program, and the abandoned branch still works", async () => {
@@ -120,10 +165,20 @@ test("the back button goes back in the program, and the abandoned branch still w
   assert.equal(await heading(page), "How much Sencha?");
   await answer(page, { Tins: "5" });
   await answer(page, { Name: "B" }, "Collect it");
-  assert.deepEqual(await summary(page), ["5 × Sencha", "B", "Collected at the shop", "€41.25"]);
+  assert.deepEqual(await summary(page), [
+    "For: B",
+    "Delivery: Collected at the shop",
+    "5 × Sencha at €8.25: €41.25",
+    "Total: €41.25",
+  ]);
   await page.goto(abandoned);
   await answer(page, {});
-  assert.deepEqual(await summary(page), ["2 × Sencha", "A", "Collected at the shop", "€16.50"]);
+  assert.deepEqual(await summary(page), [
+    "For: A",
+    "Delivery: Collected at the shop",
+    "2 × Sencha at €8.25: €16.50",
+    "Total: €16.50",
+  ]);
 });
 
 test("two tabs go on from one page, each in its own way", async () => {
@@ -138,8 +193,19 @@ test("two tabs go on from one page, each in its own way", async () => {
   await answer(second, { Address: "There" });
   await answer(first, {});
   await answer(second, {});
-  assert.deepEqual(await summary(first), ["1 × Assam", "A", "Collected at the shop", "€6.50"]);
-  assert.deepEqual(await summary(second), ["10 × Assam", "B", "There", "€69.00"]);
+  assert.deepEqual(await summary(first), [
+    "For: A",
+    "Delivery: Collected at the shop",
+    "1 × Assam at €6.50: €6.50",
+    "Total: €6.50",
+  ]);
+  assert.deepEqual(await summary(second), [
+    "For: B",
+    "Delivery: There",
+    "10 × Assam at €6.50: €65.00",
+    "Postage: €4.00",
+    "Total: €69.00",
+  ]);
   assert.notEqual(await heading(first), await heading(second));
 });
 
@@ -158,6 +224,6 @@ test("neither reloading nor confirming again places a second order", async () =>
 test("what a customer types stays text", async () => {
   const name = `"><b>&amp; 100% + </td><script>document.title = 1</script>`;
   const page = await reviewSencha(name);
-  assert.equal((await summary(page))[1], name);
+  assert.equal((await summary(page))[0], `For: ${name}`);
   assert.equal(await page.locator("b, script").count(), 0);
 });
