@@ -49,8 +49,18 @@ fn tutorial() {
 }
 
 #[test]
-fn reference() {
-    check(include_str!("../docs/reference.md"));
+fn control() {
+    check(include_str!("../docs/control.md"));
+}
+
+#[test]
+fn language() {
+    check(include_str!("../docs/language.md"));
+}
+
+#[test]
+fn matching() {
+    check(include_str!("../docs/matching.md"));
 }
 
 #[test]
