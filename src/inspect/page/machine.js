@@ -1,66 +1,51 @@
-// The stack, the captured frames and the slices after an event, and the pointers between them.
+// The stack, the captured frames and the slices after an event. Each column scrolls to what the event did.
 
-const labelOf = ({ role, name }) => (name === null ? role : `${role} ${name}`);
-const row = (name, address) => div("row", name, span("address", address));
-const gap = (text) => div("gap note", `⋮ ${text}`);
-
-/** Text that may be too long for its box. */
-const brief = (className, text) => Object.assign(div(`${className} brief`, text), { title: text });
-
-function formAt(placeIndex) {
-  const { source, line, start, end } = trace.places[placeIndex];
-  const form = textBetween(source, start, Math.min(end, start + 160));
-  return brief("form", `${line}: ${form.replace(/\s+/g, " ")}`);
-}
-
-function drawCell(cell) {
-  switch (cell.type) {
-    case "frame": {
-      const slots = cell.slots.map((it) => (it === null ? div("slot dead", "·") : brief("slot", it)));
-      return div(
-        cell.place === null ? "cell frame library" : "cell frame",
-        row(brief("name", cell.name), cell.address),
-        cell.place !== null && formAt(cell.place),
-        div("slots", ...slots),
-      );
-    }
-    case "mark":
-      return div(
-        ["program", "default prompt"].includes(cell.role) ? "cell mark library" : "cell mark",
-        row(brief("name", `⚑ ${labelOf(cell)}`), cell.address),
-        cell.payload !== null && div("slots", brief("slot", cell.payload)),
-        cell.rest !== null && row(span("note", "rest"), `→ ${cell.rest}`),
-      );
-    case "segment": {
-      const size = `${Math.round(cell.bytes / 1024)}K`;
-      return div("caption", row(span("note", `segment ${cell.number} · ${size}`), cell.address));
-    }
-    default:
-      return gap(`${grouped(cell.bytes)} bytes more`);
-  }
-}
+/** Each shading that may need a word, by the selector that finds it. */
+const KEY = [
+  [".touched", "cell touched", "outlined: acted on"],
+  [".gone", "cell gone", "dashed: just removed"],
+  [".library", "cell library", "grey: Segue's own"],
+  [".mark:not(.library)", "cell mark", "⚑ a mark, to cut or capture to"],
+  [".slot.dead", "slot dead", "a slot with no live value"],
+];
 
 /** A cell of the snapshot, which stands out if the event acted on it. */
 function drawLiveCell(event, index) {
   const drawn = drawCell(trace.cells[index]);
-  drawn.classList.toggle("touched", event.cells.includes(index) || event.mark === index);
+  const isCopied = event.originals.length > 0 || event.kind === "overflow";
+  if (event.originals.includes(index)) drawn.classList.add("touched", "original");
+  if (event.cells.includes(index) && isCopied) drawn.classList.add("touched", "copy");
+  if (event.mark === index) drawn.classList.add("touched");
   return drawn;
+}
+
+function drawGhosts(event) {
+  const removed = ["drop", "cut", "return"].includes(event.kind) ? event.cells : [];
+  const ghosts = removed.toReversed().map((index) => drawCell(trace.cells[index]));
+  const unlisted = ghosts.length && event.frame_count + event.mark_count - ghosts.length;
+  if (unlisted) ghosts.unshift(div("cell note", `⋮ ${grouped(unlisted)} more`));
+  ghosts.forEach((ghost) => ghost.classList.add("gone"));
+  return ghosts;
 }
 
 /** Adds each pointer into the heap to `pointers`, as the other two do. */
 function drawStack(event, pointers) {
   const segments = [];
+  // An event lists only the newest frames of a copy, but a capture takes all that are inside its mark.
+  let isCaptured = event.kind === "capture" && !event.stack.includes(event.mark);
   for (const index of event.stack.toReversed()) {
     const [cell, drawn] = [trace.cells[index], drawLiveCell(event, index)];
     if (cell.type === "segment" || segments.length === 0) segments.push(div("block segment"));
     segments.at(-1).append(drawn);
     if (cell.rest) pointers.push({ kind: "mark", from: drawn, to: cell.rest });
+    if (isCaptured && cell.type === "frame") drawn.classList.add("touched", "original");
+    isCaptured ||= event.kind === "capture" && index === event.mark;
   }
-  const removed = ["drop", "cut", "return"].includes(event.kind) ? event.cells : [];
-  const ghosts = removed.toReversed().map((index) => drawCell(trace.cells[index]));
-  ghosts.forEach((ghost) => ghost.classList.add("gone"));
-  const unlisted = ghosts.length && event.frame_count + event.mark_count - ghosts.length;
-  segments.at(-1)?.append(div("pointer", "sp"), ...(unlisted ? [gap(`${unlisted} more`)] : []), ...ghosts);
+  if (event.kind === "overflow" && event.frame_count > 0) {
+    segments.at(-2)?.append(div("cell gone original", div("note", `${counted(event.frame_count, "frame")}, now carried on`)));
+  }
+  const pointer = div("pointer", term("sp", WORDS.sp), span("note", "the stack ends here"));
+  segments.at(-1)?.append(pointer, ...drawGhosts(event));
   byId("stack").replaceChildren(...segments);
 }
 
@@ -95,7 +80,7 @@ function drawSlices(event, pointers) {
   byId("slices").replaceChildren(...(slices.length ? slices : [div("note", "None yet.")]));
 }
 
-/** Tells of each frame how many of the marks and slices in view lead to it. */
+/** Tells of each frame how many of the marks and slices that are drawn lead to it. */
 function showSharing(frames, pointers) {
   const owners = new Map();
   for (const { to } of pointers.filter(({ kind }) => kind !== "hunk")) {
@@ -104,41 +89,73 @@ function showSharing(frames, pointers) {
     }
   }
   for (const [{ drawn }, count] of owners) {
-    if (count > 1) drawn.querySelector(".slots").append(span("shared", `shared by ${count}`));
+    if (count > 1) drawn.querySelector(".slots").append(span("shared", term(`shared by ${count}`, WORDS.shared)));
   }
 }
 
-function drawArrows(frames, pointers) {
-  const origin = byId("memory").getBoundingClientRect();
-  const side = (drawn, edge, height) => {
-    const box = drawn.getBoundingClientRect();
-    return [box[edge] - origin.left, box.top + box.height * height - origin.top];
-  };
-  const arrows = pointers.filter(({ to }) => frames.has(to)).map(({ kind, from, to }) => {
-    const [leaves, enters, height] = {
-      mark: ["right", "left", 0.4],
-      hunk: ["left", "left", 0.8],
-      slice: ["left", "right", 0.5],
-    }[kind];
-    const [[x1, y1], [x2, y2]] = [side(from, leaves, 0.5), side(frames.get(to).drawn, enters, height)];
-    const [out, back] = [leaves, enters].map((edge) => (edge === "left" ? -34 : 34));
-    const arrow = document.createElementNS(byId("arrows").namespaceURI, "path");
-    arrow.setAttribute("class", `from-${kind}`);
-    arrow.setAttribute("d", `M${x1} ${y1} C${x1 + out} ${y1} ${x2 + back} ${y2} ${x2} ${y2}`);
-    return arrow;
-  });
-  byId("arrows").replaceChildren(...arrows);
+/** Labels the two ends of a copy, and gives them. Each is one cell, which will be kept in view. */
+function labelCopy(event) {
+  const all = (selector) => [...byId("memory").querySelectorAll(selector)];
+  const newest = (selector, index) => all(selector).find((it) => it.querySelector(".address").textContent === trace.cells[index].address);
+  const ends =
+    event.kind === "overflow"
+      ? [all(".original")[0], all(".copy")[0]]
+      : [newest(".original", event.originals[0]), newest(".copy", event.cells[0])];
+  if (!ends.every(Boolean)) return [];
+  const others = event.kind !== "overflow" && event.frame_count > 1 ? `, with ${grouped(event.frame_count - 1)} older` : "";
+  ends.forEach((end, which) => end.prepend(div("tag", ["copied from here", "the copy"][which] + others)));
+  return ends;
 }
 
-function drawMachine(event) {
-  const pointers = [];
-  drawStack(event, pointers);
-  drawSlices(event, pointers);
-  const frames = drawHeap(event, pointers);
-  showSharing(frames, pointers);
-  drawArrows(frames, pointers);
+/** Shows as many of the `cells` as fit, from the last, and in any case `anchor`. */
+function scrollToCells(column, cells, anchor) {
+  const MARGIN = 12;
+  const edgeOf = (cell, edge) => cell.getBoundingClientRect()[edge] - column.getBoundingClientRect().top + column.scrollTop;
+  const bottom = Math.max(...[anchor, ...cells].map((cell) => edgeOf(cell, "bottom")));
+  column.scrollTop = Math.min(bottom + MARGIN - column.clientHeight, edgeOf(anchor, "top") - MARGIN);
+}
 
-  const pane = byId("machine");
-  const bottom = pane.querySelector(".pointer")?.offsetTop ?? 0;
-  pane.scrollTop = bottom + 60 - pane.clientHeight;
+function scrollColumns(event, ends, frames) {
+  // With no copy to show, the heap shows the frame that would come back next.
+  const next = frames.get(trace.cells[event.mark]?.rest ?? event.slices[0]?.frames)?.drawn;
+  for (const [column, otherwise] of [[byId("stack"), byId("stack").querySelector(".pointer")], [byId("heap"), next]]) {
+    const anchor = ends.find((end) => column.contains(end)) ?? otherwise;
+    if (anchor) scrollToCells(column, column.querySelectorAll(".touched, .gone, .pointer"), anchor);
+  }
+  byId("slices").scrollTop = 0;
+}
+
+function drawKey() {
+  const shown = KEY.filter(([selector]) => byId("memory").querySelector(selector));
+  byId("key").replaceChildren(...shown.map(([, sample, words]) => element("li", "", span(`sample ${sample}`), words)));
+}
+
+function drawHeadings() {
+  const headings = {
+    stack: ["Stack", "frames and marks, older on top"],
+    heap: [term("Heap", WORDS.heap), "captured frames"],
+    slices: [term("Slices", WORDS.slice), "recent"],
+  };
+  for (const [column, [name, words]] of Object.entries(headings)) {
+    byId(`${column}-heading`).append(name, " ", element("small", "", ...withTerms(words)));
+  }
+}
+
+function drawMachine(step) {
+  if (step.kind === "end") {
+    ["stack", "heap", "slices"].forEach((column) => byId(column).replaceChildren());
+    byId("stack").append(div("note", "The program has ended, and its stack is gone."));
+    drawKey();
+    return setArrows([]);
+  }
+  const pointers = [];
+  drawStack(step, pointers);
+  drawSlices(step, pointers);
+  const frames = drawHeap(step, pointers);
+  showSharing(frames, pointers);
+  const ends = labelCopy(step);
+  drawKey();
+  scrollColumns(step, ends, frames);
+  const drawn = pointers.filter(({ to }) => frames.has(to)).map((it) => ({ ...it, to: frames.get(it.to).drawn }));
+  setArrows(ends.length > 0 ? [...drawn, { kind: "copy", from: ends[0], to: ends[1] }] : drawn);
 }

@@ -1,50 +1,82 @@
-// Chooses the event to show, by keys, buttons, the slider and the address's fragment.
+// Shows one step, and chooses it by keys, buttons, the slider and the list.
 
 const NEARBY = 7;
-const { events, totals, left_out: leftOut } = trace;
 const slider = byId("slider");
+let current = 0;
 
-function drawNearby(index) {
-  const first = Math.max(0, Math.min(index - (NEARBY >> 1), events.length - NEARBY));
-  const items = events.slice(first, first + NEARBY).map((event, offset) => {
-    const parts = [span("number", `${event.number}`), span("kind", event.kind), span("brief", event.sentence)];
-    const button = element("button", "", ...parts);
-    button.dataset.kind = event.kind;
-    button.onclick = () => show(first + offset);
-    if (first + offset === index) button.ariaCurrent = "step";
-    return element("li", "", button);
+const notify = (text) => (byId("notice").textContent = text);
+
+function drawNearby() {
+  const list = byId("nearby");
+  const hadFocus = list.contains(document.activeElement);
+  const first = clamp(matchesBefore(current) - (NEARBY >> 1), 0, matches.length - NEARBY);
+  const items = matches.slice(first, first + NEARBY).map((index) => {
+    const { number, kind, sentence } = steps[index];
+    const button = element("button", "", span("number", `${number ?? ""}`), span("kind", kind), span("brief", sentence));
+    button.onclick = () => show(index);
+    if (index === current) button.ariaCurrent = "step";
+    return element("li", "", tinted(kind, button));
   });
-  byId("nearby").replaceChildren(...items);
+  list.replaceChildren(...items);
+  if (hadFocus) list.querySelector("[aria-current]")?.focus();
 }
 
-function show(wanted) {
-  const index = Math.max(0, Math.min(wanted, events.length - 1));
-  const event = events[index];
-  slider.value = index;
-  slider.ariaValueText = byId("position").textContent =
-    `Event ${grouped(event.number)} of ${grouped(totals.events)}`;
-  document.body.dataset.kind = byId("kind").textContent = event.kind;
-  byId("sentence").textContent = event.sentence;
-  drawNearby(index);
-  drawSource(event.place);
-  drawMachine(event);
+/** The index of the nearest step of the current one's kind, in that direction. */
+function sameKind(direction) {
+  const isSame = (index) => steps[index].kind === steps[current].kind;
+  return direction < 0 ? matches.findLast((it) => it < current && isSame(it)) : matches.find((it) => it > current && isSame(it));
 }
 
-const move = (distance) => show(slider.valueAsNumber + distance);
+function aboutEnding() {
+  if (totals.events === 0) return "There is no event to show: it used no control operator that the trace could see.";
+  if (events.length === 0) return `There is no event to show: all were left out. ${ABOUT_WINDOW}`;
+  return leftOut.after > 0 ? `The ${counted(leftOut.after, "event")} before this were left out.` : "";
+}
 
-/** The slider's track has the colour of each event's kind. */
-function drawRibbon() {
-  const canvas = byId("ribbon");
-  const pen = canvas.getContext("2d");
-  const colours = new Map();
-  for (const kind of new Set(events.map((event) => event.kind))) {
-    document.body.dataset.kind = kind;
-    colours.set(kind, getComputedStyle(byId("kind")).backgroundColor);
+function drawStory(step) {
+  document.body.dataset.kind = byId("kind").textContent = step.kind;
+  byId("sentence").replaceChildren(...(step.number ? withTerms(step.sentence) : [step.sentence]));
+  byId("meaning").replaceChildren(...(step.number ? withTerms(KINDS[step.kind]) : [aboutEnding()]));
+  for (const [id, word, direction] of [["same-back", "Previous", -1], ["same-forward", "Next", 1]]) {
+    const label = `${word} ${step.kind}`;
+    Object.assign(byId(id), { title: label, ariaLabel: label, ariaDisabled: sameKind(direction) === undefined });
   }
-  for (let x = 0; x < canvas.width; x++) {
-    pen.fillStyle = colours.get(events[Math.round((x / canvas.width) * (events.length - 1))].kind);
-    pen.fillRect(x, 0, 1, 1);
-  }
+  notify("");
+}
+
+function draw(index) {
+  const step = steps[(slider.value = current = index)];
+  slider.ariaValueText = byId("position").textContent = step.number
+    ? `Event ${grouped(step.number)} of ${grouped(totals.events)}`
+    : `End, after ${counted(totals.events, "event")}`;
+  drawStory(step);
+  drawNearby();
+  drawPanels();
+}
+
+/** These depend on the room that they have. */
+function drawPanels() {
+  drawSource(trace.places[steps[current].place]);
+  drawMachine(steps[current]);
+  moveCursors(steps[current]);
+}
+
+function show(index = current) {
+  byId("explanation").hidePopover();
+  draw(index);
+  setAddress(steps[index]);
+}
+
+/** Goes this many matches on, or as far as there are any. */
+function move(distance) {
+  const from = distance < 0 ? matchesBefore(current) : matchesBefore(current + 1) - 1;
+  const index = matches[clamp(from + distance, 0, matches.length - 1)];
+  show((index - current) * distance > 0 ? index : current);
+}
+
+function chooseView(view) {
+  document.body.dataset.view = view;
+  for (const button of byId("views").children) button.ariaPressed = button.value === view;
 }
 
 function drawSummary() {
@@ -54,46 +86,67 @@ function drawSummary() {
     `--copy-back ${trace.copy_back}`,
     `--calls ${trace.calls}`,
   ];
-  byId("settings").append(...settings.map((setting) => element("li", "", setting)));
+  byId("settings").append(...settings.map((setting) => element("li", "chip", setting)));
+  // The slider must keep its length while it is dragged.
+  byId("position").style.setProperty("--longest", `${2 * grouped(totals.events).length + 13}ch`);
   byId("program").textContent = trace.sources[0].name;
   document.title = `${trace.sources[0].name} · segue trace`;
+  document.body.dataset.ending = trace.ending.kind;
+  tinted("end", byId("outcome")).textContent = trace.ending.kind;
   byId("totals").textContent =
     `${counted(totals.events, "event")} in all, which copied ${grouped(totals.bytes_to_heap)} ` +
     `bytes to the heap and ${grouped(totals.bytes_to_stack)} to the stack.`;
-  if (leftOut.before + leftOut.after > 0) {
+  if (!isWhole) {
     byId("left-out").textContent =
-      `Left out: ${counted(leftOut.before, "event")} before these and ${grouped(leftOut.after)} after.`;
+      `Left out: ${counted(leftOut.before, "event")} before these and ${grouped(leftOut.after)} after. ` +
+      "--skip and --limit choose the window.";
   }
 }
 
-function listen() {
-  const leap = Math.max(10, Math.round(events.length / 50));
+function pressed(press) {
+  const leap = Math.max(10, Math.round(matches.length / 50));
   const distances = { ArrowLeft: -1, ArrowRight: 1, PageUp: -leap, PageDown: leap, Home: -Infinity, End: Infinity };
-  addEventListener("keydown", (press) => {
-    if (!(press.key in distances) || press.altKey || press.ctrlKey || press.metaKey) return;
-    press.preventDefault();
-    move(distances[press.key]);
-  });
-  byId("back").onclick = () => move(-1);
-  byId("forward").onclick = () => move(1);
-  slider.max = events.length - 1;
-  slider.oninput = window.onresize = () => move(0);
-  window.onhashchange = showLinked;
+  const distance = distances[press.key];
+  if (!distance || press.altKey || press.ctrlKey || press.metaKey || press.target === byId("number")) return;
+  press.preventDefault();
+  if (press.shiftKey && Math.abs(distance) === 1) show(sameKind(distance));
+  else move(distance);
 }
 
-/** `trace.html#12` opens at event 12. */
-function showLinked() {
-  show((parseInt(location.hash.slice(1)) || 0) - events[0].number);
+function listen() {
+  addEventListener("keydown", pressed);
+  addEventListener("hashchange", followAddress);
+  byId("back").onclick = () => move(-1);
+  byId("forward").onclick = () => move(1);
+  byId("same-back").onclick = () => show(sameKind(-1));
+  byId("same-forward").onclick = () => show(sameKind(1));
+  byId("kind").onclick = () => explain(byId("kind"), KINDS[steps[current].kind] ?? "How the program ended.");
+  byId("outcome").onclick = () => show(steps.length - 1);
+  byId("go").onsubmit = (submission) => {
+    submission.preventDefault();
+    const text = byId("number").value.trim();
+    byId("go").reset();
+    slider.focus();
+    if (text) goTo(text);
+  };
+  for (const button of byId("views").children) {
+    button.onclick = () => {
+      chooseView(button.value);
+      drawPanels();
+    };
+  }
+  Object.assign(slider, { max: steps.length - 1, disabled: events.length === 0 });
+  slider.oninput = () => show(nearestMatch(slider.valueAsNumber));
+  new ResizeObserver(drawRibbon).observe(byId("timeline"));
+  new ResizeObserver(drawPanels).observe(document.querySelector("main"));
 }
 
 drawSummary();
-if (events.length > 0) {
-  drawRibbon();
-  listen();
-  showLinked();
-} else {
-  document.body.dataset.kind = "";
-  byId("sentence").textContent = "There is no event to show.";
-  for (const control of document.querySelectorAll("nav button, nav input")) control.disabled = true;
-  drawSource(null);
-}
+drawHeadings();
+drawLegend();
+drawCharts();
+drawCosts();
+chooseView("machine");
+listen();
+drawRibbon();
+followAddress();
