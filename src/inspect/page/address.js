@@ -7,7 +7,8 @@ const ABOUT_WINDOW = isWhole ? "" : "--skip and --limit choose the events that i
 const LEAD = 100;
 
 function howToKeep(number) {
-  return `To see it, trace again with --skip ${Math.max(0, number - LEAD)}, or with a higher --limit.`;
+  const orLimit = number > leftOut.before ? ", or with a higher --limit" : "";
+  return `To see it, trace again with --skip ${Math.max(0, number - LEAD)}${orLimit}.`;
 }
 
 function goTo(text) {

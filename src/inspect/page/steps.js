@@ -30,7 +30,7 @@ function sameKind(direction) {
 function aboutEnding() {
   if (totals.events === 0) return "There is no event to show: it used no control operator that the trace could see.";
   if (events.length === 0) return `There is no event to show: all were left out. ${ABOUT_WINDOW}`;
-  return leftOut.after > 0 ? `The ${counted(leftOut.after, "event")} before this were left out.` : "";
+  return leftOut.after > 0 ? `Left out: ${counted(leftOut.after, "event")} before this.` : "";
 }
 
 function drawStory(step) {

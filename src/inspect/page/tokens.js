@@ -22,7 +22,7 @@ function endOfBlockComment(text, at) {
 }
 
 const LEXEME =
-  /(?<comment>;[^\r\n]*)|(?<block>#\|)|(?<skip>#;)|(?<quoted>["|])|(?<open>(?:#u8|#)?[([])|(?<close>[)\]])|(?<prefix>['`]|,@?|#\d+=)|(?<atom>(?:#\\.)?[^\s()[\]";|]+|#\\.)/gisu;
+  /(?<comment>;[^\r\n]*)|(?<block>#\|)|(?<skip>#;)|(?<quoted>["|])|(?<open>(?:#u8|#)?[([])|(?<close>[)\]])|(?<prefix>['`]|,@?|#\d+=)|(?<atom>(?:#\\.|[^\s()[\]";|])+)/gisu;
 
 /** Gives `[start, end, class]` for each piece that has a colour, in order. */
 function tokensOf(text) {

@@ -124,6 +124,8 @@ impl Ledger {
     /// Those that copy most come first.
     pub(super) fn lines(&self) -> Vec<Line> {
         let mut lines = self.lines.clone();
+        // The sorts are stable, so each measure breaks the other's ties.
+        lines.sort_by_key(|line| Reverse(line.cost.bytes()));
         for measure in [|cost: Cost| cost.captures, Cost::bytes] {
             lines.sort_by_key(|line| Reverse(measure(line.cost)));
             let leaders = lines.iter_mut().take(LEADERS).filter(|line| measure(line.cost) > 0);
