@@ -461,3 +461,11 @@ fn stats_can_say_which_lines_capture_and_copy() {
     folder.segue(&["--stats=lines", "--interpret", "main.scm"]).expect(2, &["no machine stack"]);
     folder.segue(&["eval", "--stats=lines", "1"]).expect(0, &["No line captured anything."]);
 }
+
+#[test]
+fn resuming_another_thread_is_no_put_back() {
+    let source = "(define (work) (guard (e (#f 0)) (list (yield) (yield))))
+        (for-each join (list (fork work) (fork work)))";
+    let trace = Trace::of(&[], source);
+    assert_eq!(["put-back", "extend"].map(|kind| trace.of_kind(kind).count()), [0, 4]);
+}

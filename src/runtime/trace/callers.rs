@@ -26,8 +26,8 @@ pub type Call = u64;
 
 pub const NO_CALL: Call = 0;
 
-/// How many marks, and how many frames, to look through for a call.
-const MOST_SEARCHED: usize = 32;
+/// How many marks or frames an event looks through, so that a deep stack makes none slower.
+pub const MOST_SEARCHED: usize = 32;
 
 /// The calls that the library's frames in a capture work for, each with the index of its frame.
 pub struct Callers(Vec<(usize, Call)>);

@@ -10,7 +10,7 @@ mod overview;
 mod record;
 mod snapshot;
 
-use callers::{Call, Callers, NO_CALL};
+use callers::{Call, Callers, MOST_SEARCHED, NO_CALL};
 pub use describe::BUNDLE;
 use describe::{DEFAULT_PROMPT, PROGRAM, RESET, WINDER};
 use log::{Fact, Log};
@@ -29,8 +29,7 @@ pub(super) struct Recorder {
     freezing: Option<Uncaptured>,
     /// That capture has been recorded, and its trampoline has yet to find no frame left.
     has_frozen: bool,
-    /// The call that captured last, and whether what it took has yet to be put back.
-    taken: (Call, bool),
+    taken: Option<Taken>,
     /// The stack's counters of overflows and of carried bytes, as last seen.
     growth: (u64, u64),
 }
@@ -44,6 +43,14 @@ struct Doomed {
     subject: Subject,
     /// What is returned, if the trampoline turns out to return it.
     value: Option<Value>,
+}
+
+/// What the capture in progress has taken off the stack, and may put back.
+#[derive(Clone, Copy)]
+struct Taken {
+    call: Call,
+    /// These tell it from a thread that the same call goes on to resume.
+    newest_frames: Option<Value>,
 }
 
 /// The frames of a capture, while they are on the stack.
@@ -98,6 +105,11 @@ fn is_start_up(runtime: &Runtime, mark: Mark<'_>, below: Option<Mark<'_>>) -> bo
     }
 }
 
+/// The frames of the newest mark that has any, of the first few that this one stands for.
+fn newest_frames(mark: Contents) -> Option<Value> {
+    mark.unbundled().take(MOST_SEARCHED).map(|mark| mark.frames).find(|frames| frames.is_pointer())
+}
+
 /// An event whose position is the call that gets the value.
 fn arrival(runtime: &Runtime, kind: Kind) -> Fact {
     let fact = Fact::new(runtime, kind);
@@ -107,15 +119,16 @@ fn arrival(runtime: &Runtime, kind: Kind) -> Fact {
 impl Recorder {
     pub fn trace_roots(&mut self, tracer: &mut Tracer<'_>) {
         self.log.trace_roots(tracer);
+        if let Some(Taken { newest_frames: Some(frames), .. }) = &mut self.taken {
+            tracer.value(frames);
+        }
     }
 
     pub fn probe(&mut self, runtime: &mut Runtime, probe: Probe) {
         let is_capturing =
             matches!(probe, Probe::Capture | Probe::Replacing | Probe::Cut | Probe::Mark);
         let call = runtime.context.last_call.get();
-        if !is_capturing || self.taken.0 != call {
-            self.taken = (call, false);
-        }
+        self.taken.take_if(|taken| !is_capturing || taken.call != call);
         let has_frozen = std::mem::take(&mut self.has_frozen);
         match probe {
             Probe::Mark => self.marked(runtime),
@@ -145,13 +158,13 @@ impl Recorder {
     fn marked(&mut self, runtime: &Runtime) {
         let mut marks = real_marks(runtime);
         let Some(mark) = marks.next() else { return };
-        let has_frames = mark.rest().get().is_pointer();
+        let frames = newest_frames(mark.contents());
         callers::set_pusher(runtime, mark, NO_CALL);
+        let is_taken = self.taken.take().is_some_and(|taken| taken.newest_frames == frames);
         // The `reset` that a `shift` runs its body in is a new one.
-        let kind = if self.taken.1 && (has_frames || role(runtime, mark) != RESET) {
-            self.taken.1 = false;
+        let kind = if is_taken && (frames.is_some() || role(runtime, mark) != RESET) {
             Kind::PutBack
-        } else if has_frames {
+        } else if frames.is_some() {
             Kind::Extend
         } else if is_start_up(runtime, mark, marks.next()) {
             return;
@@ -204,7 +217,14 @@ impl Recorder {
         let bytes = runtime.context.bytes_captured.get() - self.log.totals().bytes_to_heap;
         let fact = Fact { bytes, ..Fact::new(runtime, Kind::Capture) };
         let call = Some(fact.call);
-        self.log.keep_slice(fact.call, Contents { frames, ..mark.contents() });
+        let slice = Contents { frames, ..mark.contents() };
+        let earlier = self
+            .taken
+            .filter(|taken| taken.call == fact.call)
+            .and_then(|taken| taken.newest_frames);
+        self.taken =
+            Some(Taken { call: fact.call, newest_frames: earlier.or(newest_frames(slice)) });
+        self.log.keep_slice(fact.call, slice);
         let event = self.log.record(runtime, fact, |camera| Subject {
             cells: camera.captured_frames(frames, subject.cells.len()),
             originals: subject.cells.clone(),
@@ -264,7 +284,6 @@ impl Recorder {
             }
             subject.mark_count += 1;
         }
-        self.taken.1 |= kind == Kind::Drop;
         let result = runtime.arguments[0];
         let value = value.filter(|&value| mark_stays || value == result).map(|_| result);
         let fact = match call {
