@@ -205,6 +205,18 @@ fn a_long_backtrace_keeps_both_ends() {
 }
 
 #[test]
+fn an_unfolded_loop_names_its_caller() {
+    let run = fail(
+        "(define (check x) (list (car x)))
+(define (each items) (list (for-each (lambda (x) (list (check x))) items)))
+(set! check check) (set! each each)
+(write (each (list 1)))",
+    );
+    let places = Vec::from_iter(backtrace(&run).iter().map(|call| call.split_once(':').unwrap().1));
+    assert_eq!(places, ["1:25", "2:56", "2:28", "4:8"]);
+}
+
+#[test]
 fn excerpts_of_awkward_lines() {
     let underlines =
         |source: &str, expected: &str| fail(source).expect(70, &[expected]).stderr.len();

@@ -1,5 +1,8 @@
 //! `segue trace`: the events, their agreement with `--stats`, and where each form goes.
 
+mod positions;
+mod whole_run;
+
 use std::fs;
 
 use crate::common::signalled::Signalled;
@@ -290,71 +293,6 @@ fn continuation_marks_and_pauses_are_shown() {
     assert_eq!(trace.events()[pause["number"].as_u64().unwrap() as usize]["kind"], "capture");
 }
 
-/// The source of each event's form, up to its first space, with runs of the same one joined.
-fn operators(options: &[&str], source: &str) -> String {
-    let trace = Trace::of(options, source);
-    let events =
-        trace.events().iter().filter(|it| !it["kind"].as_str().unwrap().contains("collection"));
-    let mut forms = Vec::from_iter(events.map(|event| {
-        let start = trace.lookup("places", &event["place"])["start"].as_u64().unwrap() as usize;
-        source[start + 1..].split([' ', ')', '\n']).next().unwrap()
-    }));
-    forms.dedup();
-    forms.join(" ")
-}
-
-#[test]
-fn events_point_at_their_operator_after_the_library_has_called_the_program() {
-    let winding = |body: &str| {
-        format!(
-            r#"(dynamic-wind (lambda () (display "in")) (lambda () {body}) (lambda () (display "out")))"#
-        )
-    };
-    let cases = [
-        (format!("(let/ec a {})", winding("(escape a 42)")), "let/ec dynamic-wind escape"),
-        (format!("(reset {})", winding("(display 1)")), "reset dynamic-wind reset"),
-        (
-            format!("(guard (e ((display e) 1)) {})", winding("(raise 1)")),
-            "guard dynamic-wind raise",
-        ),
-        (
-            format!("(define k (reset {})) (k 1)", winding("(list (shift c c))")),
-            "reset dynamic-wind shift k shift dynamic-wind k",
-        ),
-        (
-            "(define-effect (ask)) (handle (list (ask)) ((ask) k (list (k 1))))".into(),
-            "handle ask k ask k",
-        ),
-    ];
-    for (source, expected) in cases {
-        for options in [&[][..], &["--calls", "ret", "--gc-stress"]] {
-            assert_eq!(operators(options, &source), expected, "{source}");
-        }
-        assert!(!operators(&["-O1"], &source).contains("display"), "{source}");
-    }
-}
-
-/// Both cleanups are captured in the same frames of the library, which then move in every way.
-#[test]
-fn an_operator_is_remembered_while_its_frames_are_in_the_heap() {
-    let source = "(define (deep n) (if (= n 0) (shift k k) (+ 1 (deep (- n 1)))))
-        (define (leave how) (let/ec a (dynamic-wind list (lambda () (how a)) (lambda () (deep DEPTH)))))
-        (define one (reset (leave (lambda (a) (escape a 1)))))
-        (define two (reset (leave (lambda (a) (abort a 2)))))
-        (define (churn n) (when (> n 0) (make-list 100 0) (churn (- n 1))))
-        (churn 100) (one 0) (churn 100) (two 0) (one 0)";
-    for (depth, options) in
-        [("1", &["--gc-stress"][..]), ("1200", &["--segment-size", "16K", "--copy-back", "all"])]
-    {
-        let order = operators(options, &source.replace("DEPTH", depth));
-        let exits =
-            order.split(' ').filter(|form| ["one", "two", "escape", "abort"].contains(form));
-        let mut exits = Vec::from_iter(exits.skip_while(|&form| form != "one"));
-        exits.dedup();
-        assert_eq!(exits.join(" "), "one escape one two abort two one escape one", "{order}");
-    }
-}
-
 #[test]
 fn a_capture_across_segments_has_its_frames() {
     let trace = Trace::of(&["--segment-size", "16K"], DEEP);
@@ -382,90 +320,17 @@ fn an_underflow_names_the_frame_that_it_copied() {
 }
 
 #[test]
-fn the_trace_ends_with_how_the_program_ended() {
-    let thread = "(fork (lambda () (car 1)))";
-    let cases = [
-        ("1".into(), "finished", "", "The program finished."),
-        ("(exit 0)".into(), "exited", "", "The program exited with status 0."),
-        ("(exit 70)".into(), "exited", "", "The program exited with status 70."),
-        (
-            format!("{thread}\n(cdr 2)"),
-            "failed",
-            "2:1",
-            "The program failed: cdr: expected a pair, got 2",
-        ),
-        (
-            thread.into(),
-            "failed",
-            "1:18",
-            "The program failed: in a thread that was never joined: car",
-        ),
-    ];
-    for (source, kind, position, sentence) in cases {
-        let run = traced(&["--json", "-", "--text", "/dev/stderr", "--limit", "0"], &source);
-        let trace = Trace::parse(&run.stdout);
-        let ending = &trace.0["ending"];
-        assert_eq!(ending["kind"], kind);
-        assert!(ending["sentence"].as_str().unwrap().starts_with(sentence), "{ending}");
-        let place = ending["place"].as_u64().map(|_| trace.lookup("places", &ending["place"]));
-        assert_eq!(
-            place.map_or(String::new(), |it| format!("{}:{}", it["line"], it["column"])),
-            position
-        );
-        assert!(run.stderr.contains(&format!("end  {kind}")) && run.stderr.contains(sentence));
-    }
-}
-
-#[test]
-fn the_overview_covers_the_whole_run() {
-    let trace = Trace::of(&["--segment-size", "16K", "--limit", "2"], DEEP);
-    let (totals, timeline) = (&trace.0["totals"], &trace.0["timeline"]);
-    let sum = |table: &Value, field: &str| -> u64 {
-        items(table).iter().map(|row| row[field].as_u64().unwrap()).sum()
-    };
-    for field in ["bytes_to_heap", "bytes_to_stack"] {
-        assert_eq!([sum(&timeline["periods"], field), sum(&trace.0["lines"], field)], [24_000; 2]);
-        assert_eq!(totals[field], 24_000);
-    }
-    let periods = items(&timeline["periods"]);
-    assert_eq!(timeline["events_per_period"], 4);
-    assert_eq!(periods.len() as u64, totals["events"].as_u64().unwrap().div_ceil(4));
-    let depths = Vec::from_iter(periods.iter().map(|it| it["stack_bytes"].as_u64().unwrap()));
-    assert!(depths[1] > 24_000 && depths[3..].iter().all(|&bytes| bytes < 1000), "{depths:?}");
-    assert_eq!([&totals["kinds"]["capture"], &totals["kinds"]["underflow"]], [1, 1500]);
-}
-
-#[test]
-fn stats_can_say_which_lines_capture_and_copy() {
-    let nest = "(define (nest n f) (if (= n 0) (f) (+ 1 (nest (- n 1) f))))\n";
-    let line = |depth: usize| format!("(reset (nest {depth} (lambda () (shift k 0))))\n");
-    let often = "(do ((i 0 (+ i 1))) ((= i 50)) (reset (shift k k)))";
-    let source = format!("{nest}{}{often}", String::from_iter((1..=25).map(line)));
-    let folder = Folder::with(&[("main.scm", &source)]);
-    let [plain, run] =
-        ["--stats", "--stats=lines"].map(|it| folder.segue(&["run", "-O0", it, "main.scm"]));
-    assert!(!plain.stderr.contains("main.scm"));
-    let table = run.stderr.lines().skip_while(|line| !line.contains("bytes to heap")).skip(1);
-    let rows = Vec::from_iter(table.map(|row| Vec::from_iter(row.split_whitespace())));
-    let names = Vec::from_iter(rows.iter().map(|row| row[3].trim_start_matches("main.scm:")));
-    assert_eq!(names, ["26", "25", "24", "23", "22", "21", "20", "19", "18", "17", "27", "15"]);
-    assert_eq!(rows[10][..3], ["50", "0", "0"]);
-    assert_eq!(rows[11][4..], ["other", "lines"]);
-    for (column, counter) in ["captures", "bytes copied to the heap", "bytes copied to the stack"]
-        .into_iter()
-        .enumerate()
-    {
-        let sum: u64 = rows.iter().map(|row| row[column].parse::<u64>().unwrap()).sum();
-        assert_eq!([sum, run.statistic(counter)], [plain.statistic(counter); 2]);
-    }
-    folder.segue(&["--stats=lines", "--interpret", "main.scm"]).expect(2, &["no machine stack"]);
-    folder.segue(&["eval", "--stats=lines", "1"]).expect(0, &["No line captured anything."]);
-}
-
-#[test]
 fn resuming_another_thread_is_no_put_back() {
     let source = "(define (work) (guard (e (#f 0)) (list (yield) (yield))))
         (for-each join (list (fork work) (fork work)))";
     let trace = Trace::of(&[], source);
     assert_eq!(["put-back", "extend"].map(|kind| trace.of_kind(kind).count()), [0, 4]);
+}
+
+#[test]
+fn a_new_segment_is_empty_until_frames_are_copied_back() {
+    let trace = Trace::of(&["--segment-size", "16K", "--copy-back", "all"], DEEP);
+    let overflow = trace.of_kind("overflow").last().unwrap();
+    assert_eq!(trace.lookup("cells", &overflow["stack"][0])["type"], "segment");
+    assert_eq!(trace.events()[overflow["number"].as_u64().unwrap() as usize]["frame_count"], 1500);
 }

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use super::arguments::Tracing;
 use super::build::{spare_inputs, unwritable};
 use super::{Outcome, Status, read_forms, read_source, report, run, signals};
+use crate::datum::Span;
 use crate::driver::{Blamed, Halt, Runner};
 use crate::inspect::{self, Document, Ending};
 use crate::runtime::trace::Window;
@@ -51,13 +52,15 @@ pub fn trace(tracing: Tracing) -> Outcome {
             Err(Halt::Rejected(fault)) => return Err(report::rejection(fault)),
             ending => ending.map(drop),
         };
+        let last_call = runner.runtime.trace_end_of_program();
         let ending = run::stop_threads(runner).and(ending);
         // The program's output comes first. A failure is reported by the last flush.
         runner.runtime.ports.flush(&runner.runtime.heap).ok();
         if follows_output && !runner.runtime.ports.stdout_at_line_start() {
             report::line("");
         }
-        let (trace, ended) = (runner.runtime.take_trace(), how_it_ended(runner, &ending));
+        let (trace, ended) =
+            (runner.runtime.take_trace(), how_it_ended(runner, &ending, last_call));
         let (strategy, optimized) = (runner.runtime.limits.strategy, runner.compiler.optimizes());
         let document = Document::new(&trace, &ended, &source, window, strategy, optimized);
         outputs.into_iter().try_for_each(|output| output.write(&document))?;
@@ -65,13 +68,16 @@ pub fn trace(tracing: Tracing) -> Outcome {
     })
 }
 
-fn how_it_ended(runner: &Runner, ending: &Result<(), Halt>) -> Ending {
+fn how_it_ended(runner: &Runner, ending: &Result<(), Halt>, call: Option<Span>) -> Ending {
     match (signals::received(), ending, runner.compiler.blamed.take()) {
         (Some(name), ..) => Ending::Signalled(name),
         (_, Ok(()), _) => Ending::Finished,
-        (_, &Err(Halt::Stopped(Stop::Exit(status))), _) => Ending::Exited(status),
-        (.., Some(Blamed { message, call, .. })) => Ending::Failed { message, call },
-        (.., None) => Ending::Exited(Status::FAILED.0),
+        (_, Err(Halt::Stopped(Stop::Exit(0))), _) if runner.runtime.ports.is_stdout_unread() => {
+            Ending::Unread
+        }
+        (_, &Err(Halt::Stopped(Stop::Exit(status))), _) => Ending::Exited { status, call },
+        (.., Some(Blamed { message, backtrace, .. })) => Ending::Failed { message, backtrace },
+        (.., None) => Ending::Exited { status: Status::FAILED.0, call: None },
     }
 }
 

@@ -6,13 +6,13 @@ use rustc_hash::FxHashMap;
 
 use super::sweeping::Holdings;
 use super::{Options, deep_stack, with_deep_stack};
-use crate::datum::{Datum, Diagnostic, Span, Symbol};
+use crate::datum::{Datum, Diagnostic, Symbol};
 use crate::image::{self, Architecture, Image, Processor};
 use crate::interpreter::Interpreter;
 use crate::ir::{Global, Optimizations, Unit};
 use crate::optimize::{NoteKind, Optimizer};
 use crate::runtime::host::{Extra, Hooks};
-use crate::runtime::{Mutator, Strategy, Uncaught, Value};
+use crate::runtime::{Backtrace, Mutator, Strategy, Uncaught, Value};
 use crate::syntax::{Expander, Files, LibraryName, Suggestion};
 use crate::{codegen, scheme};
 
@@ -52,7 +52,7 @@ pub struct Compiler {
 
 pub struct Blamed {
     pub message: String,
-    pub call: Option<Span>,
+    pub backtrace: Backtrace,
     is_unjoined: bool,
 }
 
@@ -95,8 +95,8 @@ impl Compiler {
         // The failures of threads are reported after the error that ends the program.
         let is_better = !is_unjoined || blamed.as_ref().is_none_or(|earlier| earlier.is_unjoined);
         if self.strategy.traced && is_better {
-            let call = backtrace.calls.first().map(|(site, _)| site.span().clone());
-            *blamed = Some(Blamed { message: message.clone(), call, is_unjoined });
+            let (message, backtrace) = (message.clone(), backtrace.clone());
+            *blamed = Some(Blamed { message, backtrace, is_unjoined });
         }
     }
 

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use serde::Serialize;
 
 use super::{Ending, narrate};
-use crate::datum::{Source, Span};
+use crate::datum::{Site, Source, Span, Symbol};
 use crate::runtime::Strategy;
 use crate::runtime::trace::{Cell, Cost, Event, Line, Timeline, Totals, Trace, Window};
 
@@ -25,7 +25,7 @@ pub struct Document<'a> {
     places: Vec<Position>,
     cells: &'a [Cell],
     pub(super) events: Vec<Told<'a>>,
-    ending: End,
+    ending: End<'a>,
     timeline: &'a Timeline,
     lines: Vec<Charged>,
     #[serde(skip)]
@@ -64,10 +64,19 @@ pub(super) struct Told<'a> {
 }
 
 #[derive(Serialize)]
-struct End {
+struct End<'a> {
     kind: &'static str,
     place: Option<usize>,
     sentence: String,
+    backtrace: Vec<Waiting<'a>>,
+    omitted: usize,
+}
+
+#[derive(Serialize)]
+struct Waiting<'a> {
+    name: &'a str,
+    place: usize,
+    count: usize,
 }
 
 #[derive(Serialize)]
@@ -110,6 +119,16 @@ impl<'a> Document<'a> {
         let mut places = Places { sources: vec![program], positions: Vec::new() };
         trace.places.iter().for_each(|span| _ = places.add(span));
         let place = ended.call().map(|call| places.add(call));
+        let (calls, omitted) = match ended {
+            Ending::Failed { backtrace, .. } => (&backtrace.calls[..], backtrace.omitted),
+            _ => (&[][..], 0),
+        };
+        let waiting = |(site, count): &'a (Site, usize)| Waiting {
+            name: site.procedure().map_or("top level", Symbol::as_str),
+            place: places.add(site.span()),
+            count: *count,
+        };
+        let backtrace = calls.iter().map(waiting).collect();
         let charged = |&Line { ref call, first_event, cost, is_leading }: &'a Line| Charged {
             place: call.as_ref().map(|call| places.add(call)),
             first_event,
@@ -133,7 +152,13 @@ impl<'a> Document<'a> {
             sources: sources.iter().map(|it| Text { name: &it.name, text: &it.text }).collect(),
             cells: &trace.cells,
             events: trace.events.iter().map(told).collect(),
-            ending: End { kind: ended.kind(), place, sentence: ended.sentence() },
+            ending: End {
+                kind: ended.kind(),
+                place,
+                sentence: ended.sentence(),
+                backtrace,
+                omitted,
+            },
             timeline: &trace.timeline,
             lines,
             trace,

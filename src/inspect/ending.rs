@@ -1,32 +1,37 @@
 //! How a traced program ended.
 
 use crate::datum::Span;
+use crate::runtime::Backtrace;
 
 pub enum Ending {
     Finished,
-    Exited(u8),
-    /// With the call at which the error was raised.
-    Failed {
-        message: String,
+    Exited {
+        status: u8,
         call: Option<Span>,
     },
-    /// By its name.
+    Failed {
+        message: String,
+        backtrace: Backtrace,
+    },
     Signalled(&'static str),
+    /// The reader of its standard output went away.
+    Unread,
 }
 
 impl Ending {
     pub(super) fn kind(&self) -> &'static str {
         match self {
             Self::Finished => "finished",
-            Self::Exited(_) => "exited",
+            Self::Exited { .. } => "exited",
             Self::Failed { .. } => "failed",
-            Self::Signalled(_) => "signalled",
+            Self::Signalled(_) | Self::Unread => "stopped",
         }
     }
 
     pub(super) fn call(&self) -> Option<&Span> {
         match self {
-            Self::Failed { call, .. } => call.as_ref(),
+            Self::Exited { call, .. } => call.as_ref(),
+            Self::Failed { backtrace, .. } => backtrace.calls.first().map(|(site, _)| site.span()),
             _ => None,
         }
     }
@@ -34,9 +39,10 @@ impl Ending {
     pub(super) fn sentence(&self) -> String {
         match self {
             Self::Finished => "The program finished.".into(),
-            Self::Exited(status) => format!("The program exited with status {status}."),
+            Self::Exited { status, .. } => format!("The program exited with status {status}."),
             Self::Failed { message, .. } => format!("The program failed: {message}"),
             Self::Signalled(name) => format!("The program was stopped by {name}."),
+            Self::Unread => "The program was stopped, since nothing reads its output.".into(),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Says in a sentence what an event did.
 
-use crate::runtime::trace::{BUNDLE, Cell, Event, Kind};
+use crate::runtime::trace::{BUNDLE, Cell, Event, HANDLER, Kind};
 
 /// As in `1 frame` and `2 frames`.
 pub fn counted(count: u64, noun: &str) -> String {
@@ -8,6 +8,15 @@ pub fn counted(count: u64, noun: &str) -> String {
 }
 
 pub fn sentence(event: &Event, cells: &[Cell]) -> String {
+    let occasion = if event.is_after_end {
+        " The program is over, and its threads are being stopped."
+    } else {
+        ""
+    };
+    action(event, cells) + occasion
+}
+
+fn action(event: &Event, cells: &[Cell]) -> String {
     let Event { kind, bytes, subject, after, .. } = event;
     let (mark, rest, is_bundle) = match subject.mark.map(|index| &cells[index]) {
         Some(Cell::Mark { label, rest, .. }) if label.role == BUNDLE => {
@@ -16,12 +25,15 @@ pub fn sentence(event: &Event, cells: &[Cell]) -> String {
         Some(Cell::Mark { label, rest, .. }) => (format!("the {label} mark"), *rest, false),
         _ => (String::new(), None, false),
     };
+    let turns_off = matches!(subject.mark.map(|index| &cells[index]),
+        Some(Cell::Mark { label, payload: Some(_), .. }) if label.role == HANDLER);
     let frames = counted(subject.frame_count as u64, "frame");
     let copied = format!("{frames} ({bytes} bytes)");
     let removed = match (subject.frame_count, subject.mark_count) {
         (_, 0) => format!("{frames} inside {mark}"),
         (0, 1) => mark.clone(),
         (_, 1) => format!("{mark} and {frames} inside it"),
+        (0, marks) => format!("{mark} and {} inside it", counted(marks as u64 - 1, "mark")),
         (_, marks) => {
             format!("{mark}, and {frames} and {} inside it", counted(marks as u64 - 1, "mark"))
         }
@@ -31,6 +43,9 @@ pub fn sentence(event: &Event, cells: &[Cell]) -> String {
         if subject.segment_count > 0 { format!(" They lay in {segments}.") } else { String::new() };
     let value = event.value.as_deref().unwrap_or("a value");
     match kind {
+        Kind::Mark if turns_off => {
+            format!("Pushed {mark}. This one turns off the handler that is about to run.")
+        }
         Kind::Mark => format!("Pushed {mark}."),
         Kind::Capture => match (bytes, rest) {
             (0, None) => format!("Captured an empty slice: no frame lies inside {mark}."),

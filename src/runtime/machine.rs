@@ -334,10 +334,13 @@ impl Runtime {
                 self.collect_if_due(count, false).map(|()| again)
             }
             Service::RestoreFrames => {
-                let growth = self.mutator.stack.restore(self.mutator.limits.strategy.copy_all);
-                self.observe(|recorder, runtime| {
-                    recorder.grew(runtime);
-                    recorder.probe(runtime, Probe::Underflow);
+                let prepared =
+                    self.mutator.stack.prepare_restore(self.mutator.limits.strategy.copy_all);
+                let growth = prepared.map(|(restore, growth)| {
+                    self.observe(|recorder, runtime| recorder.grew(runtime));
+                    self.stack.restore(restore);
+                    self.observe(|recorder, runtime| recorder.probe(runtime, Probe::Underflow));
+                    growth
                 });
                 self.judge_growth(growth).map(|()| RETURN)
             }

@@ -92,9 +92,9 @@ test("a number or a link beyond the kept events says how to get there", async ()
   assert.deepEqual(await outOfView(page, "#notice", "#left-out"), []);
   const answers = [
     ["1,234", "1,234", /^$/],
-    ["7", "1,001", /^Event 7 is not in this page.* with --skip 0\.$/],
-    ["7006", "1,500", /^There is no event 7006: the run had 7,005 events/],
-    ["<b>", "1,001", /^There is no event <b>/],
+    ["7", "1,234", /^Event 7 is not in this page.* with --skip 0\.$/],
+    ["7006", "1,234", /^There is no event 7006: the run had 7,005 events/],
+    ["<b>", "1,234", /^There is no event <b>/],
   ];
   for (const [typed, number, notice] of answers) {
     await enterNumber(page, typed);
@@ -105,6 +105,13 @@ test("a number or a link beyond the kept events says how to get there", async ()
   assert.equal(await text(page, "#notice"), "");
   await page.evaluate(() => (location.hash = "#1300"));
   await page.getByText("Event 1,300 of").waitFor();
+});
+
+test("the advice works for a small window too", async () => {
+  const limit = ["--limit", "3"];
+  const [, skip] = (await text(await open(capture, { options: limit, fragment: "#12" }), "#notice")).match(/--skip (\d+)/);
+  const page = await open(capture, { options: [...limit, "--skip", skip], fragment: "#12" });
+  assert.equal(await position(page), "Event 12 of 15");
 });
 
 test("the address is right after a key has been held down", async () => {
@@ -127,7 +134,7 @@ test("the overview covers the whole run, and leads to its events", async () => {
     const { width, height } = await page.locator(series).boundingBox();
     assert.ok(width > chart.width - 2 && height > 4, series);
   }
-  await page.getByRole("button", { name: "12 (let/dc" }).click();
+  await page.getByRole("cell", { name: "1,965" }).first().click();
   assert.equal(await text(page, "#kind"), "capture");
   await page.locator("#depth").click();
   assert.match(await text(page, "#notice"), /^Event 26,\d+ is not in this page/);

@@ -78,3 +78,15 @@ test("an arrow follows its frame as a column scrolls", async () => {
     return Math.abs(tip.x - copy.left) < 1 && Math.abs(tip.y - (copy.top + copy.height * 0.55)) < 1;
   }, null, { timeout: 5000 });
 });
+
+test("on the smallest screens, no text lies over other text", async () => {
+  for (const screen of [phone(568, 320), phone(320, 568)]) {
+    const page = await open(queens, { ...screen, options: ["--skip", "100", "--limit", "50"], fragment: "#500" });
+    const parts = ["#views", "#same", "#notice", "#sentence", "#position", "#number", "#forward"];
+    const boxes = await Promise.all(parts.map((it) => page.locator(it).boundingBox()));
+    const meet = (a, b) => a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
+    const pairs = boxes.slice(0, 4).flatMap((a, at) => boxes.slice(at + 1, 4).map((b) => meet(a, b)));
+    assert.deepEqual([...pairs, meet(boxes[4], boxes[5]), meet(boxes[4], boxes[6])], Array(8).fill(false));
+    assert.deepEqual(await outOfView(page, ...CONTROLS, "#notice .unbroken"), []);
+  }
+});

@@ -63,13 +63,14 @@ test("a capture across segments shows its frames, and so does its drop", async (
   await page.keyboard.press("ArrowRight");
   assert.match(await text(page, "#sentence"), /^Dropped the let\/ec e mark and 1500 frames/);
   assert.deepEqual((await texts(page, "#stack .gone .slot")).slice(-6), newest);
+  assert.equal((await texts(page, "#stack .gone .name"))[0], "⚑ let/ec e");
   assert.deepEqual(await outOfView(page, ".pointer", ".gone"), []);
 });
 
 test("the last step says how the program ended", async () => {
   const endings = [
     ["(+ 1 2)", 0, "finished", "The program finished.", []],
-    ["(exit 3)", 3, "exited", "The program exited with status 3.", []],
+    ["(exit 3)", 3, "exited", "The program exited with status 3.", ["(exit 3)"]],
     ["(list (error \"<b>no\" 1))", 70, "failed", "The program failed: <b>no 1", ['(error "<b>no" 1)']],
   ];
   for (const [ending, status, outcome, sentence, marked] of endings) {
@@ -79,6 +80,7 @@ test("the last step says how the program ended", async () => {
     assert.equal(await text(page, "#sentence"), sentence);
     assert.equal(await text(page, "#meaning"), "Left out: 1 event before this.");
     assert.deepEqual(await texts(page, "#source mark"), marked);
+    assert.deepEqual(await texts(page, "#stack .name"), outcome === "failed" ? ["top level"] : []);
     await page.reload();
     assert.equal(await position(page), "End, after 4 events");
   }

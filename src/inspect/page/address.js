@@ -3,24 +3,24 @@
 const isWhole = leftOut.before + leftOut.after === 0;
 const ABOUT_WINDOW = isWhole ? "" : "--skip and --limit choose the events that it keeps.";
 
-/** How many events before a wanted one a new trace should keep. */
-const LEAD = 100;
+/** The wanted event gets some before it, but must fit in a window as small as this one. */
+const LEAD = Math.min(100, events.length >> 1);
 
 function howToKeep(number) {
-  const orLimit = number > leftOut.before ? ", or with a higher --limit" : "";
-  return `To see it, trace again with --skip ${Math.max(0, number - LEAD)}${orLimit}.`;
+  const limit = events.length === 0 && leftOut.after > 0 ? " and a higher --limit" : number > leftOut.before ? ", or with a higher --limit" : "";
+  return `To see it, trace again with --skip ${Math.max(0, number - LEAD)}${limit}.`;
 }
 
-function goTo(text) {
-  const digits = text.replace(/[\s,#]/g, "");
-  if (digits === "end") return show(steps.length - 1);
-  const number = /^\d+$/.test(digits) ? Number(digits) : NaN;
-  const index = number - leftOut.before - 1;
-  if (events[index]) return show(index);
+const numberIn = (text) => Number(text.replace(/[\s,#]/g, "").match(/^\d+$/)?.[0]);
 
-  // The address is left as it is, so that it still says what was asked for.
-  draw(clamp(index || 0, 0, Math.max(0, events.length - 1)));
-  if (number >= 1 && number <= totals.events) {
+/** If there is no such step, the page stays where it is and says why. */
+function goTo(text) {
+  const number = numberIn(text);
+  if (text === "end") {
+    show(steps.length - 1);
+  } else if (events[number - leftOut.before - 1]) {
+    show(number - leftOut.before - 1);
+  } else if (number >= 1 && number <= totals.events) {
     const kept = events.length > 0 ? `events ${grouped(events[0].number)} to ${grouped(events.at(-1).number)}` : "none";
     notify(`Event ${grouped(number)} is not in this page, which keeps ${kept}. ${howToKeep(number)}`);
   } else {
@@ -28,7 +28,12 @@ function goTo(text) {
   }
 }
 
-const followAddress = () => (location.hash ? goTo(location.hash.slice(1)) : draw(0));
+/** A link that leads outside the page opens the nearest event, and still says what was asked for. */
+function followAddress() {
+  const text = location.hash.slice(1);
+  draw(clamp(numberIn(text) - leftOut.before - 1 || 0, 0, events.length - 1));
+  if (text) goTo(text);
+}
 
 /** Browsers refuse a flood of changes to the address, so a long burst of steps changes it at its end. */
 const [BURST_STEPS, BURST_GAP_MS] = [30, 200];

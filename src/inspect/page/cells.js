@@ -9,13 +9,15 @@ const address = (hex) => span("address", span("high", hex.slice(0, -5)), hex.sli
 /** Text that may be too long for its box. */
 const brief = (className, text) => Object.assign(div(`${className} brief`, text), { title: text });
 
+const drawCall = (place) => brief("form", `${lineOf(place)}: ${formOf(place)}`);
+
 function drawFrame(frame) {
   const slots = frame.slots.map((it) => (it === null ? div("slot dead", "·") : brief("slot", it)));
   const place = trace.places[frame.place];
   return div(
     place ? "cell frame" : "cell frame library",
     div("row", brief("name", frame.name), address(frame.address)),
-    place && brief("form", `${lineOf(place)}: ${formOf(place)}`),
+    place && drawCall(place),
     div("slots", ...slots),
   );
 }

@@ -69,6 +69,6 @@ function drawLegend() {
     label.title = `${KINDS[kind]} The run had ${grouped(inAll)}.`;
     return tinted(kind, label);
   });
-  byId("legend").append(...labels);
+  byId("legend").append(isWhole ? "" : span("note", "In this page:"), ...labels);
   byId("clear").onclick = clearFilter;
 }

@@ -19,11 +19,16 @@ function drawLiveCell(event, index) {
   return drawn;
 }
 
+const isOnStack = (event) => event.stack.some((index) => trace.cells[index].address === trace.cells[event.mark].address);
+
 function drawGhosts(event) {
   const removed = ["drop", "cut", "return"].includes(event.kind) ? event.cells : [];
   const ghosts = removed.toReversed().map((index) => drawCell(trace.cells[index]));
   const unlisted = ghosts.length && event.frame_count + event.mark_count - ghosts.length;
-  if (unlisted) ghosts.unshift(div("cell note", `⋮ ${grouped(unlisted)} more`));
+  // The list holds only the newest, so the mark itself may be missing from it.
+  const mark = unlisted > 0 && event.mark_count > 0 && !isOnStack(event) ? [drawCell(trace.cells[event.mark])] : [];
+  if (unlisted > mark.length) ghosts.unshift(div("cell note", `⋮ ${grouped(unlisted - mark.length)} more`));
+  ghosts.unshift(...mark);
   ghosts.forEach((ghost) => ghost.classList.add("gone"));
   return ghosts;
 }
@@ -44,7 +49,7 @@ function drawStack(event, pointers) {
   if (event.kind === "overflow" && event.frame_count > 0) {
     segments.at(-2)?.append(div("cell gone original", div("note", `${counted(event.frame_count, "frame")}, now carried on`)));
   }
-  const pointer = div("pointer", term("sp", WORDS.sp), span("note", "the stack ends here"));
+  const pointer = div("pointer", term("sp", WORDS.sp), span("note brief", "the stack ends here"));
   segments.at(-1)?.append(pointer, ...drawGhosts(event));
   byId("stack").replaceChildren(...segments);
 }
@@ -110,9 +115,11 @@ function labelCopy(event) {
 /** Shows as many of the `cells` as fit, from the last, and in any case `anchor`. */
 function scrollToCells(column, cells, anchor) {
   const MARGIN = 12;
+  // Above `sp` lies what is left of the stack.
+  const above = anchor.matches(".pointer") ? column.clientHeight / 4 : MARGIN;
   const edgeOf = (cell, edge) => cell.getBoundingClientRect()[edge] - column.getBoundingClientRect().top + column.scrollTop;
   const bottom = Math.max(...[anchor, ...cells].map((cell) => edgeOf(cell, "bottom")));
-  column.scrollTop = Math.min(bottom + MARGIN - column.clientHeight, edgeOf(anchor, "top") - MARGIN);
+  column.scrollTop = Math.min(bottom + MARGIN - column.clientHeight, edgeOf(anchor, "top") - above);
 }
 
 function scrollColumns(event, ends, frames) {
@@ -141,11 +148,21 @@ function drawHeadings() {
   }
 }
 
+function drawBacktrace({ backtrace: calls, omitted }) {
+  if (calls.length === 0) return [div("note", "The program has ended, and its stack is gone.")];
+  const frames = calls.toReversed().map(({ name, place, count }) =>
+    div("cell frame", div("row", brief("name", name), count > 1 && span("note", `${grouped(count)} times`)), drawCall(trace.places[place])),
+  );
+  const less = omitted > 0 ? `, less ${counted(omitted, "call")} in its middle` : "";
+  return [div("block", ...frames, div("note", `The backtrace of the error${less}.`))];
+}
+
 function drawMachine(step) {
   if (step.kind === "end") {
     ["stack", "heap", "slices"].forEach((column) => byId(column).replaceChildren());
-    byId("stack").append(div("note", "The program has ended, and its stack is gone."));
+    byId("stack").append(...drawBacktrace(step));
     drawKey();
+    byId("stack").scrollTop = byId("stack").scrollHeight;
     return setArrows([]);
   }
   const pointers = [];

@@ -34,7 +34,8 @@ function drawCharts() {
   drawChart("copied", bars("to-heap", toHeap), bars("to-stack", (period) => scaled(period.bytes_to_stack, busiest), toHeap));
   byId("depth-scale").textContent = `up to ${counted(deepest, "byte")}`;
   const per = periodEvents === 1 ? "an event" : `${grouped(periodEvents)} events`;
-  byId("copied-scale").append(span("to-heap", "■ to the heap"), " and ", span("to-stack", "■ to the stack"), `, up to ${grouped(busiest)} in ${per}`);
+  const scale = [span("to-heap", "■ to the heap"), " and ", span("to-stack", "■ to the stack"), `, up to ${counted(busiest, "byte")} in ${per}`];
+  byId("copied-scale").append(...(busiest > 0 ? scale : ["none"]));
   const hint = isWhole ? "Click to go to an event." : "This page leaves out the faded events.";
   byId("axis").append(span("", "start"), span("", hint), span("", counted(totals.events, "event")));
 }
@@ -50,8 +51,7 @@ function drawCosts() {
     const place = trace.places[line.place];
     if (!place) return costRow("No position", [line]);
     const button = element("button", "brief", element("b", "", lineOf(place)), ` ${formOf(place)}`);
-    button.onclick = () => chooseLine(place);
-    return costRow(button, [line]);
+    return Object.assign(costRow(button, [line]), { onclick: () => chooseLine(place) });
   });
   const others = trace.lines.filter((line) => !line.leading);
   byId("costs").tBodies[0].append(...rows, others.length > 0 ? costRow(counted(others.length, "other line"), others) : "");

@@ -4,7 +4,10 @@ const NEARBY = 7;
 const slider = byId("slider");
 let current = 0;
 
-const notify = (text) => (byId("notice").textContent = text);
+/** The text in pieces, so that no option is broken across lines. */
+const withOptions = (text) => text.split(/(--\w+(?: \d+)?)/).map((piece, index) => (index % 2 ? span("unbroken", piece) : piece));
+
+const notify = (text) => byId("notice").replaceChildren(...withOptions(text).filter(Boolean));
 
 function drawNearby() {
   const list = byId("nearby");
@@ -97,9 +100,10 @@ function drawSummary() {
     `${counted(totals.events, "event")} in all, which copied ${grouped(totals.bytes_to_heap)} ` +
     `bytes to the heap and ${grouped(totals.bytes_to_stack)} to the stack.`;
   if (!isWhole) {
-    byId("left-out").textContent =
-      `Left out: ${counted(leftOut.before, "event")} before these and ${grouped(leftOut.after)} after. ` +
-      "--skip and --limit choose the window.";
+    byId("left-out").append(
+      `Left out: ${counted(leftOut.before, "event")} before these and ${grouped(leftOut.after)} after. `,
+      span("advice", ...withOptions("--skip and --limit choose the window.")),
+    );
   }
 }
 

@@ -21,7 +21,7 @@ const ROLES = {
   reset0: "shift0 and control0 capture up to this one, and remove it.",
   prompt: "This one is a tagged prompt.",
   effects: "This one is a handle. Its clauses take the operations that are performed inside it.",
-  handler: "This one is a handler of exceptions, or hides some while one of them runs.",
+  handler: "This one is a handler of exceptions, or turns some off while one of them runs.",
   winder: "This one is a dynamic-wind or an unwind-protect. Its thunks run as control leaves and enters it.",
   parameter: "This one is a parameterize.",
   key: "This one is a continuation mark.",

@@ -20,6 +20,7 @@ mod copies;
 mod expression;
 mod fold;
 mod handlers;
+mod loop_sites;
 mod searches;
 mod several;
 mod value;
@@ -278,9 +279,17 @@ impl Specializer<'_> {
                         if let Name::Local(name) = name { Some((name, lambda)) } else { None }
                     };
                     let levels = statements.len() + 1;
+                    let caller = self.groups[group]
+                        .last()
+                        .and_then(|&id| self.closures[id].assumes.made_in.as_ref()?.call.clone());
                     let needed = self.deeper(levels, |this| this.needed_procedures(group));
                     let bindings: Vec<_> = needed.into_iter().filter_map(local).collect();
-                    if bindings.is_empty() { code } else { Expr::Fix(bindings, Box::new(code)) }
+                    if bindings.is_empty() {
+                        continue;
+                    }
+                    let mut fix = Expr::Fix(bindings, Box::new(code));
+                    caller.inspect(|caller| loop_sites::name_caller(&mut fix, caller));
+                    fix
                 }
             };
         }

@@ -24,6 +24,8 @@ pub struct Console {
     lines_read: Cell<usize>,
     /// Only cleanups are left, which go on even if nobody reads their output.
     pub is_ending: Cell<bool>,
+    /// The program has been told to quit, because nobody reads its output.
+    pub is_unread: Cell<bool>,
     /// The failures to report before a wait, if someone is there to see them.
     pub failed_threads: OnceCell<Rc<FailedThreads>>,
 }
@@ -51,6 +53,7 @@ impl Console {
             input_buffered: false.into(),
             lines_read: 0.into(),
             is_ending: false.into(),
+            is_unread: false.into(),
             failed_threads: OnceCell::new(),
         }
     }

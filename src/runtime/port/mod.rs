@@ -197,6 +197,10 @@ impl Ports {
         stream.write_all(format!("{text}\n").as_bytes()).and_then(|()| stream.flush())
     }
 
+    pub fn is_stdout_unread(&self) -> bool {
+        self.console.is_unread.get()
+    }
+
     pub fn stdout_is_terminal(&self) -> bool {
         self.console.is_terminal
     }

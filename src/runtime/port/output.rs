@@ -271,7 +271,10 @@ impl fmt::Write for Pieces<'_> {
 fn judge_stdout(console: &Console, error: io::Error) -> Result<(), Failure> {
     match error.kind() {
         io::ErrorKind::BrokenPipe if console.is_ending.get() => Ok(()),
-        io::ErrorKind::BrokenPipe => Err(Failure::quit()),
+        io::ErrorKind::BrokenPipe => {
+            console.is_unread.set(true);
+            Err(Failure::quit())
+        }
         _ => Err(file_error(error)),
     }
 }

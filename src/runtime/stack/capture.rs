@@ -13,6 +13,13 @@ use crate::runtime::{Heap, Value};
 /// A deep capture is cut into hunks of about this size, which the collector moves like any object.
 const HUNK_WORDS: usize = (32 << 10) / WORD;
 
+/// The frames that are about to be copied back.
+pub struct Restore {
+    mark: Address,
+    count: usize,
+    words: usize,
+}
+
 impl Stack {
     /// Moves all frames above the top real mark into its `rest`, leaving segments as it goes.
     pub fn freeze(&mut self, heap: &mut Heap) {
@@ -59,21 +66,25 @@ impl Stack {
         self.context.stack_pointer.set(mark.address().bits());
     }
 
-    /// Copies back the first frame of the top mark's `rest`, or all of them, in a new segment if
-    /// they need one.
-    pub fn restore(&mut self, all: bool) -> io::Result<Growth> {
-        let (mark, reader) = (self.top_mark().address(), self.reader);
-        let frames = self.top_mark().rest().get();
-        let wanted = move || reader.chain(frames).take(if all { usize::MAX } else { 1 });
-        let words: usize = wanted().map(Frame::words).sum();
+    /// Makes room for the first frame of the top mark's `rest`, or for all of them, in a new segment
+    /// if they need one.
+    pub fn prepare_restore(&mut self, all: bool) -> io::Result<(Restore, Growth)> {
+        let (mark, frames) = (self.top_mark().address(), self.top_mark().rest().get());
+        let count = if all { usize::MAX } else { 1 };
+        let words: usize = self.reader.chain(frames).take(count).map(Frame::words).sum();
         let bytes = words * WORD;
         let growth = if self.has_room(bytes) { Growth::Allowed } else { self.grow(bytes)? };
+        Ok((Restore { mark, count, words }, growth))
+    }
+
+    /// Copies them back. The stack must not have changed since it was prepared.
+    pub fn restore(&mut self, Restore { mark, count, words }: Restore) {
         let mut to = self.pointer().minus(words);
         self.context.stack_pointer.set(to.bits());
         // If the stack has grown, the mark is in the segment before.
         let owner = self.segments.iter().rfind(|segment| segment.contains(mark.bits()));
         let rest = owner.expect("the mark is still on the stack").mark(mark.bits()).rest();
-        for frame in wanted() {
+        for frame in self.reader.chain(rest.get()).take(count) {
             // SAFETY: there is room for all these frames, and `chain` gives only captured ones.
             unsafe {
                 frame.start().copy_to(to, frame.words());
@@ -82,7 +93,6 @@ impl Stack {
             to = to.plus(frame.words());
         }
         self.context.underflows.add(1);
-        self.context.bytes_restored.add(bytes as u64);
-        Ok(growth)
+        self.context.bytes_restored.add((words * WORD) as u64);
     }
 }

@@ -10,6 +10,7 @@ const GLIMPSE_BYTES: usize = 40;
 const MOST_BUNDLED: usize = 4;
 
 pub const BUNDLE: &str = "bundle";
+pub const HANDLER: &str = "handler";
 pub const PROGRAM: &str = "program";
 pub const DEFAULT_PROMPT: &str = "default prompt";
 pub const RESET: &str = "reset";
@@ -24,7 +25,7 @@ const ROLES: [&str; 12] = [
     WINDER,
     "cleanup",
     "winding",
-    "handler",
+    HANDLER,
     "revealed",
     "coroutine",
     "timeout",
@@ -51,6 +52,9 @@ impl View for Glimpse<'_> {
             Look::String(text.iter().take(GLIMPSE_BYTES).map(|each| each.get()).collect())
         } else if let Some(bytes) = value.as_bytevector() {
             Look::Bytevector(bytes.iter().take(GLIMPSE_BYTES).map(|each| each.get()).collect())
+        } else if let Some(name) = value.as_symbol().map(|symbol| self.0.heap.symbols.name(symbol))
+        {
+            Look::Symbol(&name[..name.ceil_char_boundary(2 * GLIMPSE_BYTES)])
         } else if is_long(value) || parts.iter().map(Slot::get).any(is_long) {
             Look::Opaque("long number".into())
         } else if value.tag() == FRAMES_TAG {

@@ -18,6 +18,7 @@ pub struct Log {
     kept: Vec<Kept>,
     /// What the stack held before the next event shrank it.
     stack_bytes: u64,
+    pub has_program_ended: bool,
 }
 
 pub struct Kept {
@@ -45,8 +46,8 @@ impl Fact {
 
 impl Log {
     pub fn new(window: Window) -> Self {
-        let (trace, tables, ledger, kept, stack_bytes) = Default::default();
-        Self { window, trace, tables, ledger, kept, stack_bytes }
+        let (trace, tables, ledger, kept, stack_bytes, has_program_ended) = Default::default();
+        Self { window, trace, tables, ledger, kept, stack_bytes, has_program_ended }
     }
 
     pub fn take_trace(&mut self) -> Trace {
@@ -108,6 +109,7 @@ impl Log {
             place: camera.place(call),
             bytes,
             value: value.map(|value| glimpse(runtime, value)),
+            is_after_end: self.has_program_ended,
             subject: subject(camera),
             after: camera.snapshot(&self.kept, originals),
         });

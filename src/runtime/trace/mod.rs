@@ -11,7 +11,7 @@ mod record;
 mod snapshot;
 
 use callers::{Call, Callers, MOST_SEARCHED, NO_CALL};
-pub use describe::BUNDLE;
+pub use describe::{BUNDLE, HANDLER};
 use describe::{DEFAULT_PROMPT, PROGRAM, RESET, WINDER};
 use log::{Fact, Log};
 pub use overview::{Cost, Line, Timeline};
@@ -20,6 +20,7 @@ pub use record::*;
 use super::memory::Address;
 use super::stack::Mark;
 use super::{Contents, Node, Runtime, Tracer, Value};
+use crate::datum::Span;
 use crate::layout::context::Probe;
 
 pub(super) struct Recorder {
@@ -68,6 +69,14 @@ impl Runtime {
         let log = Log::new(window);
         self.recorder =
             Some(Box::new(Recorder { log, doomed, freezing, has_frozen, taken, growth }));
+    }
+
+    /// Tells the trace that only the stopping of threads is left. Gives the program's last call.
+    pub fn trace_end_of_program(&mut self) -> Option<Span> {
+        self.recorder.as_mut()?.log.has_program_ended = true;
+        let call = self.context.last_call.get();
+        self.context.last_call.set(NO_CALL);
+        Some(self.positions.site_at(call)?.in_program()?.span().clone())
     }
 
     /// For when no more code is going to run.

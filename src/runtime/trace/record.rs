@@ -100,6 +100,9 @@ pub struct Event {
     /// What was copied.
     pub bytes: u64,
     pub value: Option<String>,
+    /// It is part of stopping the threads that outlive the program.
+    #[serde(skip)]
+    pub is_after_end: bool,
     #[serde(flatten)]
     pub subject: Subject,
     #[serde(flatten)]

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::callers::Call;
-use super::describe::{glimpse, label};
+use super::describe::{HANDLER, glimpse, label};
 use super::log::Kept;
 use super::{Cell, Hex, Hunk, Slice, Snapshot, StackView, Subject, Trace};
 use crate::datum::{Site, Source, Span, Symbol};
@@ -85,6 +85,8 @@ impl Camera<'_> {
         let payload = match label.role {
             "parameter" => mark.payload().get().as_pair().map(|location| location.car()),
             "effects" | "key" => Some(mark.payload().get()),
+            // How many handlers it turns off.
+            HANDLER => Some(mark.payload().get()).filter(|count| count.as_fixnum().is_some()),
             _ => None,
         };
         let payload = payload.map(|value| glimpse(self.runtime, value));
