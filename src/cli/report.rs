@@ -6,7 +6,7 @@ use std::io::{self, IsTerminal, Write};
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
 
 use super::Status;
-use crate::datum::{Diagnostic, Site, Span, Symbol};
+use crate::datum::{Diagnostic, Site, Span};
 use crate::driver::{Reporter, Suggestion};
 use crate::runtime::{Backtrace, Patient, Uncaught};
 
@@ -79,7 +79,7 @@ fn uncaught(error: &Uncaught, meant: Option<Suggestion>) {
 }
 
 fn frame(site: &Site, at_least: &str, count: usize) -> String {
-    let name = site.procedure().map_or("top level", Symbol::as_str);
+    let name = site.procedure_name();
     let repeats = if count > 1 { format!(" ({at_least}{count} times)") } else { String::new() };
     printable(&format!("  {name} at {}{repeats}", site.span()))
 }

@@ -41,6 +41,11 @@ impl Site {
         self.0.procedure.as_ref()
     }
 
+    /// What a backtrace calls the procedure.
+    pub fn procedure_name(&self) -> &str {
+        self.procedure().map_or("top level", Symbol::as_str)
+    }
+
     /// Whether the two were written at the same place.
     pub fn is_at(&self, other: &Self) -> bool {
         let (ours, theirs) = (self.span(), other.span());

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use serde::Serialize;
 
 use super::{Ending, narrate};
-use crate::datum::{Site, Source, Span, Symbol};
+use crate::datum::{Site, Source, Span};
 use crate::runtime::Strategy;
 use crate::runtime::trace::{Cell, Cost, Event, Line, Timeline, Totals, Trace, Window};
 
@@ -107,6 +107,23 @@ impl<'a> Places<'a> {
     }
 }
 
+impl<'a> End<'a> {
+    fn new(ended: &'a Ending, places: &mut Places<'a>) -> Self {
+        let place = ended.call().map(|call| places.add(call));
+        let (calls, omitted) = match ended {
+            Ending::Failed { backtrace, .. } => (&backtrace.calls[..], backtrace.omitted),
+            _ => (&[][..], 0),
+        };
+        let waiting = |(site, count): &'a (Site, usize)| Waiting {
+            name: site.procedure_name(),
+            place: places.add(site.span()),
+            count: *count,
+        };
+        let backtrace = calls.iter().map(waiting).collect();
+        Self { kind: ended.kind(), place, sentence: ended.sentence(), backtrace, omitted }
+    }
+}
+
 impl<'a> Document<'a> {
     pub fn new(
         trace: &'a Trace,
@@ -118,17 +135,7 @@ impl<'a> Document<'a> {
     ) -> Self {
         let mut places = Places { sources: vec![program], positions: Vec::new() };
         trace.places.iter().for_each(|span| _ = places.add(span));
-        let place = ended.call().map(|call| places.add(call));
-        let (calls, omitted) = match ended {
-            Ending::Failed { backtrace, .. } => (&backtrace.calls[..], backtrace.omitted),
-            _ => (&[][..], 0),
-        };
-        let waiting = |(site, count): &'a (Site, usize)| Waiting {
-            name: site.procedure().map_or("top level", Symbol::as_str),
-            place: places.add(site.span()),
-            count: *count,
-        };
-        let backtrace = calls.iter().map(waiting).collect();
+        let ending = End::new(ended, &mut places);
         let charged = |&Line { ref call, first_event, cost, is_leading }: &'a Line| Charged {
             place: call.as_ref().map(|call| places.add(call)),
             first_event,
@@ -152,13 +159,7 @@ impl<'a> Document<'a> {
             sources: sources.iter().map(|it| Text { name: &it.name, text: &it.text }).collect(),
             cells: &trace.cells,
             events: trace.events.iter().map(told).collect(),
-            ending: End {
-                kind: ended.kind(),
-                place,
-                sentence: ended.sentence(),
-                backtrace,
-                omitted,
-            },
+            ending,
             timeline: &trace.timeline,
             lines,
             trace,

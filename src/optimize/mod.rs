@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+mod callers;
 mod clauses;
 mod definedness;
 mod directions;

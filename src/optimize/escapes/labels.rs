@@ -9,14 +9,8 @@ use super::{Form, take_escape};
 use crate::datum::Site;
 use crate::ir::{Expr, Loops, Part, Variable};
 use crate::optimize::Optimizer;
+use crate::optimize::callers::Caller;
 use crate::optimize::safe_callees::SafeCallees;
-
-/// The form whose body now runs in the frame around it, so that backtraces must name its callers.
-struct Caller {
-    site: Site,
-    /// For [`Site::within`].
-    moved: FxHashMap<*const (), [Site; 2]>,
-}
 
 struct Labeller<'a> {
     survey: &'a Survey,
@@ -39,10 +33,8 @@ pub fn make(
 impl Labeller<'_> {
     fn expr(&mut self, expr: &mut Expr, caller: &mut Option<Caller>) {
         self.jump(expr);
-        if let Expr::Call(_, _, site) | Expr::LetEscape(_, site) | Expr::Handle(_, site) = expr
-            && let Some(caller) = caller
-        {
-            site.position = site.within(&caller.site, &mut caller.moved);
+        if let Some(caller) = caller {
+            caller.name_in(expr);
         }
         if let Some(form) = Form::of(expr)
             && self.survey.uses.get(form.variable()).is_some_and(|uses| uses.allows_label())
@@ -79,7 +71,7 @@ impl Labeller<'_> {
         frameless: Option<&SafeCallees>,
     ) -> Expr {
         self.jumps.insert(k.clone(), 0);
-        self.expr(&mut body, &mut Some(Caller { site, moved: FxHashMap::default() }));
+        self.expr(&mut body, &mut Some(Caller::new(site)));
         let mut jumps = self.jumps.remove(&k).unwrap_or(0);
         if let Some(frameless) = frameless {
             keep_frames(&mut body, frameless, &self.survey.loops, &mut Vec::new());

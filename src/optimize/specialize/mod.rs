@@ -20,7 +20,6 @@ mod copies;
 mod expression;
 mod fold;
 mod handlers;
-mod loop_sites;
 mod searches;
 mod several;
 mod value;
@@ -32,6 +31,7 @@ use handlers::{Handler, HandlerId};
 use rustc_hash::{FxHashMap, FxHashSet};
 use value::*;
 
+use super::callers::Caller;
 use super::{NoteKind, Optimizer, directions};
 use crate::datum::{Site, Source, Span, Symbol};
 use crate::ir::{CallSite, Clause, Expr, Global, Item, Lambda, Primitive, Unit, Variable};
@@ -288,7 +288,9 @@ impl Specializer<'_> {
                         continue;
                     }
                     let mut fix = Expr::Fix(bindings, Box::new(code));
-                    caller.inspect(|caller| loop_sites::name_caller(&mut fix, caller));
+                    if let Some(site) = caller {
+                        Caller::new(site).name_in_loops(&mut fix);
+                    }
                     fix
                 }
             };

@@ -17,7 +17,7 @@
 //!
 //! Opposite a mark, the shadow holds the call that pushed it.
 
-use crate::datum::Site;
+use crate::datum::{Site, Span};
 use crate::runtime::stack::{Frame, Mark, Stretch};
 use crate::runtime::{Runtime, Value};
 
@@ -33,16 +33,20 @@ pub const MOST_SEARCHED: usize = 32;
 pub struct Callers(Vec<(usize, Call)>);
 
 /// The stretches that a capture takes: those down to the top real mark.
-pub fn stretches_to_capture(runtime: &Runtime) -> impl Iterator<Item = Stretch<'_>> {
+fn stretches_to_capture(runtime: &Runtime) -> impl Iterator<Item = Stretch<'_>> {
     let mut goes_on = true;
     let survey = runtime.stack.survey();
     survey.take_while(move |stretch| std::mem::replace(&mut goes_on, !stretch.mark.is_real()))
 }
 
+/// Where the program wrote the call, if it did.
+pub fn span_of(runtime: &Runtime, call: Call) -> Option<&Span> {
+    runtime.positions.site_at(call)?.in_program().map(Site::span)
+}
+
 /// The call that a frame of the program waits for. A frame of the library has none.
 fn own_call(runtime: &Runtime, frame: Frame) -> Option<Call> {
-    let site = runtime.positions.site_at(frame.return_address())?;
-    site.in_program().map(|_| frame.return_address())
+    Some(frame.return_address()).filter(|&call| span_of(runtime, call).is_some())
 }
 
 /// Each captured frame from this one on, with the value that leads to it.

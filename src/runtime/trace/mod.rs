@@ -76,7 +76,7 @@ impl Runtime {
         self.recorder.as_mut()?.log.has_program_ended = true;
         let call = self.context.last_call.get();
         self.context.last_call.set(NO_CALL);
-        Some(self.positions.site_at(call)?.in_program()?.span().clone())
+        callers::span_of(self, call).cloned()
     }
 
     /// For when no more code is going to run.

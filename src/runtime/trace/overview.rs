@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::callers::Call;
-use crate::datum::{Site, Span};
+use super::callers::{Call, span_of};
+use crate::datum::Span;
 use crate::runtime::Runtime;
 
 /// It is even, since periods are merged in pairs.
@@ -110,7 +110,7 @@ impl Ledger {
             by_call.clear();
         }
         let index = *by_call.entry(call).or_insert_with(|| {
-            let span = runtime.positions.site_at(call).and_then(Site::in_program).map(Site::span);
+            let span = span_of(runtime, call);
             let position = span.map(|span| (span.source.name.clone(), span.first_line().0));
             *by_position.entry(position).or_insert_with(|| {
                 let (call, cost) = (span.cloned(), Cost::default());

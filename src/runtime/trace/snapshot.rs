@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::callers::Call;
+use super::callers::{Call, span_of};
 use super::describe::{HANDLER, glimpse, label};
 use super::log::Kept;
 use super::{Cell, Hex, Hunk, Slice, Snapshot, StackView, Subject, Trace};
@@ -54,7 +54,7 @@ impl Camera<'_> {
     }
 
     pub fn place(&mut self, call: Call) -> Option<usize> {
-        let span = self.runtime.positions.site_at(call)?.in_program()?.span();
+        let span = span_of(self.runtime, call)?;
         let Tables { places, spans, .. } = self.tables;
         Some(*places.entry((Rc::as_ptr(&span.source), span.start, span.end)).or_insert_with(|| {
             spans.push(span.clone());
@@ -71,7 +71,7 @@ impl Camera<'_> {
         });
         let site = self.runtime.positions.site_at(frame.return_address());
         let name = match site.and_then(Site::in_program) {
-            Some(site) => site.procedure().map_or("top level", Symbol::as_str),
+            Some(site) => site.procedure_name(),
             None => site.and_then(Site::procedure).map_or("unnamed", Symbol::as_str),
         };
         let (address, bytes) = (Hex(frame.start().bits()), frame.words() * WORD);
